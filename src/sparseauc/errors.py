@@ -1,0 +1,20 @@
+"""Errors whose message is meant for the user, who needs no traceback to act on it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad data or settings. The message names the file, the line or key, and the cause."""
+
+
+class ArtifactError(OSError):
+    """A stored file cannot be read or written. The message names it and the way out."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """Word the refusal of a name, with the nearest known one when there is a likely typo."""
+    by_lower = {str(option).lower(): str(option) for option in known}
+    close = get_close_matches(str(name).lower(), by_lower, n=1)
+    hint = f" Did you mean {by_lower[close[0]]!r}?" if close else ""
+    return f"unknown {kind} {name!r}.{hint} Known: {', '.join(by_lower.values()) or 'none'}."

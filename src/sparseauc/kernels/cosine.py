@@ -1,0 +1,28 @@
+"""A float32 cosine that vectorises; libm's does not under numba."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+
+
+@kernel
+def cos_turns(turns: np.float32) -> np.float32:
+    """cos(2π·turns), within 1e-6."""
+    # cos(2πt) = sin(2πu) for u = 1/4 - |t - round(t)|, and |u| <= 1/4 suits Taylor's series.
+    angle = np.float32(2 * np.pi) * (np.float32(0.25) - abs(turns - np.rint(turns)))
+    square = angle * angle
+    series = np.float32(1 / 362880) - square * np.float32(1 / 39916800)
+    series = np.float32(-1 / 5040) + square * series
+    series = np.float32(1 / 120) + square * series
+    series = np.float32(-1 / 6) + square * series
+    return angle + angle * square * series
+
+
+@kernel
+def cos_rows_inplace(turns: NDArray, phases: NDArray, amplitude: np.float32) -> None:
+    """Replace each row t of `turns` with amplitude·cos(2π(t + phases))."""
+    for i in range(turns.shape[0]):
+        row = turns[i]
+        for j in range(row.size):
+            row[j] = amplitude * cos_turns(row[j] + phases[j])

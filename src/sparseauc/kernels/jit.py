@@ -1,0 +1,89 @@
+"""The `@kernel` decorator: numba compilation with a cache that is safe to share.
+
+numba's own cache misses edits to helpers in other files, and its shared index can pair a
+signature with the wrong code when processes compile at once. Here each compiled signature is
+one file, written atomically and named by a digest of every source file that it depends on.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, serialize
+
+from sparseauc.digests import source_digest
+
+# Enough to vectorise sums. `nnan` and `ninf` stay off, so that divergence remains visible.
+FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+@cache
+def cache_directory() -> Path | None:
+    """The first writable place for compiled kernels, or None to compile in every process."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or home
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    for folder in (
+        Path(chosen, "sparseauc-kernels"),
+        Path(tempfile.gettempdir(), f"sparseauc-{user}"),
+    ):
+        with contextlib.suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The files are code: never load them from a folder that another user made.
+            if folder.stat().st_uid == user:
+                tempfile.TemporaryFile(dir=folder).close()
+                return folder
+    return None
+
+
+class _SignatureFiles:
+    """Storage for numba's `Cache`. A damaged or unwritable file only costs a compilation."""
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self.folder = folder
+        self.function = function
+
+    def _path(self, key: Any) -> Path:
+        identity = (key, numba.__version__, source_digest(self.function.__module__))
+        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
+        return self.folder / f"{self.function.__name__}-{digest}.nbc"
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            stored = self._path(key).read_bytes()
+            if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+                return pickle.loads(stored[32:])
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        payload = serialize.dumps(data)
+        with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            partial = Path(scratch, "kernel")
+            partial.write_bytes(hashlib.sha256(payload).digest() + payload)
+            partial.replace(self._path(key))
+
+    def flush(self) -> None:
+        """Stale files are never named again, so there is no index to clear."""
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on first use. It releases the GIL, so plain threads run it in parallel."""
+    compiled = numba.njit(nogil=True, fastmath=FASTMATH, error_model="numpy")(function)
+    folder = cache_directory()
+    if folder is None or numba.config.DISABLE_JIT:
+        return compiled
+    users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        store = caching.FunctionCache(function)
+    finally:
+        numba.config.CACHE_DIR = users_choice
+    store._cache_file = _SignatureFiles(folder, function)
+    compiled._cache = store
+    return compiled

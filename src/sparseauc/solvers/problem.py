@@ -1,0 +1,93 @@
+"""A training set in the form that the solvers take, with its statistics computed once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sparseauc.errors import InputError
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.rows import Rows, as_rows, row_add, row_dot
+
+
+@kernel
+def _class_sums(X: Rows, positive: NDArray, sums: NDArray) -> None:
+    for i in range(positive.size):
+        row_add(X, i, 1.0, sums[1 if positive[i] else 0])
+
+
+@kernel
+def _sum_of_squares(values: NDArray) -> float:
+    total = 0.0
+    for j in range(values.size):
+        total += np.float64(values[j]) ** 2
+    return total
+
+
+@kernel
+def _scores(X: Rows, coef: NDArray, out: NDArray) -> None:
+    for i in range(out.size):
+        out[i] = row_dot(X, i, coef)
+
+
+def as_matrix(X: Any) -> Any:
+    """`X` as a C-contiguous float32 array or a canonical float32 CSR matrix, copied if need be."""
+    if not hasattr(X, "tocsr"):
+        return np.ascontiguousarray(X, dtype=np.float32)
+    X = X.tocsr().astype(np.float32, copy=False)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def linear_scores(X: Any, coef: NDArray) -> NDArray[np.float64]:
+    """X·coef. Equal rows get equal scores wherever they lie, which BLAS does not promise."""
+    X = as_matrix(X)
+    if X.shape[1] != coef.size:
+        raise InputError(f"X has {X.shape[1]} columns, but the model has {coef.size} weights.")
+    out = np.empty(X.shape[0])
+    _scores(as_rows(X), np.array(coef, np.float32), out)
+    return out
+
+
+class Problem:
+    """Rows `X` (dense or sparse; never modified) and labels, positive where `y > 0`.
+
+    In every array indexed by class, 0 is the negative class and 1 the positive.
+    """
+
+    def __init__(self, X: Any, y: ArrayLike) -> None:
+        self.X = as_matrix(X)
+        self.positive: NDArray[np.bool_] = np.asarray(y) > 0
+        if self.X.ndim != 2 or self.positive.shape != self.X.shape[:1] or 0 in self.X.shape:
+            raise InputError(
+                f"X must be a matrix with a row per label; got {self.X.shape} "
+                f"for {self.positive.shape} labels."
+            )
+        self.n, self.d = self.X.shape
+        self.is_sparse = not isinstance(self.X, np.ndarray)
+        self.rows: Rows = as_rows(self.X)
+        self.p = float(self.positive.mean())
+        squares = _sum_of_squares(self.rows[0] if self.is_sparse else self.rows.reshape(-1))
+        if not np.isfinite(squares):
+            raise InputError("X contains NaN, infinity or a value too large for float32.")
+        self.mean_square_norm: float = squares / self.n or 1.0
+
+    def require_both_classes(self) -> None:
+        """Refuse labels of one class, on which AUC is undefined."""
+        if self.p in (0.0, 1.0):
+            raise InputError("the labels hold one class; AUC needs positives and negatives.")
+
+    @cached_property
+    def class_means(self) -> NDArray[np.float32]:
+        """Shape (2, d), summed in float64."""
+        sums = np.zeros((2, self.d))
+        _class_sums(self.rows, self.positive, sums)
+        return (sums / np.bincount(self.positive, minlength=2)[:, None]).astype(np.float32)
+
+    @property
+    def class_weights(self) -> NDArray[np.float64]:
+        """The papers' c: 1/(1-p) and 1/p."""
+        return np.array([1 / (1 - self.p), 1 / self.p])

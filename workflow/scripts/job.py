@@ -1,0 +1,44 @@
+"""What every script shares: thread limits, a log, and errors that a user can act on.
+
+A script defines `main(snakemake)` and ends with `run(main, globals())`.
+"""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from sparseauc.errors import ArtifactError, InputError
+
+# Messages sent here reach the terminal as well as the job's log.
+console = logging.getLogger("console")
+
+
+def run(main: Callable[[Any], None], script_globals: dict[str, Any]) -> None:
+    """Call `main` with the job that Snakemake put in the script's globals, if there is one."""
+    job = script_globals.get("snakemake")
+    if job is None:
+        return
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = str(job.threads)
+    os.environ["MPLBACKEND"] = "Agg"
+    logging.basicConfig(
+        filename=job.log[0], filemode="w", level=logging.INFO, format="%(asctime)s %(message)s"
+    )
+    logging.raiseExceptions = False  # on a full disk, the artifact's error is the one to show
+    logging.captureWarnings(True)
+    logging.getLogger("fontTools").setLevel(logging.WARNING)
+    console.addHandler(logging.StreamHandler())
+    try:
+        with threadpool_limits(job.threads):
+            main(job)
+    except (InputError, ArtifactError) as error:
+        console.error("Error: %s", error)
+        sys.exit(1)
+    except Exception:
+        console.error(traceback.format_exc())
+        sys.exit(1)
