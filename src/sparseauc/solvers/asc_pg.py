@@ -1,0 +1,79 @@
+"""ASC-PG: Wang, Liu and Fang, "Accelerating Stochastic Composition Optimization" (2017)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.projections import (
+    elastic_prox,
+)
+from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+)
+from sparseauc.solvers.problem import Problem
+from sparseauc.solvers.steps import pairwise_step
+
+
+@kernel
+def _steps(
+    X: Rows,
+    positive: NDArray,
+    weights: NDArray,
+    samples: NDArray,
+    t: int,
+    w: NDArray,
+    mean_scores: NDArray,
+    eta: float,
+    l1: float,
+) -> None:
+    """The first block of G is w itself, and its running estimate always equals w."""
+    for sample in samples:
+        i, j, probe = sample[0], sample[1], sample[2]
+        t += 1
+        beta = 1 / np.sqrt(t)
+        class_i, class_j = (1 if positive[i] else 0), (1 if positive[j] else 0)
+        e = 2 * weights[class_i] * (row_dot(X, i, w) - mean_scores[class_i])
+        q = 2 * (1 + mean_scores[0] - mean_scores[1])
+        along_j = -weights[class_j] * ((q if class_j else -q) + (e if class_i == class_j else 0.0))
+        before = row_dot(X, probe, w)
+        row_add(X, i, -eta * beta * e, w)
+        row_add(X, j, -eta * beta * along_j, w)
+        elastic_prox(w, eta * beta * l1, 0.0)
+        extrapolated = before + (row_dot(X, probe, w) - before) / beta
+        own = 1 if positive[probe] else 0
+        mean_scores *= 1 - beta
+        mean_scores[own] += beta * weights[own] * extrapolated
+
+
+@dataclass(frozen=True)
+class ASCPG(Solver):
+    """Proximal steps η/√t on L + l1·‖w‖₁, tracking the inner means at the rate 1/√t."""
+
+    budget = "passes"
+
+    step: float = 0.5
+    passes: int = 15
+    l1: float = 1e-3
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        n, t = problem.n, 0
+        w, mean_scores = np.zeros(problem.d, np.float32), np.zeros(2)
+        data = problem.rows, problem.positive, problem.class_weights
+        for _ in range(self.passes):
+            for samples in np.array_split(rng.integers(n, size=(n, 3)), min(parts, n)):
+                _steps(
+                    *data,
+                    samples,
+                    t,
+                    w,
+                    mean_scores,
+                    pairwise_step(self.step, problem),
+                    float(self.l1),
+                )
+                t += len(samples)
+                yield Fit(w.copy(), 3 * t / n, n + 3 * t)  # G(0) costs n calls

@@ -1,0 +1,69 @@
+"""LightGBM, as a control. It needs the `lightgbm` extra."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.data.splits import holdout
+from sparseauc.errors import InputError
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+)
+from sparseauc.solvers.problem import Problem
+
+
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except ImportError as error:
+        raise InputError('LightGBM is not installed: pip install ".[lightgbm]"') from error
+    return lightgbm
+
+
+@dataclass(frozen=True)
+class LightGBM(Solver):
+    """Boosted trees, stopped early on the AUC of a fifth of the training rows.
+
+    `coef` holds each feature's number of splits; the model itself is in `auxiliary`.
+    """
+
+    learning_rate: float = 0.05
+    leaves: int = 31
+    rounds: int = 3000
+    patience: int = 50
+    feature_share: float = 1.0
+    bins: int = 255
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        lightgbm, seed = _lightgbm(), int(rng.integers(2**31))
+        train, valid = holdout(problem.positive, 0.2, seed)
+        settings = {
+            "objective": "binary",
+            "metric": "auc",
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.leaves,
+            "feature_fraction": self.feature_share,
+            "max_bin": self.bins,
+            "early_stopping_round": self.patience,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": 1,
+            "seed": seed,
+            "verbose": -1,
+        }
+        X, y = problem.X, problem.positive.astype(np.float32)
+        data = lightgbm.Dataset(X[train], y[train])
+        model = lightgbm.train(settings, data, self.rounds, [data.create_valid(X[valid], y[valid])])
+        auxiliary = {
+            "model": np.frombuffer(model.model_to_string().encode(), np.uint8),
+            "size": np.array([model.feature_importance().sum()]),
+        }
+        yield Fit(model.feature_importance().astype(np.float64), auxiliary=auxiliary)
+
+    def scores(self, fit: Fit, X: Any) -> NDArray[np.float64]:
+        model = _lightgbm().Booster(model_str=fit.auxiliary["model"].tobytes().decode())
+        return model.predict(X, raw_score=True, num_threads=1)

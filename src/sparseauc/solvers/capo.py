@@ -1,0 +1,96 @@
+"""CAPO: Li, Tsang and Zhou, "Efficient Optimization of Performance Measures by Classifier
+Adaptation" (2013).
+
+The auxiliary classifier is the squared-slack RBF SVM that a Core Vector Machine approximates,
+solved exactly on a stratified sample.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from sparseauc.features import spread
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.rows import row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    State,
+)
+from sparseauc.solvers.problem import Problem, as_matrix, linear_scores
+from sparseauc.solvers.svm_perf import SVMPerf
+
+_CHUNK_ROWS = 2048
+
+
+@kernel
+def dual_ascent(Q: NDArray) -> NDArray:
+    """Maximise Σα - αᵀQα/2 over α ≥ 0, one coordinate at a time."""
+    alpha = np.zeros(Q.shape[0], np.float32)
+    for _ in range(10_000):
+        largest = 0.0
+        for i in range(alpha.size):
+            new = max(0.0, alpha[i] + (1 - row_dot(Q, i, alpha)) / Q[i, i])
+            largest = max(largest, abs(new - alpha[i]))
+            alpha[i] = new
+        if largest <= 1e-4:
+            break
+    return alpha
+
+
+def _kernel_plus_one(A: Any, B: Any, width: float) -> NDArray:
+    if isinstance(A, np.ndarray):
+        B = B.toarray() if hasattr(B, "toarray") else B
+        inner, squares = A @ B.T, [(M * M).sum(axis=1) for M in (A, B)]
+    else:
+        A, B = csr_array(A), csr_array(B)
+        inner, squares = (A @ B.T).toarray(), [M.multiply(M).sum(axis=1) for M in (A, B)]
+    return np.exp((2 * inner - squares[0][:, None] - squares[1]) / np.float32(width)) + 1
+
+
+def _augmented(X: Any, machine: State) -> Any:
+    """The rows (f(x), x), where f = ±1 is the auxiliary classifier."""
+    X, alpha, width = as_matrix(X), machine["alpha"], machine["width"][0]
+    vectors = csr_array(
+        (machine["data"], machine["indices"], machine["indptr"]), (alpha.size, X.shape[1])
+    )
+    margins = [
+        _kernel_plus_one(X[start : start + _CHUNK_ROWS], vectors, width) @ alpha
+        for start in range(0, X.shape[0], _CHUNK_ROWS)
+    ]
+    votes = np.where(np.concatenate(margins) > 0, 1, -1).astype(np.float32)[:, None]
+    return np.hstack([votes, X]) if isinstance(X, np.ndarray) else hstack([csr_array(votes), X])
+
+
+@dataclass(frozen=True)
+class CAPO(SVMPerf):
+    """SVM-perf on the inputs and the vote of one nonlinear classifier (B = 1)."""
+
+    auxiliary_rows: int = 5000
+
+    def _train_auxiliary(self, problem: Problem, rng: np.random.Generator) -> State:
+        share = min(1.0, self.auxiliary_rows / problem.n)
+        classes = np.flatnonzero(problem.positive), np.flatnonzero(~problem.positive)
+        rows = np.concatenate(
+            [rng.permutation(c)[: max(1, round(share * c.size))] for c in classes]
+        )
+        rows = rng.permutation(rows)  # coordinate ascent crawls on rows sorted by class
+        X, y = problem.X[rows], np.where(problem.positive[rows], 1, -1).astype(np.float32)
+        width = 2 * spread(X) ** 2  # the mean squared distance between rows
+        Q = _kernel_plus_one(X, X, width) * y * y[:, None] + np.eye(y.size, dtype=np.float32)
+        alpha = dual_ascent(np.ascontiguousarray(Q, np.float32))
+        vectors = csr_array(X[alpha > 0])
+        arrays = {"data": vectors.data, "indices": vectors.indices, "indptr": vectors.indptr}
+        return {"alpha": (alpha * y)[alpha > 0], "width": np.array([width]), **arrays}
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        machine = self._train_auxiliary(problem, rng)
+        (fit,) = super().iterate(Problem(_augmented(problem.X, machine), problem.positive), rng)
+        yield Fit(fit.coef[1:], fit.epochs, auxiliary={**machine, "vote": fit.coef[:1]})
+
+    def scores(self, fit: Fit, X: Any) -> NDArray[np.float64]:
+        coef = np.concatenate([fit.auxiliary["vote"], fit.coef])
+        return linear_scores(_augmented(X, fit.auxiliary), coef)

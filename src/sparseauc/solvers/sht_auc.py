@@ -1,0 +1,69 @@
+"""SHT-AUC: Yang, Zhou, Lei and Ying, "Stochastic Hard Thresholding Algorithms for AUC
+Maximization" (2020)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.projections import (
+    FIRST_CUT,
+    add,
+    dot,
+    keep_largest,
+)
+from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    support_size,
+)
+from sparseauc.solvers.blocks import BlockSolver
+from sparseauc.solvers.problem import Problem
+from sparseauc.solvers.steps import pairwise_step
+
+
+@kernel
+def _pass(
+    X: Rows,
+    positive: NDArray,
+    means: NDArray,
+    weights: NDArray,
+    draw: tuple,
+    w: NDArray,
+    eta: float,
+    k: int,
+) -> None:
+    order, bounds, drawn = draw
+    gradient, mean_scores, along_means, cut = np.empty_like(w), np.empty(2), np.empty(2), FIRST_CUT
+    for block in drawn:
+        gradient[:] = 0
+        mean_scores[0], mean_scores[1] = dot(means[0], w), dot(means[1], w)
+        along_means[1] = 2 * (mean_scores[1] - mean_scores[0] - 1)
+        along_means[0] = -along_means[1]
+        size = bounds[block + 1] - bounds[block]
+        for i in order[bounds[block] : bounds[block + 1]]:
+            own = 1 if positive[i] else 0
+            slope = 2 * weights[own] * (row_dot(X, i, w) - mean_scores[own]) / size
+            row_add(X, i, slope, gradient)
+            along_means[own] -= slope
+        add(along_means[0], means[0], gradient)
+        add(along_means[1], means[1], gradient)
+        add(-eta, gradient, w)
+        cut = keep_largest(w, k, cut)
+
+
+@dataclass(frozen=True)
+class SHTAUC(BlockSolver):
+    """Block gradient steps on the pointwise form of the pairwise loss, keeping exactly k."""
+
+    step: float = 0.5
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        k, eta = support_size(self.k, problem.d), pairwise_step(self.step, problem)
+        data = problem.rows, problem.positive, problem.class_means, problem.class_weights
+        w = np.zeros(problem.d, np.float32)
+        for done, draw in enumerate(self.draws(problem.n, rng), 1):
+            _pass(*data, draw, w, eta, k)
+            yield Fit(w.copy(), done)

@@ -1,0 +1,83 @@
+"""VRSC-PG: Huo, Gu, Liu and Huang, "Accelerated Method for Stochastic Composition Optimization
+with Nonsmooth Regularization" (2018)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.losses import (
+    pairwise_snapshot,
+)
+from sparseauc.kernels.projections import (
+    add,
+    elastic_prox,
+)
+from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+)
+from sparseauc.solvers.problem import Problem
+from sparseauc.solvers.steps import pairwise_step
+
+
+@kernel
+def _steps(
+    X: Rows,
+    positive: NDArray,
+    means: NDArray,
+    weights: NDArray,
+    snapshot: tuple,
+    samples: NDArray,
+    w: NDArray,
+    eta: float,
+    l1: float,
+) -> None:
+    """`samples[t]` is the batches A and I. With a linear score the Jacobian is constant, so the
+    batch B that estimates it has no effect and is not drawn."""
+    scores, _, gradient = snapshot
+    size = samples.shape[2]
+    drift, along_means, slopes = np.empty(2), np.empty(2), np.empty(size)
+    for sample in samples:
+        drift[:] = 0
+        for j in sample[0]:
+            own = 1 if positive[j] else 0
+            drift[own] += weights[own] * (row_dot(X, j, w) - scores[j]) / size
+        along_means[0] = 2 * (drift[0] - drift[1])
+        along_means[1] = -along_means[0]
+        for at, i in enumerate(sample[1]):
+            own = 1 if positive[i] else 0
+            slopes[at] = 2 * weights[own] * (row_dot(X, i, w) - scores[i] - drift[own]) / size
+            along_means[own] -= slopes[at]
+        for at, i in enumerate(sample[1]):
+            row_add(X, i, -eta * slopes[at], w)
+        for own in range(2):
+            row_add(means, own, -eta * along_means[own], w)
+        add(-eta, gradient, w)
+        elastic_prox(w, eta * l1, 0.0)
+
+
+@dataclass(frozen=True)
+class VRSCPG(Solver):
+    """Stages of n/batch variance-reduced proximal steps on L + l1·‖w‖₁."""
+
+    budget = "stages"
+
+    step: float = 0.25
+    stages: int = 20
+    batch: int = 5
+    l1: float = 1e-3
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        n, m = problem.n, max(1, problem.n // self.batch)
+        data = problem.rows, problem.positive, problem.class_means, problem.class_weights
+        eta, w = pairwise_step(self.step, problem), np.zeros(problem.d, np.float32)
+        for stage in range(1, self.stages + 1):
+            samples = rng.integers(n, size=(m, 2, self.batch))
+            _steps(*data, pairwise_snapshot(*data, w), samples, w, eta, float(self.l1))
+            yield Fit(
+                w.copy(), stage * (1 + 2 * m * self.batch / n), stage * (3 * n + 6 * self.batch * m)
+            )

@@ -1,0 +1,111 @@
+"""VRSPAM: Dan and Sahoo, "Variance Reduced Stochastic Proximal Algorithm for AUC Maximization"."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.losses import (
+    accumulate,
+    spam_slope,
+)
+from sparseauc.kernels.projections import (
+    add,
+    dot,
+    elastic_prox,
+)
+from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+)
+from sparseauc.solvers.problem import Problem
+from sparseauc.solvers.spam import spam_steps
+from sparseauc.solvers.steps import row_step
+
+
+@kernel
+def row_slopes(
+    X: Rows, positive: NDArray, means: NDArray, p: float, w: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Each row's gradient G as a multiple of that row, and the mean gradient."""
+    n = positive.size
+    slopes, total, partial = np.empty(n), np.zeros(w.size), np.zeros_like(w)
+    negative_mean, positive_mean = dot(means[0], w), dot(means[1], w)
+    for i in range(n):
+        opposite = negative_mean if positive[i] else positive_mean
+        slopes[i] = spam_slope(row_dot(X, i, w), opposite, positive[i], p)
+        accumulate(X, i, n, slopes[i] / n, partial, total)
+    return slopes, total.astype(np.float32)
+
+
+@kernel
+def _steps(
+    X: Rows,
+    positive: NDArray,
+    means: NDArray,
+    p: float,
+    snapshot: tuple,
+    samples: NDArray,
+    w: NDArray,
+    eta: float,
+    l1: float,
+    l2: float,
+) -> None:
+    slopes, gradient = snapshot
+    for i in samples:
+        opposite = row_dot(means, 0 if positive[i] else 1, w)
+        change = spam_slope(row_dot(X, i, w), opposite, positive[i], p) - slopes[i]
+        row_add(X, i, -eta * change, w)
+        add(-eta, gradient, w)
+        elastic_prox(w, eta * l1, eta * l2)
+
+
+@dataclass(frozen=True)
+class VRSPAML2(Solver):
+    """Stages of n variance-reduced SPAM steps, from the output of one SPAM pass."""
+
+    budget = "stages"
+
+    step: float = 0.1
+    stages: int = 7
+    l2: float = 1e-4
+    warm_start: bool = True
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        n, w = problem.n, np.zeros(problem.d, np.float32)
+        data = problem.rows, problem.positive, problem.class_means, problem.p
+        settings = row_step(self.step, problem), float(getattr(self, "l1", 0)), float(self.l2)
+        visited = 0
+        if self.warm_start:
+            spam_steps(*data, rng.permutation(n), 0, w, np.zeros(0), *settings)
+            visited = n
+            yield Fit(w.copy(), 1.0)
+        for _ in range(self.stages):
+            reference, snapshot = w.copy(), row_slopes(*data, w)
+            visited += n
+            for samples in np.array_split(rng.integers(n, size=n), min(parts, n)):
+                _steps(*data, snapshot, samples, w, *settings)
+                visited += samples.size
+                yield Fit(w.copy(), visited / n, auxiliary={"reference": reference})
+
+
+@dataclass(frozen=True)
+class VRSPAMNet(VRSPAML2):
+    """VRSPAM with the elastic net."""
+
+    l1: float = 1e-4
+
+
+def update_variance(problem: Problem, fit: Fit) -> float:
+    """E‖v - Ev‖² of the next update direction: VRSPAM's if `fit` has a reference, else SPAM's."""
+    data = problem.rows, problem.positive, problem.class_means, problem.p
+    slopes, mean = row_slopes(*data, fit.coef.astype(np.float32))
+    if "reference" in fit.auxiliary:
+        reference_slopes, reference_mean = row_slopes(*data, fit.auxiliary["reference"])
+        slopes, mean = slopes - reference_slopes, mean - reference_mean
+    X = problem.X
+    squares = np.asarray((X.multiply(X) if problem.is_sparse else X * X).sum(axis=1)).ravel()
+    return max(0.0, float(np.mean(slopes**2 * squares) - mean @ mean))
