@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas.tseries.api import guess_datetime_format
 
 from sparseauc.errors import InputError, unknown_name
 
@@ -38,7 +37,7 @@ _SPELLINGS = (
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:.*)?$"
+    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d[\w :.+-]*)?$"
 )
 _DAY = np.timedelta64(1, "D")
 _MOSTLY = 0.9  # above this share of numbers, the other cells are mistakes, not categories
@@ -229,8 +228,10 @@ def _date_formats(example: str, dayfirst: bool | None) -> list[str]:
     gap, year, clock = parts.groups()
     rest = "%Y" if len(year) == 4 else "%y"
     if clock:
-        guess = guess_datetime_format("2000-01-02" + re.sub("(?i)[ap]m", "AM", clock)) or ""
-        rest += guess.removeprefix("%Y-%m-%d").replace("%H", "%I" if "%p" in guess else "%H")
+        clock = re.sub(r"(?i)[ap]m$", "%p", re.sub(r"(Z|[+-][\d:]+)$", "%z", clock))
+        for code in ("%I" if "%p" in clock else "%H", "%M", "%S", "%f"):
+            clock = re.sub(r"\d+", code, clock, count=1)
+        rest += clock
     orders = {True: f"%d{gap}%m{gap}{rest}", False: f"%m{gap}%d{gap}{rest}"}
     if dayfirst is None:
         return [orders[True]] if gap == "." else list(orders.values())

@@ -32,7 +32,7 @@ def _rows(text: str, delimiter: str, path: str | Path) -> Iterator[Row]:
     """The rows that hold anything. A space as delimiter stands for any run of blanks."""
     lines: Iterable[str] = chain.from_iterable(io.StringIO(b + "\n") for b in line_blocks(text))
     if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -96,7 +96,8 @@ def _find_header(
         for i, cells in enumerate(sample)
     ]
     # A title is short of cells and holds text; anything else may be data and is never skipped.
-    is_title = [len(cells) != width and -1 in kinds[i] for i, cells in enumerate(sample)]
+    has_text = (kinds == -1).any(axis=1)
+    is_title = has_text & [len(row) != width or (width > 2 and not any(row[1:])) for row in sample]
     top = next((i for i in range(len(sample)) if not is_title[i]), 0)
     if header is False:
         return None, top
@@ -107,8 +108,8 @@ def _find_header(
     candidates = candidates or [i for i in above if is_heading[i] and is_full[i]]
     if candidates:
         at = max(candidates, key=lambda i: len(set(sample[i]) - {""}))
-        below = range(at + 1, len(sample))  # a row of units has words where numbers belong
-        return at, next((i for i in below if numbers[i] or not words[i]), len(sample))
+        is_units = (numbers == 0) & ((words > 0) | ~has_text)
+        return at, next((i for i in range(at + 1, len(sample)) if not is_units[i]), len(sample))
     at = min(start, len(sample) - 1)
     if header or _stands_out(sample[at], sample[at + 1 :], numeric.any()):
         return at, at + 1
@@ -147,8 +148,8 @@ def _checked(rows: Iterable[Row], width: int, path: str | Path) -> Iterator[Row]
         if len(cells) < width or (len(cells) > width and any(map(str.strip, cells[width:]))):
             cause = "Is it cut short?" if len(cells) < width else "Does a cell lack its quotes?"
             raise InputError(
-                f"{path}, line {line}: {len(cells)} cells, where the table has {width} columns. "
-                f"{cause}"
+                f"{path}, line {line}: the table has {width} columns, "
+                f"but this row has {len(cells)}. {cause}"
             )
         yield line, cells[:width]
 
@@ -187,6 +188,8 @@ def parse_delimited(
 
     Columns without a name get their position, from "1". Empty ones without a name are left out.
     """
+    if text.startswith("```"):  # copied with its code fence
+        text = re.sub("(?m)^```.*", "", text)
     if declared := re.match(r'"?sep=(.)"?\n', text):
         delimiter, text = declared[1], text[declared.end() - 1 :]
     else:

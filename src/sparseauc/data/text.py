@@ -112,7 +112,7 @@ def read_text(path: str | Path) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            f"{path}, line {line}: binary content. Expected LIBSVM, delimited text or Parquet."
+            f"{path}, line {line}: a NUL byte. Expected LIBSVM, delimited text or Parquet."
         )
     return text.removesuffix("\x1a")
 
