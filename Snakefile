@@ -1,3 +1,26 @@
+from pathlib import Path
+
 from snakemake.utils import min_version
 
 min_version("9.27")
+
+ROOT = Path(workflow.basedir)
+
+
+report: "workflow/report/overview.rst"
+
+
+include: "workflow/rules/common.smk"
+
+
+rule default:
+    """Table 2 of the CSHT paper."""
+    input:
+        f"{OUT}/table2.csv",
+    default_target: True
+
+
+for rule_file in sorted(ROOT.glob("workflow/rules/*.smk")):
+    if rule_file.stem != "common":
+
+        include: rule_file

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -101,3 +101,14 @@ def read_table(path: str | Path) -> Any:
     """The Arrow table that `write_table` stored. Call `.to_pandas()` for a data frame."""
     with _opened(path) as (file, _):
         return file.read(use_threads=False)
+
+
+def read_tables(paths: Iterable[str | Path]) -> Any:
+    """The rows of several artifacts in one Arrow table; a column that one lacks is null there."""
+    tables = [read_table(path) for path in paths]
+    return pa.concat_tables(tables, promote_options="permissive") if tables else pa.table({})
+
+
+def join_tables(paths: Sequence[str | Path], target: str | Path) -> None:
+    """Write the rows of several artifacts as one, keeping each one's metadata."""
+    write_table(read_tables(paths), target, sources=[read_metadata(path) for path in paths])

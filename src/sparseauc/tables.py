@@ -1,6 +1,7 @@
-"""Tables for people: CSV, Markdown and LaTeX, in which text stays text."""
+"""Tables for people: CSV, Markdown, LaTeX and HTML, in which text stays text."""
 
 import csv
+import html
 import io
 import re
 from pathlib import Path
@@ -68,9 +69,21 @@ def to_latex(frame: Any, note: str = "") -> str:
     return "\n".join([*lines, *(["", note.translate(escapes)] if note else [])]) + "\n"
 
 
+def to_html(frame: Any, note: str = "") -> str:
+    """A data frame as a page of its own, with `note` below it."""
+    header, *body = [list(map(html.escape, row)) for row in _cells(frame)]
+    rows = ["<tr><th>" + "<th>".join(header), *("<tr><td>" + "<td>".join(row) for row in body)]
+    style = (
+        "body{font:14px sans-serif;margin:2em}table{border-collapse:collapse}"
+        "td,th{padding:.3em .8em;border-bottom:1px solid #ccc;text-align:left}"
+    )
+    head = f'<!doctype html><meta charset="utf-8"><title>sparseauc</title><style>{style}</style>'
+    return "\n".join([head, "<table>", *rows, "</table>", f"<p>{html.escape(note)}</p>\n"])
+
+
 def write_formats(frame: Any, paths: Any, note: str = "") -> None:
     """Write `frame` to each of `paths`, in the format that its suffix names."""
     for path in paths:
         suffix = Path(path).suffix
-        render = {".md": to_markdown, ".tex": to_latex}.get(suffix)
+        render = {".md": to_markdown, ".tex": to_latex, ".html": to_html}.get(suffix)
         write_text(render(frame, note) if render else to_csv(frame), path)

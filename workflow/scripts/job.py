@@ -6,6 +6,7 @@ A script defines `main(snakemake)` and ends with `run(main, globals())`.
 import logging
 import os
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,19 @@ from sparseauc.errors import ArtifactError, InputError
 
 # Messages sent here reach the terminal as well as the job's log.
 console = logging.getLogger("console")
+
+
+def progress_reporter(title: str, every: float = 20.0) -> Callable[[str], None]:
+    """A function that passes on at most one message every `every` seconds."""
+    started = last = time.monotonic()
+
+    def report(message: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= every:
+            last = time.monotonic()
+            console.info("%s: %s (%.0f s)", title, message, last - started)
+
+    return report
 
 
 def run(main: Callable[[Any], None], script_globals: dict[str, Any]) -> None:

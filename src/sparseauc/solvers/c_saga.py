@@ -1,7 +1,8 @@
 """C-SAGA: Zhang and Xiao, "A Composite Randomized Incremental Gradient Method" (2019).
 
 The method has one outer function, so the sum over F_i is folded inside:
-L = Φ(mean of K_j), K_j = c_j(h_j[y_j = +1], h_j[y_j = -1], h_j²), Φ(a, b, r) = (1+b-a)² + r - a² - b².
+L = Φ(mean of K_j), K_j = c_j(h_j[y_j = +1], h_j[y_j = -1], h_j²),
+Φ(a, b, r) = (1+b-a)² + r - a² - b².
 """
 
 import math

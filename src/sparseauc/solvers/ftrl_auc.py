@@ -39,7 +39,7 @@ def _steps(
         if isinstance(X, tuple):
             values, columns = X[0][X[2][i] : X[2][i + 1]], X[1][X[2][i] : X[2][i + 1]]
         else:
-            values = X[i]
+            values, columns = X[i], order[:0]
         score = 0.0
         for at in range(values.size):
             j = columns[at] if isinstance(X, tuple) else at

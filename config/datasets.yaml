@@ -1,0 +1,514 @@
+# Every dataset that the papers name. docs/extending.md explains the keys.
+# `rows`, `features` and `positives` are checked against the file. `local_copy` describes another
+# edition that is accepted from `data_dirs`; its `note` is printed beside every result that uses it.
+catalogue:
+
+  # CSHT
+  climate:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/00252/pop_failures.dat
+    rows: 540
+    features: 18
+    positive: [0]
+    positives: 46
+    header: true
+    drop: [0, 1]
+    credit: D. Lucas, R. Klein, J. Tannahill, D. Ivanova, S. Brandon, D. Domyancic, Y. Zhang (LLNL)
+  german:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/german.numer
+    rows: 1000
+    features: 24
+    positive: [1]
+    positives: 300
+    credit: Hans Hofmann; Statlog project
+  spambase:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/spambase/spambase.data
+    rows: 4601
+    features: 57
+    positive: [1]
+    positives: 1813
+    header: false
+    credit: M. Hopkins, E. Reeber, G. Forman, J. Suermondt (Hewlett-Packard Labs)
+  a9a:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/a9a
+    rows: 32561
+    features: 123
+    positive: [1]
+    positives: 7841
+    credit: B. Becker, R. Kohavi (UCI Adult); preprocessing by J. Platt
+  ijcnn1:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/ijcnn1.bz2
+    rows: 49990
+    features: 22
+    positive: [1]
+    positives: 4853
+    credit: D. Prokhorov (IJCNN 2001 competition); preprocessing by C.-C. Chang, C.-J. Lin
+  covtype:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/covtype.bz2
+    rows: 581012
+    features: 54
+    positive: [2]
+    positives: 283301
+    sample: 58102
+    note: our own 10% sample; the paper's is unspecified
+    credit: J. A. Blackard, D. J. Dean, C. W. Anderson (Colorado State University)
+    local_copy:
+      files: [covtype-100k]
+      rows: 100000
+      positives: 49000
+      note: sampled from mlpack's 100,000-row subset; the paper's sample is unspecified
+  connect:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/connect-4
+    rows: 67557
+    features: 126
+    positive: [0]
+    positives: 6449
+    credit: John Tromp
+  acoustic:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/vehicle/acoustic.bz2
+    rows: 78823
+    features: 50
+    positive: [1]
+    credit: M. Duarte, Y. H. Hu (SensIT Vehicle)
+
+  # VRSPAM
+  diabetes:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/diabetes
+    rows: 768
+    features: 8
+    positive: [-1]
+    positives: 268
+    credit: National Institute of Diabetes and Digestive and Kidney Diseases; V. Sigillito; J. W. Smith et al.
+  splice:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/splice
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/splice.t
+    rows: 3175
+    features: 60
+    positive: [1]
+    positives: 1648
+    credit: G. Towell, M. Noordewier, J. Shavlik; Delve
+    local_copy:
+      files: [splice]
+  usps:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/usps.bz2
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/usps.t.bz2
+    rows: 9298
+    features: 256
+    positive: even
+    credit: J. J. Hull (CEDAR, SUNY Buffalo); Y. LeCun et al.
+    local_copy:
+      files: [usps]
+  letter:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/letter-recognition/letter-recognition.data
+    rows: 20000
+    features: 16
+    positive: even
+    header: false
+    label: 0
+    credit: D. J. Slate, P. W. Frey
+  w8a:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/w8a
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/w8a.t
+    rows: 64700
+    features: 300
+    positive: [1]
+    positives: 1933
+    credit: J. Platt
+  mnist:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/mnist.bz2
+    rows: 60000
+    features: 780
+    positive: even
+    credit: Y. LeCun, C. Cortes, C. J. C. Burges
+  ijcnn1_full:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/ijcnn1.bz2
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/ijcnn1.t.bz2
+    rows: 141691
+    features: 22
+    positive: [1]
+    positives: 13565
+    published_as: ijcnn1
+    credit: D. Prokhorov (IJCNN 2001 competition); preprocessing by C.-C. Chang, C.-J. Lin
+
+  # AdaOAM: benchmarks
+  glass:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/glass.scale
+    rows: 214
+    features: 9
+    positive: [1]
+    positives: 70
+    credit: B. German (Home Office Forensic Science Service); V. Spiehler
+  heart:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/heart_scale
+    rows: 270
+    features: 13
+    positive: [1]
+    positives: 120
+    credit: R. Detrano (Cleveland Clinic Foundation); Statlog project
+  svmguide4:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/svmguide4
+    rows: 300
+    features: 10
+    positive: [4]
+    note: the paper does not name its positive class; ours is class 4 of the local numbering
+    credit: C.-W. Hsu, C.-C. Chang, C.-J. Lin (A practical guide to support vector classification)
+  liver-disorders:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/liver-disorders/bupa.data
+    rows: 345
+    features: 6
+    positive: [1]
+    positives: 145
+    header: false
+    credit: BUPA Medical Research; R. S. Forsyth
+    local_copy:
+      format: libsvm
+      files: [liver-disorders_scale]
+      positive: [-1]
+  balance:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/balance-scale/balance-scale.data
+    rows: 625
+    features: 4
+    positive: [B]
+    positives: 49
+    header: false
+    label: 0
+    credit: R. S. Siegler; T. Hume
+    local_copy:
+      format: libsvm
+      files: [balance-scale]
+      positive: [0]
+  breast:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/breast-cancer
+    rows: 683
+    features: 10
+    positive: [4]
+    positives: 239
+    credit: W. H. Wolberg, O. L. Mangasarian (University of Wisconsin)
+  australian:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/australian_scale
+    rows: 690
+    features: 14
+    positive: [1]
+    positives: 307
+    credit: J. R. Quinlan; Statlog project
+  vehicle:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/vehicle.scale
+    rows: 846
+    features: 18
+    positive: [4]
+    positives: 199
+    credit: J. P. Siebert, P. Mowforth, B. Shepherd (Turing Institute, Glasgow); Statlog project
+  svmguide3:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/svmguide3
+    rows: 1243
+    features: 22
+    positive: [1]
+    positives: 296
+    credit: C.-W. Hsu, C.-C. Chang, C.-J. Lin (A practical guide to support vector classification)
+  a2a:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/a2a
+    rows: 2265
+    features: 123
+    positive: [1]
+    positives: 572
+    credit: B. Becker, R. Kohavi (UCI Adult); preprocessing by J. Platt
+  magic04:
+    format: table
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/magic/magic04.data
+    rows: 19020
+    features: 10
+    positive: [h]
+    positives: 6688
+    header: false
+    credit: R. K. Bock (MAGIC project); P. Savicky
+  cod-rna:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/cod-rna
+    rows: 59535
+    features: 8
+    positive: [1]
+    positives: 19845
+    credit: A. V. Uzilov, J. M. Keegan, D. H. Mathews
+    local_copy:
+      files: [cod-rna-zscored]
+  poker:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/poker.bz2
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/poker.t.bz2
+    rows: 1025010
+    features: 10
+    positive: [2, 3, 4, 5, 6, 7, 8, 9]
+    note: two pairs or better are positive; the paper's grouping is unknown
+    credit: R. Cattral, F. Oppacher (Carleton University)
+    local_copy:
+      files: [poker]
+      rows: 25010
+      positives: 1918
+      note: 25,010 of the paper's 1,025,010 rows; two pairs or better are positive, the paper's grouping being unknown
+
+  # AdaOAM: sparse text
+  pcmac:
+    format: libsvm
+    rows: 1946
+    features: 7510
+    positive: [1]
+    files: [pcmac.svmlin.libsvm]
+    sparse: true
+    page: http://vikas.sindhwani.org/svmlin.html
+    credit: K. Lang (20 Newsgroups); V. Sindhwani (SVMlin)
+    local_copy:
+      files: [pcmac.libsvm]
+      rows: 1943
+      features: 3289
+      positives: 982
+      credit: K. Lang (20 Newsgroups, 1995); subset distributed by J. Li, K. Cheng, S. Wang et al. (scikit-feature, Arizona State University)
+      note: scikit-feature's 1,943 × 3,289 edition, not the paper's 1,946 × 7,510
+  farm_ads:
+    format: libsvm
+    urls:
+      - https://archive.ics.uci.edu/ml/machine-learning-databases/00218/farm-ads-vect
+    rows: 4143
+    features: 54877
+    positive: [1]
+    positives: 2210
+    sparse: true
+    published_as: farm ads
+    page: https://archive.ics.uci.edu/dataset/218/farm+ads
+    credit: C. Mesterharm and M. J. Pazzani, Active learning using on-line algorithms, KDD 2011
+    local_copy:
+      files: [farm_ads.libsvm]
+  sector:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/sector/sector.scale.bz2
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/sector/sector.t.scale.bz2
+    rows: 9619
+    features: 55197
+    positive: random_half
+    sparse: true
+    credit: A. McCallum, K. Nigam
+  reuters:
+    format: libsvm
+    rows: 8293
+    features: 18933
+    positive: random_half
+    files: [Reuters21578.libsvm]
+    sparse: true
+    published_as: Reuters
+    page: http://www.cad.zju.edu.cn/home/dengcai/Data/TextData.html
+    credit: D. D. Lewis, Reuters Ltd. and Carnegie Group (Reuters-21578); single-label version by Deng Cai
+    local_copy:
+      files: [reuters.libsvm]
+      rows: 8258
+      features: 13647
+      note: a reduced 8,258 × 13,647 edition in 48 classes, halved at random; the paper's is 8,293 × 18,933 in 65
+  rcv1m:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/rcv1_train.binary.bz2
+    rows: 20242
+    features: 47236
+    positive: [1]
+    positives: 10491
+    sparse: true
+    note: LIBSVM's binary edition, whose size and class ratio are the paper's
+    credit: D. D. Lewis, Y. Yang, T. G. Rose, F. Li
+  news20:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/news20.scale.bz2
+    rows: 15935
+    features: 62061
+    positive: random_half
+    sparse: true
+    credit: K. Lang (20 Newsgroups)
+
+  # AdaOAM: anomaly detection. Three have no direct download: convert them to LIBSVM, anomalies +1.
+  webspam-u:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/webspam_wc_normalized_unigram.svm.xz
+    rows: 350000
+    features: 254
+    positive: [-1]
+    credit: S. Webb, J. Caverlee, C. Pu
+  smartBuilding:
+    format: libsvm
+    rows: 20000
+    features: 14
+    positive: [1]
+    files: [smartBuilding.libsvm]
+    page: the authors of the AdaOAM paper
+    credit: Reference 38 of the AdaOAM paper
+  malware:
+    format: libsvm
+    rows: 72139
+    features: 122
+    positive: [1]
+    files: [malware.libsvm]
+    page: http://www.malgenomeproject.org/
+    credit: Android Malware Genome Project
+  protein-h:
+    format: libsvm
+    rows: 145751
+    features: 74
+    positive: [1]
+    files: [protein-h.libsvm]
+    page: https://kdd.org/kdd-cup/view/kdd-cup-2004
+    credit: KDD Cup 2004, protein homology task
+
+  # SHT-AUC: genes. A markers file is a CSV with a 0-based `column_index`.
+  colon:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/colon-cancer.bz2
+    rows: 62
+    features: 2000
+    positive: [1]
+    published_as: Colon Cancer
+    credit: U. Alon, N. Barkai, D. Notterman, K. Gish, S. Ybarra, D. Mack, A. Levine, PNAS 96(12), 1999
+    local_copy:
+      format: table
+      files: [colon.csv]
+      header: true
+      label: label
+      positives: 40
+      markers: colon_markers.csv
+  leukemia:
+    format: libsvm
+    urls:
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/leu.bz2
+      - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/leu.t.bz2
+    rows: 72
+    features: 7129
+    positive: [1]
+    published_as: Leukemia
+    credit: T. R. Golub, D. K. Slonim, P. Tamayo et al., Science 286(5439), 1999
+    local_copy:
+      format: table
+      files: [leukemia.csv]
+      header: true
+      label: label
+      positives: 47
+      markers: leukemia_markers.csv
+
+  # SHT-AUC: the paper's generator, drawn anew for each seed. Names give k* and the percentage of positives.
+  synthetic_k20_r5: {format: synthetic, rows: 1000, features: 1000, positives: 50, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r10: {format: synthetic, rows: 1000, features: 1000, positives: 100, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r15: {format: synthetic, rows: 1000, features: 1000, positives: 150, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r20: {format: synthetic, rows: 1000, features: 1000, positives: 200, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r25: {format: synthetic, rows: 1000, features: 1000, positives: 250, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r30: {format: synthetic, rows: 1000, features: 1000, positives: 300, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r35: {format: synthetic, rows: 1000, features: 1000, positives: 350, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r40: {format: synthetic, rows: 1000, features: 1000, positives: 400, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r45: {format: synthetic, rows: 1000, features: 1000, positives: 450, generator: {support: 20, shift: 0.3}}
+  synthetic_k20_r50: {format: synthetic, rows: 1000, features: 1000, positives: 500, generator: {support: 20, shift: 0.3}}
+  synthetic_k40_r5: {format: synthetic, rows: 1000, features: 1000, positives: 50, generator: {support: 40, shift: 0.3}}
+  synthetic_k40_r25: {format: synthetic, rows: 1000, features: 1000, positives: 250, generator: {support: 40, shift: 0.3}}
+  synthetic_k40_r50: {format: synthetic, rows: 1000, features: 1000, positives: 500, generator: {support: 40, shift: 0.3}}
+  synthetic_k60_r5: {format: synthetic, rows: 1000, features: 1000, positives: 50, generator: {support: 60, shift: 0.3}}
+  synthetic_k60_r25: {format: synthetic, rows: 1000, features: 1000, positives: 250, generator: {support: 60, shift: 0.3}}
+  synthetic_k60_r50: {format: synthetic, rows: 1000, features: 1000, positives: 500, generator: {support: 60, shift: 0.3}}
+  synthetic_k80_r5: {format: synthetic, rows: 1000, features: 1000, positives: 50, generator: {support: 80, shift: 0.3}}
+  synthetic_k80_r25: {format: synthetic, rows: 1000, features: 1000, positives: 250, generator: {support: 80, shift: 0.3}}
+  synthetic_k80_r50: {format: synthetic, rows: 1000, features: 1000, positives: 500, generator: {support: 80, shift: 0.3}}
+
+  # Not in the papers: further checks of the adaptive model
+  basehock:
+    format: libsvm
+    rows: 1993
+    features: 4862
+    positive: [1]
+    positives: 994
+    files: [basehock.libsvm]
+    sparse: true
+    page: https://jundongl.github.io/scikit-feature/datasets.html
+    credit: K. Lang (20 Newsgroups, 1995); subset distributed by J. Li, K. Cheng, S. Wang et al. (scikit-feature, Arizona State University)
+  relathe:
+    format: libsvm
+    rows: 1427
+    features: 4322
+    positive: [1]
+    positives: 779
+    files: [relathe.libsvm]
+    sparse: true
+    page: https://jundongl.github.io/scikit-feature/datasets.html
+    credit: K. Lang (20 Newsgroups, 1995); subset distributed by J. Li, K. Cheng, S. Wang et al. (scikit-feature, Arizona State University)
+
+  # Not in the papers: real data inside scikit-learn, for when none of Table 2's can be had
+  builtin:digits:
+    format: builtin
+    rows: 1797
+    features: 64
+    positive: [8]
+    positives: 174
+    loader: load_digits
+    credit: E. Alpaydin, C. Kaynak
+  builtin:breast_cancer:
+    format: builtin
+    rows: 569
+    features: 30
+    positive: [0]
+    positives: 212
+    loader: load_breast_cancer
+    credit: W. H. Wolberg, W. N. Street, O. L. Mangasarian
+  builtin:wine:
+    format: builtin
+    rows: 178
+    features: 13
+    positive: [2]
+    positives: 48
+    loader: load_wine
+    credit: M. Forina et al.; S. Aeberhard

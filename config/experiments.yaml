@@ -1,0 +1,172 @@
+# An experiment tunes, fits and tests methods on datasets; its keys override config.yaml's.
+# A study draws curves around an experiment's tuned points.
+# These defaults suit a laptop; config/full.yaml has the papers' repeats and grids.
+experiments:
+  table2:
+    fallback: ["builtin:digits", "builtin:breast_cancer", "builtin:wine"]
+
+  same_features:
+    methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT, logistic, LightGBM, greedy]
+    fourier: {methods: [all], max_D: 512, bandwidth_from: CSHT}
+    tuning: {max_rows: 2500, exhaustive_rows: 0}
+    grids:
+      SOLAM: {radius: ["10^[0:2]", .inf]}
+      SPAM-L1: {l1: [0, "10^[-6:-2:2]"]}
+      SPAM-L2: {l2: [0, "10^[-6:0:2]"]}
+      FTRL-AUC: {step: "2^[-6:6:2]", l1: [0, "10^[-2:0]"], passes: 5}
+      SHT-AUC: {k_share: 0.25}
+      LightGBM: {feature_share: 0.1, bins: 31, rounds: 1000}
+
+  compositional: # about 600 n oracle calls each
+    datasets: [german, spambase, ijcnn1]
+    methods: [CSHT, ASC-PG, VRSC-PG, C-SAGA]
+    fourier: {methods: [all], max_D: 512, bandwidth_from: CSHT}
+    tuning: {max_rows: 2500, exhaustive_rows: 0}
+    grids: {CSHT: {stages: 15}, ASC-PG: {passes: 195}, VRSC-PG: {stages: 65}, C-SAGA: {passes: 290}}
+
+  synthetic: &synthetic
+    datasets: [synthetic_k20_r5, synthetic_k40_r5, synthetic_k60_r5, synthetic_k80_r5]
+    methods: &sparse_methods [SHT-AUC, SPAM-L1, SPAM-L2, SPAM-NET, FSAUC, SOLAM, StoIHT, HSG-HT]
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    scaling: []
+    tuning: # few positives: shorten the fits, never the folds
+      exhaustive_rows: 0
+      rungs: [{folds: null, budget: 0.2, keep: 0.1}, {folds: null, budget: 1.0}]
+    grids:
+      SHT-AUC: &blocks {k_share: null, k: [5, 20, 50, 100, 200], step: "2^[2:11:3]", block: null, blocks: 4}
+      StoIHT: {<<: *blocks, step: "2^[5:14:3]"}
+      HSG-HT: {k_share: null, k: [5, 20, 50, 100, 200], step: "2^[5:14:3]", first_batch: 100}
+      SPAM-L1: {step: "2^[-2:7:3]", l1: [0, "10^[-3:-1:0.5]"]}
+      SPAM-L2: {step: "2^[-2:7:3]", l2: [0, "10^[-2:2]"]}
+      SPAM-NET: {step: "2^[-2:7:3]", l1: [0, "10^[-3:-1]"], l2: [0.1, 10]}
+      FSAUC: {step: "2^[-6:3:3]", radius: "10^[-1:2]"}
+      SOLAM: {step: "2^[-5:7:3]", radius: ["10^[-2:0]", .inf]}
+
+  imbalance: # the figure takes r = 0.05 from `synthetic`
+    <<: *synthetic
+    datasets: [synthetic_k20_r10, synthetic_k20_r20, synthetic_k20_r30, synthetic_k20_r40, synthetic_k20_r50]
+    seeds: [0, 1, 2]
+
+  sht_convergence: # nothing is tuned: the study fixes every setting
+    datasets:
+      [synthetic_k20_r5, synthetic_k20_r25, synthetic_k20_r50, synthetic_k40_r5, synthetic_k40_r25, synthetic_k40_r50,
+       synthetic_k60_r5, synthetic_k60_r25, synthetic_k60_r50, synthetic_k80_r5, synthetic_k80_r25, synthetic_k80_r50]
+    methods: [SHT-AUC]
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    scaling: []
+
+  genes:
+    datasets: [colon, leukemia]
+    methods: *sparse_methods
+    seeds: [0, 1, 2, 3]
+    scaling: [standard]
+    split: {folds: 5}
+    tuning: {exhaustive_rows: 0, rungs: [{folds: null, budget: 0.2, keep: 0.1}, {folds: null, budget: 1.0}]}
+    grids:
+      SHT-AUC: &gene_blocks {k_share: null, k: [1, 10, 30, 100, 500], step: "2^[-1:8:3]", block: 10}
+      StoIHT: {<<: *gene_blocks, step: "2^[2:11:3]"}
+      HSG-HT: {k_share: null, k: [1, 10, 30, 100, 500], step: "2^[2:11:3]"}
+      SPAM-L1: {step: "2^[-6:3:3]", l1: [0, "10^[-3:0]"]}
+      SPAM-L2: {step: "2^[-6:3:3]", l2: [0, "10^[-1:3]"]}
+      SPAM-NET: {step: "2^[-6:3:3]", l1: [0, "10^[-3:0]"], l2: [0.1, 10]}
+      FSAUC: {step: "2^[-6:3:3]", radius: "10^[-2:1]"}
+      SOLAM: {step: "2^[-6:6:3]", radius: ["10^[-2:0]", .inf]}
+
+  vrspam:
+    datasets: [diabetes, german, splice, usps, letter, a9a, w8a, mnist, acoustic, ijcnn1_full]
+    methods: [VRSPAM-L2, VRSPAM-NET, SPAM-L2, SPAM-NET, SOLAM, OPAUC]
+    seeds: [0, 1, 2, 3, 4]
+    tuning: {max_rows: 4000, exhaustive_rows: 0}
+    grids:
+      SPAM-L2: {output: mean}
+      SPAM-NET: {output: mean}
+      SOLAM: {radius: [1, 10], l2: [0, "10^[-4:2:2]"]}
+      OPAUC: {step: "2^[-10:2:2]", l2: [0, "2^[-8:4:4]"]}
+
+  adaoam:
+    datasets:
+      [glass, heart, svmguide4, liver-disorders, balance, breast, australian, diabetes, vehicle, german,
+       svmguide3, a2a, magic04, cod-rna, acoustic, poker]
+    methods:
+      [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
+    seeds: [0, 1]
+    scaling: [minmax, unit]
+    split: {folds: 5}
+    tuning: &one_pass # a single pass cannot be shortened: halve on folds alone
+      max_rows: 4000
+      rungs: [{folds: 1, budget: 1.0, keep: 0.2}, {folds: null, budget: 1.0}]
+
+  adaoam_sparse:
+    datasets: [pcmac, farm_ads, sector, reuters, rcv1m, news20]
+    methods: [SAdaOAM, AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
+    seeds: [0]
+    scaling: [unit]
+    split: {folds: 5}
+    tuning: {<<: *one_pass, max_rows: 800, exhaustive_rows: 0}
+    grids:
+      SAdaOAM: {step: "2^[-7:1:2]", l1: [0, "10^[-6:-2:2]"]}
+      AdaOAM: {step: "2^[-8:4:2]", l2: 1.0e-6}
+      OPAUC: {step: "2^[-8:4:2]", l2: 1.0e-6}
+      OAMseq: {cost: "2^[-14:6:4]"}
+      OAMgra: {cost: "2^[-14:6:4]"}
+      online Uni-Log: {step: "2^[-8:6:2]", l2: 1.0e-6}
+      online Uni-Exp: {step: "2^[-8:6:2]", l2: 1.0e-6}
+
+  adaoam_anomaly:
+    datasets: [webspam-u, smartBuilding, malware, protein-h]
+    methods: [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
+    seeds: [0]
+    scaling: [minmax, unit]
+    split: {folds: 5}
+    tuning: {<<: *one_pass, max_rows: 10000}
+
+  beyond: # the adaptive model's rivals; CSHT's figures come from table2
+    datasets: [spambase, a9a, ijcnn1, covtype, connect]
+    methods: [logistic, LightGBM]
+    scaling: [standard]
+
+  beyond_more:
+    datasets:
+      [climate, german, diabetes, splice, usps, letter, w8a, glass, heart, svmguide4, liver-disorders, balance,
+       breast, australian, vehicle, svmguide3, a2a, magic04, cod-rna, poker, colon, leukemia]
+    methods: [logistic]
+    scaling: [standard]
+    tuning: {max_rows: 5000}
+
+  beyond_text:
+    datasets: [pcmac, basehock, relathe, farm_ads, reuters]
+    methods: [logistic]
+    seeds: [0]
+    scaling: [unit]
+
+studies:
+  oracle_calls: {experiment: compositional, trace: 1}
+  sensitivity:
+    experiment: table2
+    datasets: [german, spambase]
+    methods: [CSHT]
+    sweep:
+      D_share: 2^[-6:0]
+      k_share: 2^[-6:0]
+      step: 2^[-10:2:2]
+      batch: [1, 2, 4, 8, 16, 32, 64]
+      bandwidth: 2^[-3:4]
+  sht_convergence: # step 1000 is the authors' η = p(1-p); k is the true support's size
+    experiment: sht_convergence
+    tuned: false
+    fixed: {k: support, block: 50, step: 1000, passes: 300}
+    trace: 1
+  gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 30, 50, 100, 200, 500]}}
+  vrspam_convergence: {experiment: vrspam, datasets: [german, usps, a9a], trace: 4, variance: true}
+  online:
+    experiment: adaoam
+    datasets: &panels [heart, australian, vehicle, german, svmguide3, a2a, magic04, cod-rna]
+    methods: [AdaOAM, OPAUC, OAMseq, OAMgra]
+    trace: 20
+  step_sensitivity: {experiment: adaoam, datasets: *panels, methods: [AdaOAM, OPAUC], sweep: {step: "2^[-8:4]"}}
+  sparsity:
+    experiment: adaoam_sparse
+    datasets: [pcmac, farm_ads, reuters]
+    methods: [SAdaOAM, OPAUC]
+    runs: 2
+    sweep: {l1: "10^[-8:0]"}

@@ -1,0 +1,76 @@
+# What each paper's target builds, under results/<paper>/.
+# Tables: `kind` is datasets, scores or markers; `published` names the table in published.csv.
+# Figures: `kind` is a function in workflow/scripts/figures.py.
+papers:
+  csht:
+    tables:
+      table1: {kind: datasets, experiment: table2, caption: The datasets.}
+      table2: {kind: scores, experiment: table2, published: "2", caption: "Test AUC, mean ± standard deviation over seeds."}
+      same_features:
+        kind: scores
+        experiment: same_features
+        caption: Test AUC with every method on the same Fourier features.
+    figures:
+      figure1: {kind: oracle_calls, study: oracle_calls, caption: Test AUC against oracle calls.}
+      sensitivity: {kind: sensitivity, study: sensitivity, caption: CSHT's test AUC as one setting leaves its tuned value.}
+
+  sht_auc:
+    tables:
+      table1: {kind: scores, experiment: synthetic, published: I, caption: Test AUC on synthetic data with 5% positives.}
+      table2:
+        kind: scores
+        experiment: synthetic
+        metrics: [f1, jaccard]
+        published: II
+        caption: Recovery of the true support on synthetic data with 5% positives.
+      table3: {kind: scores, experiment: genes, published: III, caption: Test AUC on gene expression data.}
+      table4: {kind: markers, experiment: genes, dataset: leukemia, caption: Share of runs that select each known leukemia marker.}
+      table5: {kind: markers, experiment: genes, dataset: colon, caption: Share of runs that select each known colon cancer marker.}
+    figures:
+      figure1: {kind: imbalance_convergence, study: sht_convergence, caption: SHT-AUC's convergence at three class ratios.}
+      figure2: {kind: imbalance, experiments: [synthetic, imbalance], caption: AUC and support F1 against the share of positives.}
+      figure3: {kind: auc_by_k, study: gene_sparsity, caption: Test AUC against k; methods without k are level lines.}
+      figure4: {kind: markers_by_k, study: gene_sparsity, caption: "Known markers selected, over the genes selected and over the markers."}
+
+  vrspam:
+    tables:
+      table1: {kind: datasets, experiment: vrspam, caption: The datasets.}
+      table2: {kind: scores, experiment: vrspam, published: "2", caption: "Test AUC, mean ± standard deviation over splits."}
+    figures:
+      figure1: {kind: variance, study: vrspam_convergence, caption: "Variance of the update, and test AUC, by pass."}
+
+  adaoam:
+    tables:
+      table1: {kind: datasets, experiment: adaoam, caption: The benchmark datasets.}
+      table2:
+        kind: scores
+        experiment: adaoam
+        methods: &online [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
+        against: AdaOAM
+        published: "2"
+        caption: Test AUC of the online methods.
+      table3:
+        kind: scores
+        experiment: adaoam
+        methods: &batch [AdaOAM, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
+        against: AdaOAM
+        published: "3"
+        caption: Test AUC of AdaOAM and the batch methods.
+      table4: {kind: datasets, experiment: adaoam_sparse, caption: The sparse datasets.}
+      table5: {kind: scores, experiment: adaoam_sparse, against: SAdaOAM, published: "5", caption: Test AUC on sparse text.}
+      table6:
+        kind: scores
+        experiment: adaoam_sparse
+        metrics: [zero_weights_pct]
+        against: SAdaOAM
+        published: "6"
+        caption: Percentage of weights that are zero.
+      table7: {kind: datasets, experiment: adaoam_anomaly, caption: The anomaly datasets.}
+      table8: {kind: scores, experiment: adaoam_anomaly, against: AdaOAM, published: "8", caption: Test AUC on anomaly detection.}
+    figures:
+      figure1: {kind: run_time, experiments: [adaoam], methods: *online, caption: Time of one fit of each online method.}
+      figure2: {kind: run_time, experiments: [adaoam], methods: *batch, caption: Time of one fit of AdaOAM and the batch methods.}
+      figure3: {kind: online, study: online, caption: Test AUC along the single pass.}
+      figure4: {kind: auc_by_step, study: step_sensitivity, caption: Test AUC against the step size; a diverged fit counts as 0.5.}
+      figure5: {kind: auc_by_density, study: sparsity, caption: SAdaOAM's test AUC against its share of nonzero weights.}
+      figure6: {kind: run_time, experiments: [adaoam_anomaly], caption: Time of one fit on the anomaly datasets.}

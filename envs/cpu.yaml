@@ -1,0 +1,22 @@
+# For --sdm conda. sparseauc itself comes from the environment that runs Snakemake.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - lightgbm==4.7.0
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pooch==1.9.0
+      - psutil==7.2.2
+      - pyarrow==27.0.0
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - threadpoolctl==3.8.0

@@ -1,0 +1,115 @@
+checkpoint download:
+    """Fetch a dataset into the cache. The output is empty, or says why that failed."""
+    output:
+        f"{WORK}/downloads/{{dataset}}.txt",
+    log:
+        f"{OUT}/logs/download/{{dataset}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/download/{{dataset}}.tsv"
+    localrule: True
+    priority: 10
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(reading_megabytes),
+        runtime=minutes(60),
+    params:
+        entry=lambda w: CATALOGUE[w.dataset],
+        cache_dir=CACHE_DIR,
+    script:
+        "../scripts/download.py"
+
+
+rule fetch:
+    """Download every dataset now, for clusters whose nodes are offline."""
+    input:
+        lambda w: pending_downloads(CATALOGUE),
+    log:
+        f"{OUT}/logs/fetch.log",
+    benchmark:
+        f"{OUT}/benchmarks/fetch.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(5),
+    params:
+        status=lambda w: {dataset: why_unavailable(dataset) for dataset in CATALOGUE},
+    script:
+        "../scripts/fetch.py"
+
+
+rule prepare:
+    """Read a dataset's files, check them against the catalogue, and binarise the labels."""
+    input:
+        files=source_files,
+        markers=marker_file,
+    output:
+        f"{WORK}/data/{{dataset}}.parquet",
+    log:
+        f"{OUT}/logs/prepare/{{dataset}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/prepare/{{dataset}}.tsv"
+    priority: 10
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(reading_megabytes),
+        runtime=minutes(20),
+    params:
+        entry=lambda w: (local_copy(w.dataset) or [None])[0],
+        code=source_digest("sparseauc.data.sources", "sparseauc.data.prepared"),
+    script:
+        "../scripts/prepare.py"
+
+
+rule split:
+    """Draw an experiment's training and test rows for each seed."""
+    input:
+        f"{WORK}/data/{{dataset}}.parquet",
+    output:
+        f"{WORK}/{{experiment}}/{{dataset}}/splits.parquet",
+    log:
+        f"{OUT}/logs/{{experiment}}/{{dataset}}/split.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/split.tsv"
+    localrule: True
+    priority: 10
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(lambda w: 500 + 3 * dataset_megabytes(w.dataset)),
+        runtime=minutes(10),
+    params:
+        split=lambda w: EXPERIMENTS[w.experiment]["split"],
+        seeds=lambda w: EXPERIMENTS[w.experiment]["seeds"],
+        folds=lambda w: EXPERIMENTS[w.experiment]["tuning"]["folds"],
+        code=source_digest("sparseauc.data.splits"),
+    script:
+        "../scripts/split.py"
+
+
+rule describe:
+    """List an experiment's datasets, with their shapes or why they are unavailable."""
+    input:
+        experiment_datasets,
+    output:
+        f"{WORK}/{{experiment}}/datasets.parquet",
+    log:
+        f"{OUT}/logs/{{experiment}}/describe.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{experiment}}/describe.tsv"
+    localrule: True
+    priority: 10
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(5),
+    params:
+        status=lambda w: dataset_status(w.experiment),
+        entries=lambda w: {d: CATALOGUE[d] for d in dataset_status(w.experiment)},
+        fallback=lambda w: [d for d in dataset_status(w.experiment) if d not in EXPERIMENTS[w.experiment]["datasets"]],
+    script:
+        "../scripts/describe.py"

@@ -1,0 +1,161 @@
+wildcard_constraints:
+    paper=one_of(PAPERS),
+    table=one_of({name for _, name, _ in paper_items("tables")}),
+    figure=one_of({name for _, name, _ in paper_items("figures")}),
+
+
+rule table:
+    """One table of a paper, as CSV, Markdown, LaTeX and HTML."""
+    input:
+        table_source,
+    output:
+        multiext(f"{OUT}/{{paper}}/{{table}}", ".csv", ".md", ".tex"),
+        report(f"{OUT}/{{paper}}/{{table}}.html", caption="../report/item.rst", category="{paper}", labels={"item": "{table}", "form": "table"}),
+    log:
+        f"{OUT}/logs/{{paper}}/{{table}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{paper}}/{{table}}.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    params:
+        spec=table_spec,
+        code=[source_digest("sparseauc.tables"), script_digest("summaries")],
+    script:
+        "../scripts/table.py"
+
+
+rule versus_paper:
+    """Each published number of a table beside ours."""
+    input:
+        runs=table_source,
+        published=str(ROOT / "config/published.csv"),
+    output:
+        f"{OUT}/{{paper}}/{{table}}_vs_paper.csv",
+        report(f"{OUT}/{{paper}}/{{table}}_vs_paper.html", caption="../report/item.rst", category="{paper}", labels={"item": "{table}", "form": "beside the paper"}),
+    log:
+        f"{OUT}/logs/{{paper}}/{{table}}_vs_paper.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{paper}}/{{table}}_vs_paper.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    params:
+        spec=table_spec,
+        comparison=True,
+        code=[source_digest("sparseauc.tables"), script_digest("summaries")],
+    script:
+        "../scripts/versus_paper.py"
+
+
+rule figure:
+    """One figure of a paper, with its data."""
+    input:
+        figure_sources,
+    output:
+        png=report(f"{OUT}/{{paper}}/{{figure}}.png", caption="../report/item.rst", category="{paper}", labels={"item": "{figure}", "form": "figure"}),
+        pdf=f"{OUT}/{{paper}}/{{figure}}.pdf",
+        data=f"{OUT}/{{paper}}/{{figure}}.parquet",
+    log:
+        f"{OUT}/logs/{{paper}}/{{figure}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{paper}}/{{figure}}.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(800),
+        runtime=minutes(10),
+    params:
+        spec=figure_spec,
+        code=script_digest("figures", "style"),
+    script:
+        "../scripts/figure.py"
+
+
+rule table2:
+    """The main result, at the top of the results folder."""
+    input:
+        expand(f"{OUT}/csht/{{name}}", name=HEADLINE_FILES),
+    output:
+        expand(f"{OUT}/{{name}}", name=HEADLINE_FILES),
+    log:
+        f"{OUT}/logs/table2.log",
+    benchmark:
+        f"{OUT}/benchmarks/table2.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(5),
+    script:
+        "../scripts/headline.py"
+
+
+rule runs:
+    """Every finished experiment's runs. Any successful invocation also refreshes this file."""
+    input:
+        lambda w: finished_experiments() or runs_file("table2"),
+    output:
+        f"{OUT}/runs.parquet",
+    log:
+        f"{OUT}/logs/runs.log",
+    benchmark:
+        f"{OUT}/benchmarks/runs.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    script:
+        "../scripts/runs.py"
+
+
+rule reproduction:
+    """Every published number of the four papers beside ours."""
+    input:
+        tables=comparison_files(PAPERS),
+        attacks=lambda w: [path for path in [f"{OUT}/table3_vs_paper.csv"] if os.path.exists(path)],
+        published=str(ROOT / "config/published.csv"),
+    output:
+        f"{OUT}/reproduction.csv",
+    log:
+        f"{OUT}/logs/reproduction.log",
+    benchmark:
+        f"{OUT}/benchmarks/reproduction.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    script:
+        "../scripts/reproduction.py"
+
+
+for paper_name in PAPERS:
+
+    rule:
+        name:
+            paper_name
+        input:
+            paper_files(paper_name),
+
+
+rule all:
+    """Everything that needs no GPU."""
+    input:
+        [paper_files(name) for name in PAPERS],
+        f"{OUT}/reproduction.csv",
+
+
+onsuccess:
+    refresh_runs()

@@ -1,0 +1,68 @@
+rule solve:
+    """Fit the best grid point on all training rows, then score the test rows."""
+    input:
+        unpack(fit_inputs),
+        grid=f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/grid-{{batch}}.parquet",
+    output:
+        f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/fit-{{batch}}.parquet",
+    log:
+        f"{OUT}/logs/{{experiment}}/{{dataset}}/{{method}}/solve-{{batch}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/{{method}}/solve-{{batch}}.tsv"
+    priority: 5
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(fit_megabytes),
+        runtime=job_minutes(fit_megabytes, 10),
+    params:
+        task=lambda w: task_settings(w.experiment, method_of(w)),
+    script:
+        "../scripts/solve.py"
+
+
+rule study:
+    """Test AUC along a fit, or as one setting varies."""
+    input:
+        unpack(study_inputs),
+    output:
+        f"{WORK}/studies/{{study}}/{{dataset}}.parquet",
+    log:
+        f"{OUT}/logs/studies/{{study}}/{{dataset}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/studies/{{study}}/{{dataset}}.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(study_megabytes),
+        runtime=minutes(120),
+    params:
+        study=lambda w: STUDIES[w.study],
+        tasks=lambda w: [task_settings(STUDIES[w.study]["experiment"], m) for m in study_methods(w.study)],
+        code=source_digest("sparseauc.studies"),
+    script:
+        "../scripts/study.py"
+
+
+rule collect:
+    """Gather an experiment's runs."""
+    input:
+        fits=experiment_fits,
+        datasets=f"{WORK}/{{experiment}}/datasets.parquet",
+        checked=f"{WORK}/{{experiment}}/checked.parquet",
+    output:
+        f"{WORK}/{{experiment}}/runs.parquet",
+    log:
+        f"{OUT}/logs/{{experiment}}/collect.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{experiment}}/collect.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(1000),
+        runtime=minutes(10),
+    params:
+        settings=lambda w: EXPERIMENTS[w.experiment],
+    script:
+        "../scripts/collect.py"

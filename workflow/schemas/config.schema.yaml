@@ -1,0 +1,160 @@
+# Every config.*.schema.yaml beside this file adds its own top-level keys.
+type: object
+additionalProperties: false
+properties:
+  name: {type: [string, "null"], pattern: "^(?!(csht|sht_auc|vrspam|adaoam|work|logs|benchmarks)$)\\w[\\w.-]*$"}
+  data_dirs: &names {type: array, items: {type: string}, uniqueItems: true}
+  cache_dir: {type: string}
+  offline: {type: boolean}
+  strict: {type: boolean}
+  datasets: &some_names {<<: *names, minItems: 1}
+  methods: *some_names
+  seeds: &seeds {type: array, items: {type: integer, minimum: 0}, minItems: 1, uniqueItems: true}
+  scaling: &scaling {type: array, items: {enum: [minmax, standard, center, unit]}}
+  split: &split
+    type: object
+    additionalProperties: false
+    properties:
+      test_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      folds: {type: [integer, "null"], minimum: 2}
+  fourier: &fourier
+    type: object
+    additionalProperties: false
+    properties:
+      methods: *names
+      D_share: {type: number, exclusiveMinimum: 0}
+      D: &count_or_null {type: [integer, "null"], minimum: 1}
+      max_D: *count_or_null
+      bandwidth: &axis {type: [array, string, number, boolean, "null"], minItems: 1}
+      bandwidth_from: {type: [string, "null"]}
+  tuning: &tuning
+    type: object
+    additionalProperties: false
+    properties:
+      folds: {type: integer, minimum: 2}
+      max_rows: *count_or_null
+      exhaustive_rows: {type: integer, minimum: 0}
+      rungs:
+        type: array
+        minItems: 1
+        items:
+          type: object
+          additionalProperties: false
+          properties:
+            folds: *count_or_null
+            budget: &share {type: number, exclusiveMinimum: 0, maximum: 1}
+            keep: *share
+  grids: &grids
+    type: object
+    additionalProperties: &grid {type: object, additionalProperties: *axis}
+
+  catalogue:
+    type: object
+    propertyNames: &plain_name {pattern: "^\\w[\\w.:-]*$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [format, rows, features]
+      if: {properties: {format: {const: synthetic}}}
+      then: {required: [generator, positives]}
+      else: {required: [positive]}
+      properties:
+        <<: &copy
+          format: {enum: [libsvm, table, parquet, builtin, synthetic]}
+          files: *some_names
+          rows: &count {type: integer, minimum: 1}
+          features: *count
+          positives: *count_or_null
+          positive: {anyOf: [{type: array, minItems: 1}, {enum: [even, random_half]}]}
+          header: {type: boolean}
+          label: {type: [integer, string]}
+          drop: {type: array, items: {type: [integer, string]}}
+          markers: {type: string}
+          note: {type: string}
+          credit: {type: string}
+        urls: {type: array, items: {type: string, pattern: "^https?://"}}
+        page: {type: string}
+        sample: *count_or_null
+        sparse: {type: boolean}
+        loader: {enum: [load_digits, load_breast_cancer, load_wine, load_iris]}
+        published_as: {type: string}
+        generator:
+          type: object
+          additionalProperties: false
+          required: [support, shift]
+          properties: {support: *count, shift: {type: number}}
+        local_copy: {type: object, additionalProperties: false, required: [files], properties: *copy}
+
+  experiments:
+    type: object
+    propertyNames: &identifier {pattern: "^\\w+$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        datasets: *some_names
+        fallback: *names
+        methods: *some_names
+        seeds: *seeds
+        scaling: *scaling
+        split: *split
+        fourier: *fourier
+        tuning: *tuning
+        grids: *grids
+
+  studies:
+    type: object
+    propertyNames: *identifier
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [experiment]
+      oneOf: [{required: [trace]}, {required: [sweep]}]
+      properties:
+        experiment: {type: string}
+        datasets: *some_names
+        methods: *some_names
+        runs: *count_or_null
+        tuned: {type: boolean}
+        fixed: {type: object}
+        trace: *count
+        variance: {type: boolean}
+        sweep: *grid
+
+  papers:
+    type: object
+    propertyNames: *identifier
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        tables:
+          type: object
+          propertyNames: *identifier
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            required: [kind, experiment, caption]
+            properties:
+              kind: {enum: [datasets, scores, markers]}
+              experiment: {type: string}
+              dataset: {type: string}
+              methods: *some_names
+              metrics: {type: array, items: {enum: [auc, f1, jaccard, zero_weights_pct]}}
+              against: {type: string}
+              published: {type: string}
+              caption: {type: string}
+        figures:
+          type: object
+          propertyNames: *identifier
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            required: [kind, caption]
+            oneOf: [{required: [study]}, {required: [experiments]}]
+            properties:
+              kind: {type: string}
+              study: {type: string}
+              experiments: *some_names
+              methods: *some_names
+              caption: {type: string}

@@ -1,0 +1,23 @@
+"""Draw the training and test rows of every run."""
+
+from typing import Any
+
+from job import run
+
+from sparseauc.artifacts import read_metadata, read_table
+from sparseauc.data.prepared import write_runs
+from sparseauc.errors import InputError
+from sparseauc.experiment import make_runs
+
+
+def main(job: Any) -> None:
+    positive = read_table(job.input[0])["positive"].to_numpy()
+    try:
+        runs = make_runs(positive, job.params.split, job.params.seeds, job.params.folds)
+    except InputError as error:
+        files = ", ".join(read_metadata(job.input[0])["about"]["copy"])
+        raise InputError(f"dataset {job.wildcards.dataset} ({files}): {error}") from error
+    write_runs(runs, job.output[0], split=job.params.split, n_train=[r.train.size for r in runs])
+
+
+run(main, globals())
