@@ -1,0 +1,135 @@
+"""Timing contenders side by side.
+
+A benchmark is a function of `Datasets` that yields `Comparison`s, listed by name in its module's
+`BENCHMARKS`. Each benchmark runs in a process of its own, with nothing else running.
+"""
+
+import gc
+import math
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import psutil
+from threadpoolctl import threadpool_limits
+
+from sparseauc.data.prepared import read_prepared
+from sparseauc.data.splits import holdout
+
+
+class Unavailable(Exception):
+    """A benchmark's data or peer is missing."""
+
+
+@dataclass(frozen=True)
+class Datasets:
+    """The prepared datasets that a benchmark may ask for, by catalogue name."""
+
+    paths: Mapping[str, str]
+
+    def split(self, name: str) -> tuple[Any, Any, Any, Any]:
+        """Unscaled X_train, y_train, X_test, y_test for seed 0, with boolean labels."""
+        if name not in self.paths:
+            raise Unavailable(f"{name} is unavailable")
+        data = read_prepared(self.paths[name])
+        train, test = holdout(data.positive, 0.2, 0)
+        return data.X[train], data.positive[train], data.X[test], data.positive[test]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """Work to time. `auc` turns the work's result into a test AUC, off the clock."""
+
+    name: str
+    work: Callable[[], Any]
+    auc: Callable[[Any], float] | None = None
+    repeats: int = 5
+    threads: int = 1  # of BLAS and OpenMP
+    target: float | None = None  # for a peer: the least wanted ratio of its time to ours
+    warm_up: bool = True  # False for a slow peer that compiles nothing
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Our contender beside its peers. Without peers, `seconds_allowed` is the target."""
+
+    title: str
+    ours: Contender
+    peers: list[Contender] = field(default_factory=list)
+    seconds_allowed: float | None = None
+
+
+def _watched(work: Callable[[], Any]) -> tuple[Any, float, float]:
+    """The result, the seconds, and the peak growth of resident memory in MB (sampled)."""
+    process, done = psutil.Process(), threading.Event()
+    gc.collect()
+    readings = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.005):
+            readings.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        started = time.perf_counter()
+        result = work()
+        seconds = time.perf_counter() - started
+        readings.append(process.memory_info().rss)
+    finally:
+        done.set()
+        watcher.join()
+    return result, seconds, (max(readings) - readings[0]) / 1e6
+
+
+def measure(contender: Contender) -> dict[str, Any]:
+    """Median time. The first call's excess over it, mostly compilation, is reported apart."""
+    with threadpool_limits(contender.threads):
+        result, first, peak = _watched(contender.work)
+        times = [] if contender.warm_up else [first]
+        while len(times) < contender.repeats:
+            started = time.perf_counter()
+            contender.work()
+            times.append(time.perf_counter() - started)
+        if contender.warm_up and first > 1.5 * max(times):
+            peak = _watched(contender.work)[2]  # without the compiler's memory
+    seconds = statistics.median(times)
+    return {
+        "seconds": seconds,
+        "auc": contender.auc(result) if contender.auc else math.nan,
+        "peak_mb": peak,
+        "compile_seconds": max(0.0, first - seconds),
+        "threads": contender.threads,
+    }
+
+
+def rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    """A row per peer; `ratio` is the peer's time over ours."""
+    ours = measure(comparison.ours)
+    head = {"work": comparison.title, "ours": comparison.ours.name, **ours}
+    if not comparison.peers:
+        allowed = comparison.seconds_allowed or math.nan
+        ratio = allowed / ours["seconds"]
+        yield head | {
+            "peer": f"{allowed:g} s allowed",
+            "ratio": ratio,
+            "target": 1.0,
+            "met": ratio >= 1,
+        }
+    for peer in comparison.peers:
+        theirs = measure(peer)
+        ratio = theirs["seconds"] / ours["seconds"]
+        verdict = {
+            "ratio": ratio,
+            "target": peer.target,
+            "met": None if peer.target is None else ratio >= peer.target,
+        }
+        yield (
+            head
+            | {"peer": peer.name}
+            | {f"peer_{key}": value for key, value in theirs.items()}
+            | verdict
+        )

@@ -1,0 +1,18 @@
+# snakemake --profile workflow/profiles/generic results/table2.csv
+executor: cluster-generic
+
+# Your scheduler's submit command; the job script is appended to it. This one is for PBS Pro.
+cluster-generic-submit-cmd: >-
+  qsub -V -N {rule} -l select=1:ncpus={threads}:mem={resources.mem_mb}mb:ngpus={resources.gpu}
+  -l walltime=00:{resources.runtime}:00
+
+default-resources:
+  mem_mb: 1000
+  runtime: 30
+  gpu: 0
+
+jobs: 100
+local-cores: 2 # for downloads, splits, tables and figures
+retries: 2 # each retry asks for more memory and time
+latency-wait: 60
+rerun-incomplete: true
