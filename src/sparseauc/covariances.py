@@ -1,0 +1,192 @@
+"""S+ + S-, the sum of the class covariances, by the cheapest route for the data's shape."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.errors import InputError
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.rows import as_rows
+from sparseauc.moments import ClassMoments, class_moments
+from sparseauc.selection import CachedColumns, Covariance, Matrix
+from sparseauc.threads import map_chunks
+
+_CHUNK_ROWS = 1024
+_BLOCK = 16
+_CACHE_BYTES = 2**24
+_FAR_FROM_ZERO = 30.0
+
+
+@dataclass(frozen=True)
+class Separation:
+    """What the pairwise square loss sees of two classes."""
+
+    covariance: Covariance  # S+ + S-
+    delta: NDArray[np.float64]  # Δ
+
+    @property
+    def mean_variance(self) -> float:
+        """The unit of `ridge`: the mean of the diagonal of S+ + S-, constant features aside."""
+        diagonal = self.covariance.diagonal
+        varying = diagonal[diagonal > 1e-20 * diagonal.max()]
+        return float(varying.mean()) if varying.size and varying.max() > 1e-24 else 1.0
+
+
+@kernel
+def _shifted_sums(X: NDArray, labels: NDArray, shares: NDArray, origin: NDArray) -> NDArray:
+    """Weighted sums of x - origin and of its square, by class: shape (2, 2, D)."""
+    sums = np.zeros((2, 2, origin.size))
+    for i in range(labels.size):
+        first, second, share = sums[0, labels[i]], sums[1, labels[i]], shares[i]
+        for j in range(origin.size):
+            gap = X[i, j] - origin[j]
+            first[j] += share * gap
+            second[j] += share * gap * gap
+    return sums
+
+
+class DenseColumns(CachedColumns):
+    """Columns from dense rows. When each read of the rows is costly, likely columns come too."""
+
+    def __init__(self, X: NDArray, labels: NDArray, shares: NDArray, n_jobs: int | None) -> None:
+        self.labels, self.shares, self.n_jobs = labels, shares, n_jobs
+        origin = X[0].astype(np.float64)
+        first, second = sum(  # type: ignore[misc]
+            map_chunks(
+                lambda rows: _shifted_sums(as_rows(X[rows]), labels[rows], shares[rows], origin),
+                len(X),
+                8 * _CHUNK_ROWS,
+                n_jobs,
+            )
+        )
+        self.diagonal = np.maximum(second - first**2, 0).sum(axis=0)
+        self.delta = first[1] - first[0]
+        self.X, self.means = X, origin + first
+        if np.any((np.abs(origin) > _FAR_FROM_ZERO * np.sqrt(self.diagonal)) & (self.diagonal > 0)):
+            self.X, self.means = X - X[0], first  # or the products would cancel to noise
+        self.block = _BLOCK if X.nbytes > _CACHE_BYTES else 1
+        self.known: dict[int, NDArray] = {}
+
+    def columns(self, features: NDArray) -> NDArray[np.float64]:
+        """C[features, :], in one read of the rows."""
+        means = self.means[:, features]
+
+        def part(rows: slice) -> NDArray:
+            centred = self.X[rows, features] - means[self.labels[rows]]
+            return (centred * self.shares[rows, None]).astype(self.X.dtype).T @ self.X[rows]
+
+        total = np.zeros((features.size, self.diagonal.size))
+        for product in map_chunks(
+            part, len(self.X), max(_CHUNK_ROWS, len(self.X) // 32), self.n_jobs
+        ):
+            total += product
+        return total
+
+    def column(self, feature: int, gains: NDArray) -> NDArray:
+        if self.block == 1:
+            centred = self.X[:, feature] - self.means[self.labels, feature]
+            return (centred * self.shares).astype(self.X.dtype) @ self.X
+        if feature not in self.known:
+            ranked = np.argsort(-gains, kind="stable")[: len(self.known) + self.block]
+            likely = [j for j in ranked if j != feature and j not in self.known]
+            wanted = np.array([feature, *likely[: self.block - 1]])
+            self.known.update(zip(wanted.tolist(), self.columns(wanted), strict=True))
+        return self.known[feature]
+
+
+@kernel
+def _combine(X: tuple, features: NDArray, factors: NDArray, out: NDArray) -> None:
+    """out = X[:, features] · factors, for the arrays of a CSC matrix."""
+    data, indices, indptr = X
+    out[:] = 0.0
+    for t in range(features.size):
+        for at in range(indptr[features[t]], indptr[features[t] + 1]):
+            out[indices[at]] += factors[t] * data[at]
+
+
+@kernel
+def _project(X: tuple, features: NDArray, vector: NDArray) -> NDArray:
+    """X[:, features]ᵀ · vector, for the arrays of a CSC matrix."""
+    data, indices, indptr = X
+    out = np.empty(features.size)
+    for t in range(features.size):
+        total = 0.0
+        for at in range(indptr[features[t]], indptr[features[t] + 1]):
+            total += data[at] * vector[indices[at]]
+        out[t] = total
+    return out
+
+
+@kernel
+def _project_all(X: tuple, vector: NDArray, out: NDArray) -> None:
+    """out = Xᵀ · vector, for the arrays of a CSR matrix, whose long rows suit the processor."""
+    data, indices, indptr = X
+    out[:] = 0.0
+    for i in range(vector.size):
+        factor = vector[i]
+        for at in range(indptr[i], indptr[i + 1]):
+            out[indices[at]] += factor * data[at]
+
+
+class SparseProducts(Covariance):
+    """Products with C straight from sparse rows, one read of the non-zeros each."""
+
+    def __init__(self, X: Any, labels: NDArray, shares: NDArray) -> None:
+        self.labels, self.shares = labels, shares
+        self.by_row, self.by_column = as_rows(X), as_rows(X.tocsc())
+        self.combined, self.product = np.empty(X.shape[0]), np.empty(X.shape[1])
+        self.means, squares = np.empty((2, X.shape[1])), np.empty(X.shape[1])
+        for label in (0, 1):
+            _project_all(self.by_row, shares * (labels == label), self.means[label])
+        _project_all((np.square(X.data, dtype=np.float64), *self.by_row[1:]), shares, squares)
+        variance = squares - np.square(self.means).sum(axis=0)
+        self.diagonal = np.where(variance <= 1e-13 * squares, 0.0, variance)
+        self.delta = self.means[1] - self.means[0]
+
+    def _centred(self, features: NDArray, factors: NDArray) -> NDArray[np.float64]:
+        _combine(self.by_column, features, factors, self.combined)
+        return (self.combined - (self.means[:, features] @ factors)[self.labels]) * self.shares
+
+    def cross(self, chosen: NDArray, gains: NDArray) -> NDArray[np.float64]:
+        return _project(self.by_column, chosen[:-1], self._centred(chosen[-1:], np.ones(1)))
+
+    def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
+        _project_all(self.by_row, self._centred(chosen, vector), self.product)
+        return self.product
+
+
+def _require_both_classes(counts: NDArray) -> None:
+    if not np.all(counts > 0):
+        raise InputError("the rows hold one class; AUC needs positives and negatives.")
+
+
+def from_moments(moments: ClassMoments) -> Separation:
+    """The separation that merged moments describe."""
+    _require_both_classes(moments.counts)
+    return Separation(Matrix(moments.scatters, 1 / moments.counts), moments.delta)
+
+
+def whole_matrix_is_cheaper(n: int, d: int, n_columns: int) -> bool:
+    """Whether `syrk` on n × d dense rows beats computing `n_columns` columns of its result."""
+    # A lone column is bound by memory, and costs as much as about 16 of syrk's.
+    return d <= min(n, 12 * n_columns, 8192)
+
+
+def from_rows(
+    X: Any, positive: NDArray, weights: NDArray | None, n_columns: int, n_jobs: int | None = None
+) -> Separation:
+    """The separation of dense or CSR rows, for a caller who will read about `n_columns` columns."""
+    if isinstance(X, np.ndarray) and whole_matrix_is_cheaper(*X.shape, n_columns):  # type: ignore[call-arg]
+        return from_moments(class_moments(X, positive, weights, n_jobs=n_jobs))
+    labels = positive.astype(np.intp)
+    counts = np.bincount(labels, weights, minlength=2)
+    _require_both_classes(counts)
+    shares = (1.0 if weights is None else weights) / counts[labels]
+    route: DenseColumns | SparseProducts
+    if isinstance(X, np.ndarray):
+        route = DenseColumns(np.ascontiguousarray(X), labels, shares, n_jobs)
+    else:
+        route = SparseProducts(X, labels, shares)
+    return Separation(route, route.delta)

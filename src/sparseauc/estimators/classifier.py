@@ -1,0 +1,205 @@
+"""The estimator with given hyperparameters."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.metaestimators import available_if
+
+from sparseauc.errors import InputError
+from sparseauc.estimators.base import COUNT, POSITIVE, BaseSparseAUC, read_rows
+from sparseauc.estimators.encoding import Encoding
+from sparseauc.estimators.fitting import Sample, calibrated, fit_rankers, solve_moments
+from sparseauc.estimators.labels import ordered_classes
+from sparseauc.estimators.rankers import Features
+from sparseauc.estimators.scaling import ColumnStats
+from sparseauc.estimators.settings import Settings
+from sparseauc.estimators.streaming import new_stream
+from sparseauc.moments import ClassMoments
+from sparseauc.solvers.base import StreamingSolver
+from sparseauc.solvers.registry import method_names, solver_class
+
+# After `fit`, `greedy` keeps the moments of up to this many features (1 MB) for `partial_fit`.
+_KEPT_MOMENTS = 256
+
+
+def _streams(model: "SparseAUCClassifier") -> bool:
+    if model.kernel == "adaptive" or model.solver not in method_names():
+        return False
+    if model.solver == "greedy":
+        return not model.refit
+    return issubclass(solver_class(model.solver), StreamingSolver)
+
+
+class SparseAUCClassifier(BaseSparseAUC):
+    """A ranker of exactly `k` features. It takes raw columns: arrays, sparse rows, data frames.
+
+    Parameters
+    ----------
+    k : int, optional
+        The number of features; by default 128, or all if there are fewer.
+    kernel : {"linear", "rbf", "adaptive"}
+        The candidates: the columns, random Fourier features, or features learned from the labels.
+    solver : str
+        Any name in `sparseauc.solvers.registry.method_names()`.
+    solver_params : dict, optional
+        That method's hyperparameters.
+    ridge : float, optional
+        The l2 penalty over the mean feature variance; by default it follows the data's shape.
+    refit : bool, optional
+        Whether `greedy` refits the chosen features with a logistic loss; by default only with
+        the adaptive kernel.
+    bandwidth : float
+        The rbf kernel's σ over the spread of the scaled rows.
+    n_components : int
+        The number of rbf candidates.
+    pos_label : optional
+        The class that high scores stand for; by default the greater of two labels.
+    threshold : float, optional
+        The probability above which `predict` gives `pos_label`; by default its prevalence in
+        training, which balances the two classes' error rates.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads. The model does not depend on their number.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = SparseAUCClassifier(k=3).fit(X, y)
+    >>> len(model.selected_features_), model.score(X, y) > 0.98
+    (3, True)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
+        "k": [COUNT, None],
+        "ridge": [Interval(Real, 0, None, closed="left"), None],
+        "bandwidth": [POSITIVE],
+    }
+
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        kernel: str = "linear",
+        solver: str = "greedy",
+        solver_params: dict[str, Any] | None = None,
+        ridge: float | None = None,
+        refit: bool | None = None,
+        bandwidth: float = 1.0,
+        n_components: int = 2048,
+        pos_label: Any = None,
+        threshold: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.kernel = kernel
+        self.solver = solver
+        self.solver_params = solver_params
+        self.ridge = ridge
+        self.refit = refit
+        self.bandwidth = bandwidth
+        self.n_components = n_components
+        self.pos_label = pos_label
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _own_settings(self) -> Settings:
+        return self._checked_settings(k=self.k, ridge=self.ridge, bandwidth=self.bandwidth)
+
+    def _fits_as_stream(self, settings: Settings, sample: Sample) -> bool:
+        width = self.n_components if self.kernel == "rbf" else sample.X.shape[1]
+        is_small = width <= _KEPT_MOMENTS
+        return _streams(self) and (is_small or not settings.is_greedy)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the scaling, the features, their weights and the calibration from these rows."""
+        settings = self._own_settings()
+        sample, encoding, classes = self._first_sample(*read_rows(X, y, sample_weight))
+        stream = None
+        if self._fits_as_stream(settings, sample):
+            stream = new_stream(settings, sample).extended(settings, sample, whole=True)
+        rankers = stream.rankers(settings) if stream else fit_rankers(settings, sample)
+        rankers = [calibrated(r, sample, target, self.n_jobs) for target, r in enumerate(rankers)]
+        return self._become(settings, encoding, classes, rankers, stream)
+
+    @available_if(_streams)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more chunk. The first needs `classes`, unless it holds every class.
+
+        The first chunk fixes the categories, the values that stand in for missing ones and,
+        except for `greedy` with the linear kernel, the scaling.
+        """
+        settings, stream = self._own_settings(), getattr(self, "_stream", None)
+        if not hasattr(self, "classes_"):
+            table, y, weights = read_rows(X, y, sample_weight)
+            if classes is None and np.unique(y).size < 2:
+                classes = _usual_pair(y)
+            sample, encoding, classes = self._first_sample(table, y, weights, classes)
+        else:
+            sample = self._later_sample(X, y, sample_weight)
+            self._check_resumable(settings, classes)
+            settings = replace(settings, seed=self._settings.seed)
+            encoding, classes = self._encoding, self.classes_
+        stream = (stream or new_stream(settings, sample)).extended(settings, sample)
+        self._become(settings, encoding, classes, stream.rankers(settings), stream)
+        self._streamed = True
+        return self
+
+    def _check_resumable(self, settings: Settings, classes: Any) -> None:
+        if classes is not None and set(np.unique(classes)) != set(self.classes_):
+            raise InputError(f"classes={classes!r} differs from {self.classes_.tolist()}.")
+        if self._stream is None:
+            warnings.warn(
+                "this model kept no state to continue from, so partial_fit starts again with "
+                "this chunk. To learn from all the rows, use partial_fit from the first chunk on.",
+                stacklevel=3,
+            )
+        for name in ("kernel", "solver", "solver_params", "bandwidth", "n_components"):
+            if getattr(settings, name) != getattr(self._settings, name):
+                raise InputError(f"`{name}` changed since the first chunk; start again.")
+
+    def feature_map(self, stats: ColumnStats) -> Features:
+        """The scaling and candidate features that `fit` would use on rows with these statistics.
+
+        Pass its `transform` to `sparseauc.moments.class_moments` on each shard.
+        """
+        if self.kernel == "rbf" and not isinstance(self.random_state, int | np.integer):
+            raise InputError("every shard must draw the same features: set random_state to an int.")
+        return self._own_settings().fixed_features(stats)
+
+    def fit_moments(
+        self,
+        stats: ColumnStats,
+        moments: ClassMoments,
+        classes: Sequence[Any] = (0, 1),
+        feature_names: Sequence[str] | None = None,
+    ) -> Self:
+        """Fit `greedy` from the merged `moments` of `feature_map(stats)`, with no rows.
+
+        `classes` is (negative label, positive label). The weights are those of `fit`. The
+        probabilities assume normal scores until `calibrate` is called.
+        """
+        settings, n_columns = self._own_settings(), stats.mean.size
+        if len(classes) != 2 or ordered_classes(classes, None).size != 2:
+            raise InputError(f"classes must be (negative, positive); got {classes!r}.")
+        names = None if feature_names is None else list(map(str, feature_names))
+        if names is not None and len(names) != n_columns:
+            raise InputError(f"got {len(names)} feature_names for {n_columns} columns.")
+        ranker = solve_moments(settings, self.feature_map(stats), moments)
+        return self._become(settings, Encoding(n_columns, names, {}), np.array(classes), [ranker])
+
+
+def _usual_pair(y: Any) -> Any:
+    """Both classes of a chunk that shows one, where its label leaves no doubt."""
+    if y.dtype.kind == "b":
+        return np.array([False, True])
+    if y.dtype.kind in "iuf" and y[0] in (0, -1):
+        return np.array([y[0], 1], y.dtype)
+    raise InputError("the first chunk holds one class; name them all with `classes=`.")

@@ -1,0 +1,203 @@
+"""The estimator that chooses its own k, ridge and bandwidth."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import Interval
+
+from sparseauc.errors import InputError
+from sparseauc.estimators.base import COUNT, POSITIVE, BaseSparseAUC, read_rows
+from sparseauc.estimators.encoding import Encoding, take_rows
+from sparseauc.estimators.fitting import Sample, fit_rankers
+from sparseauc.estimators.folds import Fold, make_folds
+from sparseauc.estimators.labels import targets_of
+from sparseauc.estimators.rankers import Calibration
+from sparseauc.estimators.scaling import ColumnStats
+from sparseauc.estimators.search import Point, Trials, search_fixed, size_grid
+from sparseauc.estimators.settings import Settings
+
+MAX_K = 512
+_RIDGES = {"linear": (1e-4, 1e-2, 0.1, 1.0, 10.0, 100.0), "rbf": (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0)}
+_BANDWIDTHS = (0.5, 1.0, 2.0)
+
+
+def _values(name: str, given: Any, kind: type) -> list[Any]:
+    """A parameter's candidates, in increasing order."""
+    values = np.ravel(given).tolist()
+    if not values or not all(isinstance(v, kind) and 0 < v < np.inf for v in values):  # type: ignore[operator]
+        wanted = "integers" if kind is Integral else "numbers"
+        raise InputError(f"`{name}` must hold positive {wanted}; got {given!r}.")
+    return sorted(set(values))
+
+
+def _samples(
+    table: Any, y: NDArray, weights: NDArray | None, classes: NDArray, fold: Fold
+) -> tuple[Sample, Sample]:
+    encoding = Encoding.learn(take_rows(table, fold[0]))
+    train, valid = (
+        Sample(
+            encoding.apply(take_rows(table, rows)),
+            targets_of(y[rows], classes),
+            None if weights is None else weights[rows],
+        )
+        for rows in fold
+    )
+    return train, valid
+
+
+def _held_out_calibration(
+    trials: Trials, point: Point, target: int, valid: list[Sample]
+) -> Calibration:
+    scores = np.concatenate([trials.scores[point, fold, target] for fold in range(len(valid))])
+    positive = np.concatenate([sample.targets[target] for sample in valid])
+    weights = [sample.weights for sample in valid if sample.weights is not None]
+    return Calibration.platt(
+        scores.astype(np.float64), positive, np.concatenate(weights) if weights else None
+    )
+
+
+class SparseAUCClassifierCV(BaseSparseAUC):
+    """Chooses k, ridge and bandwidth by validation AUC, then fits on all the rows.
+
+    Categories, scaling, features and selection are learned again inside each fold, and the
+    probabilities are calibrated on held-out scores. Parameters not listed here are those of
+    `SparseAUCClassifier`.
+
+    Parameters
+    ----------
+    k : int or sequence of int, optional
+        The largest size to try (by default 512), or the sizes themselves.
+    ridge, bandwidth : float or sequence of float, optional
+        The values to try.
+    cv : int, splitter or list of (train, validation) row numbers, optional
+        By default five stratified folds, of which large data needs only the first few.
+    one_standard_error : bool
+        Take the smallest k whose AUC is within one standard error of the best.
+
+    Attributes
+    ----------
+    k_, ridge_, bandwidth_ : the chosen values; None where the model has no such setting.
+    best_score_ : their validation AUC.
+    validation_curve_ : {"k", "auc"}, the best validation AUC at each size.
+    cv_results_ : {"k", "ridge", "bandwidth", "auc", "standard_error"}, for every point tried.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
+        "k": [COUNT, "array-like", None],
+        "ridge": [POSITIVE, "array-like", None],
+        "bandwidth": [POSITIVE, "array-like", None],
+        "cv": [Interval(Integral, 2, None, closed="left"), "cv_object"],
+        "one_standard_error": ["boolean"],
+    }
+    _saved = (*BaseSparseAUC._saved, "ridge_", "bandwidth_", "best_score_", "cv_results_")
+
+    def __init__(
+        self,
+        k: int | Sequence[int] | None = None,
+        *,
+        kernel: str = "linear",
+        solver: str = "greedy",
+        solver_params: dict[str, Any] | None = None,
+        ridge: float | Sequence[float] | None = None,
+        refit: bool | None = None,
+        bandwidth: float | Sequence[float] | None = None,
+        n_components: int = 2048,
+        cv: Any = None,
+        one_standard_error: bool = False,
+        pos_label: Any = None,
+        threshold: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.kernel = kernel
+        self.solver = solver
+        self.solver_params = solver_params
+        self.ridge = ridge
+        self.refit = refit
+        self.bandwidth = bandwidth
+        self.n_components = n_components
+        self.cv = cv
+        self.one_standard_error = one_standard_error
+        self.pos_label = pos_label
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _sizes(self, settings: Settings, sample: Sample) -> Sequence[Any]:
+        if not settings.has_k:
+            replace(settings, k=None if self.k is None else 1)  # refuses a k that cannot be kept
+            return [None]
+        limit = np.inf if self.kernel == "adaptive" else self.n_components
+        if self.kernel == "linear":
+            limit = ColumnStats.of(sample.X, sample.weights).scaling().size
+        if self.k is None or isinstance(self.k, Integral):
+            is_cheap = settings.is_greedy and not settings.refit and self.kernel != "adaptive"
+            return size_grid(int(min(int(self.k or MAX_K), limit)), 4 if is_cheap else 1)
+        sizes = _values("k", self.k, Integral)
+        if self.kernel != "adaptive":
+            replace(settings, k=sizes[-1]).size(int(limit))
+        return sizes
+
+    def _search(
+        self, settings: Settings, sample: Sample, folds: list[tuple[Sample, Sample]]
+    ) -> Trials:
+        sizes = self._sizes(settings, sample)
+        ridges = None if self.ridge is None else _values("ridge", self.ridge, Real)
+        if self.kernel == "adaptive":
+            from sparseauc.estimators.adaptive_fitting import search_adaptive
+
+            return search_adaptive(settings, folds, sizes, ridges)
+        bandwidths: list[Any] = [None]
+        if self.kernel == "rbf":
+            given = _BANDWIDTHS if self.bandwidth is None else self.bandwidth
+            bandwidths = _values("bandwidth", given, Real)
+        defaults = _RIDGES[self.kernel] if settings.is_greedy else [None]
+        replace(settings, ridge=ridges[0] if ridges else None)  # refuses a ridge that has no use
+        return search_fixed(settings, folds, sizes, ridges or defaults, bandwidths)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Validate, choose, and fit on all the rows. Rows of one of `groups` share a fold."""
+        settings = self._checked_settings()
+        table, y, weights = read_rows(X, y, sample_weight)
+        sample, encoding, classes = self._first_sample(table, y, weights)
+        folds = [
+            _samples(table, y, weights, classes, fold)
+            for fold in make_folds(self.cv, table, y, weights, groups, settings.seed)
+        ]
+        trials = self._search(settings, sample, folds)
+        point = trials.best()
+        if self.one_standard_error:
+            point = trials.smallest_within(trials.standard_error(point, folds))
+        settings = replace(settings, k=point.k, ridge=point.ridge, bandwidth=point.bandwidth or 1.0)
+        valid = [part for _, part in folds]
+        rankers = [
+            replace(ranker, calibration=_held_out_calibration(trials, point, target, valid))
+            for target, ranker in enumerate(fit_rankers(settings, sample))
+        ]
+        self._report(trials, point, folds)
+        return self._become(settings, encoding, classes, rankers)
+
+    def _report(self, trials: Trials, point: Point, folds: list[tuple[Sample, Sample]]) -> None:
+        self.ridge_, self.bandwidth_ = point.ridge, point.bandwidth
+        self.best_score_ = trials.mean(point)
+        points = list(trials.aucs)
+        self.cv_results_ = {
+            "k": np.array([p.k or 0 for p in points]),
+            "ridge": np.array([p.ridge for p in points], float),
+            "bandwidth": np.array([p.bandwidth for p in points], float),
+            "auc": np.array([trials.mean(p) for p in points]),
+            "standard_error": np.array([trials.standard_error(p, folds) for p in points]),
+        }
+
+    @property
+    def validation_curve_(self) -> dict[str, NDArray]:
+        """The best validation AUC at each size. A solver without `k` has one entry, at `k_`."""
+        tried, aucs = self.cv_results_["k"], self.cv_results_["auc"]
+        sizes = np.unique(tried)
+        best = np.array([aucs[tried == k].max() for k in sizes])
+        return {"k": np.where(sizes > 0, sizes, self.k_), "auc": best}
