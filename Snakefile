@@ -14,10 +14,10 @@ include: "workflow/rules/common.smk"
 
 
 rule default:
+    default_target: True
     """Table 2 of the CSHT paper."""
     input:
         f"{OUT}/table2.csv",
-    default_target: True
 
 
 for rule_file in sorted(ROOT.glob("workflow/rules/*.smk")):

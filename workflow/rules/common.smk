@@ -167,7 +167,9 @@ def slug(method):
 
 
 def method_of(wildcards):
-    return next(m for m in EXPERIMENTS[wildcards.experiment]["methods"] if slug(m) == wildcards.method)
+    return next(
+        m for m in EXPERIMENTS[wildcards.experiment]["methods"] if slug(m) == wildcards.method
+    )
 
 
 def installed_methods(experiment):
@@ -212,7 +214,9 @@ def experiment_datasets(wildcards):
 
 
 def experiment_splits(wildcards):
-    return [f"{WORK}/{wildcards.experiment}/{d}/splits.parquet" for d in available(wildcards.experiment)]
+    return [
+        f"{WORK}/{wildcards.experiment}/{d}/splits.parquet" for d in available(wildcards.experiment)
+    ]
 
 
 def task_inputs(experiment, dataset, methods):
@@ -262,7 +266,11 @@ def matrix_megabytes(wildcards, rows=None):
     if not protocol.uses_fourier(EXPERIMENTS[wildcards.experiment], method):
         return 0
     rows = rows and min(rows, total)
-    return 4e-6 * (rows or total) * feature_count(wildcards.experiment, wildcards.dataset, method, rows)
+    return (
+        4e-6
+        * (rows or total)
+        * feature_count(wildcards.experiment, wildcards.dataset, method, rows)
+    )
 
 
 def fit_megabytes(wildcards):
@@ -279,7 +287,9 @@ def job_minutes(megabytes, minutes_per_gigabyte):
 
     def estimate(wildcards):
         settings = EXPERIMENTS[wildcards.experiment]
-        runs = (len(settings["seeds"]) if wildcards.batch == "all" else 1) * (settings["split"]["folds"] or 1)
+        runs = (len(settings["seeds"]) if wildcards.batch == "all" else 1) * (
+            settings["split"]["folds"] or 1
+        )
         return 10 + runs * (1 + minutes_per_gigabyte * (megabytes(wildcards) - 600) / 1000)
 
     return minutes(estimate)
@@ -303,14 +313,22 @@ def study_inputs(wildcards):
 
 def study_megabytes(wildcards):
     rows, experiment = shape(wildcards.dataset)[0], STUDIES[wildcards.study]["experiment"]
-    widths = [feature_count(experiment, wildcards.dataset, m) for m in study_methods(wildcards.study)]
-    dense = 0 if CATALOGUE[wildcards.dataset].get("sparse") else 24e-6 * rows * max(widths, default=0)
+    widths = [
+        feature_count(experiment, wildcards.dataset, m) for m in study_methods(wildcards.study)
+    ]
+    dense = (
+        0 if CATALOGUE[wildcards.dataset].get("sparse") else 24e-6 * rows * max(widths, default=0)
+    )
     return 700 + 6 * dataset_megabytes(wildcards.dataset) + dense
 
 
 def study_files(study):
-    datasets = STUDIES[study].get("datasets") or EXPERIMENTS[STUDIES[study]["experiment"]]["datasets"]
-    usable = [dataset for dataset in datasets if study_methods(study) and not why_unavailable(dataset)]
+    datasets = (
+        STUDIES[study].get("datasets") or EXPERIMENTS[STUDIES[study]["experiment"]]["datasets"]
+    )
+    usable = [
+        dataset for dataset in datasets if study_methods(study) and not why_unavailable(dataset)
+    ]
     return [f"{WORK}/studies/{study}/{dataset}.parquet" for dataset in usable]
 
 
@@ -337,16 +355,26 @@ def figure_spec(wildcards):
 
 def figure_sources(wildcards):
     spec = figure_spec(wildcards)
-    return study_files(spec["study"]) if "study" in spec else list(map(runs_file, spec["experiments"]))
+    return (
+        study_files(spec["study"]) if "study" in spec else list(map(runs_file, spec["experiments"]))
+    )
 
 
 def paper_items(part):
-    return [(paper, name, spec) for paper in PAPERS for name, spec in PAPERS[paper].get(part, {}).items()]
+    return [
+        (paper, name, spec)
+        for paper in PAPERS
+        for name, spec in PAPERS[paper].get(part, {}).items()
+    ]
 
 
 def comparison_files(papers):
     tables = paper_items("tables")
-    return [f"{OUT}/{p}/{name}_vs_paper.csv" for p, name, spec in tables if p in papers and "published" in spec]
+    return [
+        f"{OUT}/{p}/{name}_vs_paper.csv"
+        for p, name, spec in tables
+        if p in papers and "published" in spec
+    ]
 
 
 def paper_files(paper):
@@ -362,13 +390,18 @@ def finished_experiments():
 def refresh_runs():
     """Bring runs.parquet up to date. As a rule, it would have to name its experiments in advance."""
     sources, target = finished_experiments(), Path(f"{OUT}/runs.parquet")
-    if sources and (not target.exists() or max(map(os.path.getmtime, sources)) > target.stat().st_mtime):
+    if sources and (
+        not target.exists() or max(map(os.path.getmtime, sources)) > target.stat().st_mtime
+    ):
         from sparseauc.artifacts import join_tables
 
         join_tables(sources, target)
 
 
-HEADLINE_FILES = ["table2_vs_paper.csv", *expand("table{n}.{suffix}", n=[1, 2], suffix=["csv", "md", "tex"])]
+HEADLINE_FILES = [
+    "table2_vs_paper.csv",
+    *expand("table{n}.{suffix}", n=[1, 2], suffix=["csv", "md", "tex"]),
+]
 
 
 wildcard_constraints:

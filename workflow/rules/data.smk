@@ -6,8 +6,8 @@ checkpoint download:
         f"{OUT}/logs/download/{{dataset}}.log",
     benchmark:
         f"{OUT}/benchmarks/download/{{dataset}}.tsv"
-    localrule: True
     priority: 10
+    localrule: True
     conda:
         CPU_ENV
     resources:
@@ -74,8 +74,8 @@ rule split:
         f"{OUT}/logs/{{experiment}}/{{dataset}}/split.log",
     benchmark:
         f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/split.tsv"
-    localrule: True
     priority: 10
+    localrule: True
     conda:
         CPU_ENV
     resources:
@@ -100,8 +100,8 @@ rule describe:
         f"{OUT}/logs/{{experiment}}/describe.log",
     benchmark:
         f"{OUT}/benchmarks/{{experiment}}/describe.tsv"
-    localrule: True
     priority: 10
+    localrule: True
     conda:
         CPU_ENV
     resources:
@@ -110,6 +110,10 @@ rule describe:
     params:
         status=lambda w: dataset_status(w.experiment),
         entries=lambda w: {d: CATALOGUE[d] for d in dataset_status(w.experiment)},
-        fallback=lambda w: [d for d in dataset_status(w.experiment) if d not in EXPERIMENTS[w.experiment]["datasets"]],
+        fallback=lambda w: [
+            d
+            for d in dataset_status(w.experiment)
+            if d not in EXPERIMENTS[w.experiment]["datasets"]
+        ],
     script:
         "../scripts/describe.py"

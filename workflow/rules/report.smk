@@ -10,7 +10,12 @@ rule table:
         table_source,
     output:
         multiext(f"{OUT}/{{paper}}/{{table}}", ".csv", ".md", ".tex"),
-        report(f"{OUT}/{{paper}}/{{table}}.html", caption="../report/item.rst", category="{paper}", labels={"item": "{table}", "form": "table"}),
+        report(
+            f"{OUT}/{{paper}}/{{table}}.html",
+            caption="../report/item.rst",
+            category="{paper}",
+            labels={"item": "{table}", "form": "table"},
+        ),
     log:
         f"{OUT}/logs/{{paper}}/{{table}}.log",
     benchmark:
@@ -35,7 +40,12 @@ rule versus_paper:
         published=str(ROOT / "config/published.csv"),
     output:
         f"{OUT}/{{paper}}/{{table}}_vs_paper.csv",
-        report(f"{OUT}/{{paper}}/{{table}}_vs_paper.html", caption="../report/item.rst", category="{paper}", labels={"item": "{table}", "form": "beside the paper"}),
+        report(
+            f"{OUT}/{{paper}}/{{table}}_vs_paper.html",
+            caption="../report/item.rst",
+            category="{paper}",
+            labels={"item": "{table}", "form": "beside the paper"},
+        ),
     log:
         f"{OUT}/logs/{{paper}}/{{table}}_vs_paper.log",
     benchmark:
@@ -59,7 +69,12 @@ rule figure:
     input:
         figure_sources,
     output:
-        png=report(f"{OUT}/{{paper}}/{{figure}}.png", caption="../report/item.rst", category="{paper}", labels={"item": "{figure}", "form": "figure"}),
+        png=report(
+            f"{OUT}/{{paper}}/{{figure}}.png",
+            caption="../report/item.rst",
+            category="{paper}",
+            labels={"item": "{figure}", "form": "figure"},
+        ),
         pdf=f"{OUT}/{{paper}}/{{figure}}.pdf",
         data=f"{OUT}/{{paper}}/{{figure}}.parquet",
     log:

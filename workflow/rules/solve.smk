@@ -38,7 +38,9 @@ rule study:
         runtime=minutes(120),
     params:
         study=lambda w: STUDIES[w.study],
-        tasks=lambda w: [task_settings(STUDIES[w.study]["experiment"], m) for m in study_methods(w.study)],
+        tasks=lambda w: [
+            task_settings(STUDIES[w.study]["experiment"], m) for m in study_methods(w.study)
+        ],
         code=source_digest("sparseauc.studies"),
     script:
         "../scripts/study.py"

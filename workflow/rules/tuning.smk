@@ -9,8 +9,8 @@ rule check:
         f"{OUT}/logs/{{experiment}}/check.log",
     benchmark:
         f"{OUT}/benchmarks/{{experiment}}/check.tsv"
-    localrule: True
     priority: 10
+    localrule: True
     conda:
         CPU_ENV
     resources:

@@ -1,0 +1,40 @@
+"""The other papers' tables and figures, in miniature."""
+
+import pandas as pd
+from project import Project
+
+
+def test_all_can_be_planned_without_any_data(tmp_path):
+    assert "reproduction" in Project(tmp_path).run("-n", "all")
+
+
+def test_paired_tests_studies_and_figures(tmp_path):
+    mini = {"datasets": ["ring"], "seeds": [0], "tuning": {"folds": 2}}
+    project = Project(
+        tmp_path,
+        experiments={"adaoam": mini | {"methods": ["AdaOAM", "CAPO"]}},
+        grids={"AdaOAM": {"step": 0.1, "l2": 0.01}, "CAPO": {"cost": 100}},
+        studies={"online": {"datasets": ["ring"]}, "step_sensitivity": {"datasets": ["ring"]}},
+    )
+    names = [
+        "table3.csv",
+        "table3_vs_paper.csv",
+        "table8.csv",
+        "figure3.png",
+        "figure4.png",
+        "figure6.png",
+    ]
+    project.run(*(f"results/adaoam/{name}" for name in names))
+    table = project.table("adaoam/table3")
+    assert table.loc["ring", "CAPO"].endswith("◦")
+    assert table.loc["win/tie/loss", "CAPO"] == "0/0/1"
+    assert project.table("adaoam/table8").loc["malware", "AdaOAM"] == "unavailable"
+    results = tmp_path / "results"
+    curve, runs = (
+        pd.read_parquet(results / "adaoam/figure3.parquet"),
+        pd.read_parquet(results / "runs.parquet"),
+    )
+    ends = curve.groupby("fold")["auc"].last().tolist()
+    assert ends == runs.loc[runs["method"] == "AdaOAM", "auc"].tolist()
+    assert len(pd.read_parquet(results / "adaoam/figure4.parquet")) == 5 * 13
+    assert (results / "adaoam/figure3.pdf").read_bytes().startswith(b"%PDF")

@@ -1,0 +1,121 @@
+"""Table 2 from end to end, and what a second invocation does."""
+
+import shutil
+import stat
+import zipfile
+
+import pandas as pd
+import pytest
+from project import ROOT, Project, ring_csv, ring_entry
+
+pytestmark = pytest.mark.xdist_group("table2")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("checkout")
+    for name in ("src", "workflow", "config", "envs", "profiles"):
+        shutil.copytree(ROOT / name, root / name)
+    shutil.copy(ROOT / "Snakefile", root)
+    catalogue = {"ring": ring_entry(), "late": ring_entry(files=["late.csv"])}
+    project = Project(
+        tmp_path_factory.mktemp("built"), root, catalogue=catalogue, datasets=["ring", "late"]
+    )
+    project.log = project.run("results/table2.csv")
+    return project
+
+
+@pytest.fixture
+def project(built, tmp_path):
+    """A copy to change, with the finished run's timestamps."""
+    copy = Project(tmp_path, built.root)
+    shutil.copytree(built.folder, tmp_path, dirs_exist_ok=True)
+    copy.config = dict(built.config)
+    return copy
+
+
+def test_outputs(built):
+    table, results = built.table(), built.folder / "results"
+    assert list(table.columns) == ["SPAM-L2", "CSHT"]
+    runs = pd.read_parquet(results / "runs.parquet")
+    csht = runs[runs["method"] == "CSHT"]
+    assert table.loc["ring", "CSHT"] == f"{csht['auc'].mean():.3f}±{csht['auc'].std():.3f}"
+    assert csht["auc"].min() > 0.9 > runs.loc[runs["method"] == "SPAM-L2", "auc"].max()
+    assert csht[["seed", "features", "nonzeros"]].to_numpy().tolist() == [[0, 48, 12], [1, 48, 12]]
+    assert built.table("table1").loc["ring", "positive_rate"] == "0.250"
+    assert r"$\pm$" in (results / "table2.tex").read_text()
+    assert len(pd.read_csv(results / "table2_vs_paper.csv")) == 56
+
+
+def test_a_diverged_point_is_recorded_and_never_wins(built):
+    grid = pd.read_parquet(built.folder / "results/work/table2/ring/SPAM-L2/grid-all.parquet")
+    assert grid.groupby("rank")["diverged"].all().tolist() == [False, True]
+
+
+def test_a_missing_dataset_is_a_row_and_is_picked_up_later(built, project):
+    assert (built.table().loc["late"] == "unavailable").all()
+    assert "Put late.csv" in built.log
+    (project.folder / "data/late.csv").write_text(ring_csv(seed=1))
+    assert project.planned_fits() == {("late", "SPAM-L2"), ("late", "CSHT")}
+    assert "late is unavailable" in built.run("-n", "--config", "strict=true", succeeds=False)
+
+
+def test_only_what_changed_reruns(project):
+    (project.root / "README.md").write_text("edited")
+    assert "Nothing to be done" in project.run()
+    project.config["grids"] = project.config["grids"] | {"CSHT": {"step": [0.1, 0.2]}}
+    assert project.planned_fits() == {("ring", "CSHT")}
+
+
+def test_a_changed_solver_reruns_only_its_method(project):
+    source = project.root / "src/sparseauc/solvers/csht.py"
+    original = source.read_text()
+    source.write_text(original + "\nEDITED = True\n")
+    try:
+        assert project.planned_fits() == {("ring", "CSHT")}
+    finally:
+        source.write_text(original)
+
+
+def test_a_damaged_artifact_is_named_and_the_advice_works(built, project):
+    name = "results/work/table2/ring/CSHT/grid-all.parquet"
+    path = project.folder / name
+    path.write_bytes(path.read_bytes()[:-50])
+    assert f"{name}: damaged" in project.run(succeeds=False)
+    path.unlink()
+    project.run("results/table2.csv", name)
+    assert project.aucs() == built.aucs()
+
+
+def test_generic_cluster_profile_gives_the_local_result(built, project):
+    """Through a mock `qsub`, one job at a time: neither the executor nor the order matters."""
+    qsub = project.folder / "qsub"
+    qsub.write_text(
+        '#!/bin/bash\necho "$@" >> submitted\nbash "${@: -1}" >> jobs.log 2>&1\necho 1\n'
+    )
+    qsub.chmod(qsub.stat().st_mode | stat.S_IEXEC)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(project.folder), prepend=":")
+        profile = str(project.root / "workflow/profiles/generic")
+        project.run(
+            "--profile",
+            profile,
+            "--jobs",
+            "1",
+            "--seconds-between-status-checks",
+            "1",
+            "--forcerun",
+            "tune",
+        )
+    submitted = (project.folder / "submitted").read_text()
+    assert submitted.count("-N tune -l select=1:ncpus=1:mem=") == submitted.count("-N solve") == 2
+    assert submitted.count("ngpus=0") == 4
+    assert project.aucs() == built.aucs()
+
+
+def test_report_holds_the_tables(project):
+    project.run("--report", "report.zip")
+    names = zipfile.ZipFile(project.folder / "report.zip").namelist()
+    assert {"report.html", "table2.html", "table2_vs_paper.html"} <= {
+        n.split("/")[-1] for n in names
+    }
