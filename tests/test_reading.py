@@ -275,7 +275,7 @@ def test_scoring_file_keeps_the_positive_class(save):
 
 def test_set_aside_ids_keep_their_digits(save):
     path = save("id,x,label\n007,1,1\n12345678901234567891,2,0\n")
-    dataset = read_dataset(path, aside="id", categories="id")
+    dataset = read_dataset(path, row_id="id")
     assert dataset.aside["id"].tolist() == ["007", "12345678901234567891"]
     assert dataset.feature_names == ["x"]
 
@@ -337,12 +337,12 @@ def test_blocks_join_up_and_count_lines(save, tmp_path, monkeypatch):
 
 
 def test_files_past_the_memory_limit_are_refused(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "memory_limit", lambda: 100_000)
-    content = "1,2\n" * 25_000
-    with pytest.raises(InputError, match="needs about 0.0008 GB .* limit here is 0.0001 GB"):
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**8)
+    content = "1,2\n" * 6_000_000
+    with pytest.raises(InputError, match="would need 0.2 GB of memory, and .*0.1 GB"):
         read_dataset(save(content))
-    with pytest.raises(InputError, match="needs more than"):
-        read_dataset(save(gzip.compress(content.encode())))
-    pd.DataFrame({"x": np.zeros(9000), "y": 1}).to_parquet(tmp_path / "big.parquet")
-    with pytest.raises(InputError, match="needs about .*`sharded`"):
+    with pytest.raises(InputError, match="only its first part would need"):
+        read_dataset(save(gzip.compress(content.encode(), 1)))
+    pd.DataFrame({"x": np.zeros(3 * 10**6, bool), "y": True}).to_parquet(tmp_path / "big.parquet")
+    with pytest.raises(InputError, match="would need .*`sharded`"):
         read_dataset(tmp_path / "big.parquet")

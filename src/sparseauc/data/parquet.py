@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparseauc.data.cells import Cells
-from sparseauc.data.limits import require_memory
+from sparseauc.data.limits import require_room
 from sparseauc.data.text import read_bytes, read_head
 from sparseauc.errors import InputError
 
@@ -67,7 +67,7 @@ def read_parquet(path: str | Path) -> Cells:
     with open_parquet(path) as file:
         if file.metadata.num_rows == 0:
             raise InputError(f"{path}: the file has no rows.")
-        require_memory(path, _MEMORY_PER_CELL * file.metadata.num_rows * file.metadata.num_columns)
+        require_room(path, _MEMORY_PER_CELL * file.metadata.num_rows * file.metadata.num_columns)
         return _cells(file.read(use_threads=False), path)
 
 

@@ -169,7 +169,7 @@ def table_dataset(
     """The dataset in a table's cells. The arguments are `read_dataset`'s."""
     name = _label_column(table, label, like)
     text = {table.find(column, "`categories`") for column in as_list(categories)}
-    kept = {table.find(column, "set-aside"): str(column) for column in as_list(aside)}
+    kept = {table.find(column, "named"): str(column) for column in as_list(aside)}
     kinds: dict[str, Kind | None]
     if like:
         table, kinds = _aligned(table, like), dict(like.columns)
@@ -194,6 +194,7 @@ def read_dataset(
     drop: Names = (),
     aside: Names = (),
     categories: Names = (),
+    row_id: str | int | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
@@ -213,6 +214,8 @@ def read_dataset(
         takes. Labels are then optional. LIBSVM indices that it lacks are ignored, with a warning.
     drop, aside, categories
         Columns to ignore; to return in `Dataset.aside` and not in `X`; to read as text.
+    row_id
+        A column that names the rows. If the file has it, it is set aside as text.
     header, decimal, dayfirst
         Settle whether there is a header, whether "1,234" has a decimal comma, and whether
         "01/02/2024" starts with the day, where the file does not show it.
@@ -229,6 +232,8 @@ def read_dataset(
         if named := [*as_list(drop), *as_list(aside), *as_list(categories)]:
             raise InputError(f"{path}: a LIBSVM file has no named columns, such as {named[0]!r}.")
         return _from_libsvm(source, path, label is not False, positive, layout)
+    if row_id is not None and match_name(str(row_id), source.columns):
+        aside, categories = [*as_list(aside), row_id], [*as_list(categories), row_id]
     spelling = {"decimal": decimal, "dayfirst": dayfirst}
     dataset = table_dataset(source, label, positive, layout, drop, aside, categories, **spelling)
     if layout is None:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sparseauc.data.limits import require_memory
+from sparseauc.data.limits import require_room
 from sparseauc.errors import InputError
 
 MEMORY_PER_BYTE = 8  # peak memory of a reader, for each byte of text
@@ -83,10 +83,10 @@ def read_bytes(path: str | Path) -> bytearray:
     """The decompressed content, unless it is too large to parse in memory."""
     content = bytearray()
     with _opened(path) as (stream, size):
-        require_memory(path, MEMORY_PER_BYTE * size)
+        require_room(path, MEMORY_PER_BYTE * size)
         while block := stream.read(_BLOCK):
             content += block
-            require_memory(path, MEMORY_PER_BYTE * len(content), at_least=True)
+            require_room(path, MEMORY_PER_BYTE * len(content), partly_read=True)
     return content
 
 
