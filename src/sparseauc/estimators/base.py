@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from sparseauc.errors import InputError
@@ -24,6 +24,7 @@ from sparseauc.estimators.streaming import Stream
 from sparseauc.metrics import roc_auc
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
+BANDWIDTH = [POSITIVE, Options(Real, {np.inf})]
 COUNT = Interval(Integral, 1, None, closed="left")
 
 

@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.metaestimators import available_if
 
 from sparseauc.errors import InputError
-from sparseauc.estimators.base import COUNT, POSITIVE, BaseSparseAUC, read_rows
+from sparseauc.estimators.base import BANDWIDTH, COUNT, BaseSparseAUC, read_rows
 from sparseauc.estimators.encoding import Encoding
 from sparseauc.estimators.fitting import Sample, calibrated, fit_rankers, solve_moments
 from sparseauc.estimators.labels import ordered_classes
@@ -54,7 +54,8 @@ class SparseAUCClassifier(BaseSparseAUC):
         Whether `greedy` refits the chosen features with a logistic loss; by default only with
         the adaptive kernel.
     bandwidth : float
-        The rbf kernel's σ over the spread of the scaled rows.
+        The rbf kernel's σ over the spread of the scaled rows. It divides the frequencies that the
+        adaptive kernel draws, and `numpy.inf` makes that kernel's terms linear.
     n_components : int
         The number of rbf candidates.
     pos_label : optional
@@ -78,7 +79,7 @@ class SparseAUCClassifier(BaseSparseAUC):
     _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
         "k": [COUNT, None],
         "ridge": [Interval(Real, 0, None, closed="left"), None],
-        "bandwidth": [POSITIVE],
+        "bandwidth": BANDWIDTH,
     }
 
     def __init__(

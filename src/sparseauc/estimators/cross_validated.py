@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval
 
 from sparseauc.errors import InputError
-from sparseauc.estimators.base import COUNT, POSITIVE, BaseSparseAUC, read_rows
+from sparseauc.estimators.base import BANDWIDTH, COUNT, POSITIVE, BaseSparseAUC, read_rows
 from sparseauc.estimators.encoding import Encoding, take_rows
 from sparseauc.estimators.fitting import Sample, fit_rankers
 from sparseauc.estimators.folds import Fold, make_folds
@@ -22,13 +22,14 @@ from sparseauc.estimators.settings import Settings
 
 MAX_K = 512
 _RIDGES = {"linear": (1e-4, 1e-2, 0.1, 1.0, 10.0, 100.0), "rbf": (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0)}
-_BANDWIDTHS = (0.5, 1.0, 2.0)
+_BANDWIDTHS = {"rbf": (0.5, 1.0, 2.0), "adaptive": (1.0, np.inf)}
 
 
 def _values(name: str, given: Any, kind: type) -> list[Any]:
     """A parameter's candidates, in increasing order."""
     values = np.ravel(given).tolist()
-    if not values or not all(isinstance(v, kind) and 0 < v < np.inf for v in values):  # type: ignore[operator]
+    in_range = all(isinstance(v, kind) and v > 0 for v in values)  # type: ignore[operator]
+    if not (values and in_range) or (name != "bandwidth" and np.inf in values):
         wanted = "integers" if kind is Integral else "numbers"
         raise InputError(f"`{name}` must hold positive {wanted}; got {given!r}.")
     return sorted(set(values))
@@ -89,7 +90,7 @@ class SparseAUCClassifierCV(BaseSparseAUC):
     _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
         "k": [COUNT, "array-like", None],
         "ridge": [POSITIVE, "array-like", None],
-        "bandwidth": [POSITIVE, "array-like", None],
+        "bandwidth": [*BANDWIDTH, "array-like", None],
         "cv": [Interval(Integral, 2, None, closed="left"), "cv_object"],
         "one_standard_error": ["boolean"],
     }
@@ -137,7 +138,8 @@ class SparseAUCClassifierCV(BaseSparseAUC):
             limit = ColumnStats.of(sample.X, sample.weights).scaling().size
         if self.k is None or isinstance(self.k, Integral):
             is_cheap = settings.is_greedy and not settings.refit and self.kernel != "adaptive"
-            return size_grid(int(min(int(self.k or MAX_K), limit)), 4 if is_cheap else 1)
+            sizes = size_grid(int(min(int(self.k or MAX_K), limit)), 4 if is_cheap else 1)
+            return sizes[2:] or sizes[-1:] if self.kernel == "adaptive" else sizes  # it starts at 4
         sizes = _values("k", self.k, Integral)
         if self.kernel != "adaptive":
             replace(settings, k=sizes[-1]).size(int(limit))
@@ -148,14 +150,14 @@ class SparseAUCClassifierCV(BaseSparseAUC):
     ) -> Trials:
         sizes = self._sizes(settings, sample)
         ridges = None if self.ridge is None else _values("ridge", self.ridge, Real)
+        bandwidths: list[Any] = [None]
+        if self.kernel != "linear":
+            given = _BANDWIDTHS[self.kernel] if self.bandwidth is None else self.bandwidth
+            bandwidths = _values("bandwidth", given, Real)
         if self.kernel == "adaptive":
             from sparseauc.estimators.adaptive_fitting import search_adaptive
 
-            return search_adaptive(settings, folds, sizes, ridges)
-        bandwidths: list[Any] = [None]
-        if self.kernel == "rbf":
-            given = _BANDWIDTHS if self.bandwidth is None else self.bandwidth
-            bandwidths = _values("bandwidth", given, Real)
+            return search_adaptive(settings, folds, sizes, ridges, bandwidths)
         defaults = _RIDGES[self.kernel] if settings.is_greedy else [None]
         replace(settings, ridge=ridges[0] if ridges else None)  # refuses a ridge that has no use
         return search_fixed(settings, folds, sizes, ridges or defaults, bandwidths)

@@ -77,7 +77,8 @@ def solve(settings: Settings, features: Features, matrix: Any, positive: NDArray
     return from_fit(settings, solver, features, fit)
 
 
-def _on_path(features: Features, path: GreedyPath, weights: NDArray) -> Ranker:
+def on_path(features: Features, path: GreedyPath, weights: NDArray) -> Ranker:
+    """The ranker that gives `weights` to the first features of `path`."""
     size = weights.size
     chosen = features.take(path.order[:size])
     return Ranker(chosen, weights, losses=path.losses[:size], path=path.coefs[:size, :size])
@@ -99,7 +100,7 @@ def solve_moments(
     scatter = moments.scatters[:, order[:, None], order].sum(axis=0)
     variance = float(weights @ scatter @ weights / moments.counts.sum())
     calibration = Calibration.gaussian(moments.counts, moments.means[:, order] @ weights, variance)
-    return replace(_on_path(features, path, weights), calibration=calibration)
+    return replace(on_path(features, path, weights), calibration=calibration)
 
 
 class FixedFitter:
@@ -157,7 +158,7 @@ class FixedFitter:
             )
         for size in sizes:
             weights = solver.weights(path, size or k, chosen, positive, sample.weights)
-            yield _on_path(self.features, path, weights)
+            yield on_path(self.features, path, weights)
 
 
 def calibrated(ranker: Ranker, sample: Sample, target: int, n_jobs: int | None) -> Ranker:

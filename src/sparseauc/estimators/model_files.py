@@ -21,6 +21,7 @@ _PARTS = {
     "Inputs": "sparseauc.adaptive.inputs",
     "Learner": "sparseauc.estimators.streaming",
     "MomentStream": "sparseauc.estimators.streaming",
+    "Projections": "sparseauc.adaptive.projections",
     "RandomFeatures": "sparseauc.estimators.fourier",
     "Ranker": "sparseauc.estimators.rankers",
     "Scaling": "sparseauc.estimators.scaling",

@@ -39,6 +39,8 @@ class Settings:
         make_solver(self.solver, **self.solver_params)
         if self.kernel == "adaptive":
             return
+        if np.isinf(self.bandwidth):
+            raise InputError('only kernel="adaptive" takes an infinite bandwidth.')
         if self.k is not None and "k" not in known:
             raise InputError(
                 f"solver {self.solver!r} cannot hold a model to k features. Leave k unset, or use "

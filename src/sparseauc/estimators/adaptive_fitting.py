@@ -1,0 +1,167 @@
+"""Fit and validate the adaptive kernel, whose features are learned from the labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.adaptive.growth import Grower
+from sparseauc.adaptive.inputs import Inputs
+from sparseauc.adaptive.projections import LinearTerms
+from sparseauc.adaptive.terms import TermFeatures
+from sparseauc.covariances import from_moments
+from sparseauc.errors import InputError
+from sparseauc.estimators.fitting import (
+    Sample,
+    feature_matrix,
+    on_path,
+    precision,
+    refuse_weights,
+    solve,
+)
+from sparseauc.estimators.rankers import Features, Ranker
+from sparseauc.estimators.scaling import ColumnStats
+from sparseauc.estimators.search import Point, Trials
+from sparseauc.estimators.settings import DEFAULT_K, Settings
+from sparseauc.limits import require_memory
+from sparseauc.moments import class_moments
+from sparseauc.solvers.greedy import Greedy
+
+MAX_TERMS = 4096
+MAX_COLUMNS = 320  # that the cosines draw on
+_RIDGES = (0.0004, 0.0015, 0.006, 0.025, 0.1, 0.4)
+_FIRST_RIDGE = 0.025
+_LINEAR_RIDGES = (1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+_PATIENCE = 2  # rounds without a better validation AUC, once a model has `_PATIENT_FROM` terms
+_PATIENT_FROM = 64
+
+
+class AdaptiveFitter:
+    """One training set and target, prepared once for every k, ridge and bandwidth."""
+
+    def __init__(self, settings: Settings, sample: Sample, target: int) -> None:
+        self.settings, self.sample, self.positive = settings, sample, sample.targets[target]
+        self.weights = np.ones(self.positive.size) if sample.weights is None else sample.weights
+        self.scaling = ColumnStats.of(sample.X, sample.weights).scaling()
+
+    @cached_property
+    def linear(self) -> LinearTerms:
+        """The linear terms' fitter, which also screens the columns of wide data."""
+        X = self.sample.X
+        dtype = (
+            precision(X.shape[0], self.scaling.size) if isinstance(X, np.ndarray) else np.float64
+        )
+        matrix = feature_matrix(self.scaling, X, self.settings.n_jobs, dtype)
+        return LinearTerms(self.scaling, matrix, self.positive, self.weights)
+
+    @cached_property
+    def _cosines(self) -> tuple[Inputs, Grower]:
+        X, scaling, n_jobs = self.sample.X, self.scaling, self.settings.n_jobs
+        if scaling.size > MAX_COLUMNS:
+            scaling = scaling.take(self.linear.most_telling(MAX_COLUMNS))
+        what = f"The adaptive kernel on {X.shape[0]:,} rows of {scaling.size} columns"
+        require_memory(24 * X.shape[0] * scaling.size, what, "Take a sample of the rows.")
+        inputs = Inputs.learn(scaling, X, self.weights)
+        return inputs, Grower(inputs.transform(X, n_jobs), self.positive, self.weights, n_jobs)
+
+    def models(
+        self, sizes: Sequence[int], ridge: float, bandwidth: float
+    ) -> Iterator[tuple[Features, NDArray]]:
+        """Features and their logistic weights, for each of the increasing `sizes`."""
+        if sizes[-1] > MAX_TERMS:
+            raise InputError(f"k = {sizes[-1]:,}; the adaptive kernel's limit is {MAX_TERMS:,}.")
+        if np.isinf(bandwidth):
+            yield from self.linear.models(list(sizes), ridge)
+            return
+        inputs, grower = self._cosines
+        for model in grower.grow(sizes, ridge, bandwidth, self.settings.seed):
+            yield TermFeatures(inputs, model.terms), model.weights
+
+    def ranker(self, features: Features, weights: NDArray, ridge: float, ordered: bool) -> Ranker:
+        """The solver's model on learned features. `ordered` asks for greedy's path too."""
+        settings, sample = replace(self.settings, k=features.size, ridge=ridge), self.sample
+        if not settings.is_greedy:
+            refuse_weights(settings, sample)
+            matrix = feature_matrix(features, sample.X, settings.n_jobs)
+            return solve(settings, features, matrix, self.positive)
+        is_logistic = settings.refit is not False
+        if is_logistic and not ordered:
+            return Ranker(features, weights)
+        moments = class_moments(
+            sample.X, self.positive, sample.weights, features.transform, settings.n_jobs
+        )
+        path = Greedy(features.size, ridge).path(from_moments(moments))
+        return on_path(features, path, weights[path.order] if is_logistic else path.coefs[-1])
+
+
+def fit_adaptive(settings: Settings, sample: Sample, target: int) -> Ranker:
+    """One model with the given k, ridge and bandwidth."""
+    fitter = AdaptiveFitter(settings, sample, target)
+    ridge = _FIRST_RIDGE if settings.ridge is None else settings.ridge
+    (model,) = fitter.models([settings.k or DEFAULT_K], ridge, settings.bandwidth)
+    return fitter.ranker(*model, ridge, ordered=True)
+
+
+class _Search:
+    def __init__(
+        self, settings: Settings, folds: Sequence[tuple[Sample, Sample]], sizes: Sequence[int]
+    ) -> None:
+        self.folds, self.sizes, self.n_jobs = folds, sizes, settings.n_jobs
+        self.trials = Trials(len(folds), len(folds[0][0].targets))
+        self.fitters = {
+            (fold, target): AdaptiveFitter(settings, train, target)
+            for fold, (train, _) in enumerate(folds)
+            for target in range(self.trials.n_targets)
+        }
+
+    def run(self, ridge: float, bandwidth: float) -> float:
+        """Grow every fold's model in step until growth stops paying. Returns the best AUC."""
+        sizes = self.sizes
+        if np.isinf(bandwidth):
+            width = max(fitter.linear.varying.size for fitter in self.fitters.values())
+            sizes = sorted({min(k, max(width, 1)) for k in sizes})
+        models = {at: fitter.models(sizes, ridge, bandwidth) for at, fitter in self.fitters.items()}
+        aucs = []
+        for k in sizes:
+            point = Point(k, ridge, bandwidth)
+            for (fold, target), fitter in self.fitters.items():
+                valid = self.folds[fold][1]
+                ranker = fitter.ranker(*next(models[fold, target]), ridge, ordered=False)
+                self.trials.record(point, fold, target, ranker.scores(valid.X, self.n_jobs), valid)
+            aucs.append(self.trials.mean(point))
+            stalled = len(aucs) - 1 - np.argmax(aucs) >= _PATIENCE
+            if stalled and k >= _PATIENT_FROM and np.isfinite(bandwidth):
+                break
+        return max(aucs)
+
+    def climb(self, bandwidth: float) -> None:
+        """Walk the ridges toward weaker ones while that pays, or else toward stronger ones."""
+        first = _RIDGES.index(_FIRST_RIDGE)
+        best = start = self.run(_FIRST_RIDGE, bandwidth)
+        for ridges in (_RIDGES[first - 1 :: -1], _RIDGES[first + 1 :]):
+            for ridge in ridges:
+                if (auc := self.run(ridge, bandwidth)) <= best:
+                    break
+                best = auc
+            if best > start:
+                return
+
+
+def search_adaptive(
+    settings: Settings,
+    folds: Sequence[tuple[Sample, Sample]],
+    sizes: Sequence[int],
+    ridges: Sequence[float] | None,
+    bandwidths: Sequence[float],
+) -> Trials:
+    """Validate the given ridges, or find a good one, at each bandwidth."""
+    search = _Search(settings, folds, sizes)
+    for bandwidth in bandwidths:
+        if ridges is None and np.isfinite(bandwidth):
+            search.climb(bandwidth)
+            continue
+        for ridge in ridges or _LINEAR_RIDGES:
+            search.run(ridge, bandwidth)
+    return search.trials
