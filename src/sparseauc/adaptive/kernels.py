@@ -10,6 +10,7 @@ from sparseauc.kernels.cosine import cos_turns
 from sparseauc.kernels.jit import kernel
 
 BLOCK = 256  # samples at a time, so that a block of every input stays in cache
+PADDED = BLOCK + 16  # rows a power of two apart would compete for the same cache sets
 _QUARTER = np.float32(0.25)
 _TURN = np.float32(2 * np.pi)
 
@@ -33,17 +34,30 @@ def warp(values: NDArray, knots: NDArray, levels: NDArray, out: NDArray) -> None
 
 
 @kernel
+def _five(block: NDArray, inputs: NDArray, j: int, slot: int) -> tuple:
+    """Five of term j's inputs. An unused slot repeats an input, with zero frequency."""
+    return (
+        block[inputs[j, slot]],
+        block[inputs[j, slot + 1]],
+        block[inputs[j, slot + 2]],
+        block[inputs[j, slot + 3]],
+        block[inputs[j, slot + 4]],
+    )
+
+
+@kernel
 def _angles(block: NDArray, terms: tuple, j: int, out: NDArray) -> None:
-    """Term j's angles, in turns. Unused slots have zero frequency, so inputs go two at a time."""
+    """Term j's angles, in turns."""
     inputs, frequencies, phases, widths = terms
-    a, b, u, v = inputs[j, 0], inputs[j, 1], frequencies[j, 0], frequencies[j, 1]
     phase = phases[j]
     for i in range(BLOCK):
-        out[i] = phase + u * block[a, i] + v * block[b, i]
-    for s in range(2, widths[j], 2):
-        a, b, u, v = inputs[j, s], inputs[j, s + 1], frequencies[j, s], frequencies[j, s + 1]
+        out[i] = phase
+    for s in range(0, widths[j], 5):
+        a, b, c, d, e = _five(block, inputs, j, s)
+        f = frequencies[j, s:]
+        fa, fb, fc, fd, fe = f[0], f[1], f[2], f[3], f[4]
         for i in range(BLOCK):
-            out[i] += u * block[a, i] + v * block[b, i]
+            out[i] += fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i] + fe * e[i]
 
 
 @kernel
@@ -60,7 +74,7 @@ def _load(U: NDArray, start: int, block: NDArray) -> int:
 @kernel
 def term_values(U: NDArray, terms: tuple, out: NDArray) -> None:
     """out[j, i] = term j of sample i."""
-    block, angles = np.zeros((U.shape[0], BLOCK), np.float32), np.empty(BLOCK, np.float32)
+    block, angles = np.zeros((U.shape[0], PADDED), np.float32), np.empty(BLOCK, np.float32)
     for start in range(0, U.shape[1], BLOCK):
         count = _load(U, start, block)
         for j in range(out.shape[0]):
@@ -73,7 +87,7 @@ def term_values(U: NDArray, terms: tuple, out: NDArray) -> None:
 @kernel
 def term_sums(U: NDArray, terms: tuple, weights: NDArray, out: NDArray) -> None:
     """out[i] = Σ weights[j]·term j of sample i."""
-    block, angles = np.zeros((U.shape[0], BLOCK), np.float32), np.empty(BLOCK, np.float32)
+    block, angles = np.zeros((U.shape[0], PADDED), np.float32), np.empty(BLOCK, np.float32)
     sums = np.empty(BLOCK, np.float32)
     for start in range(0, U.shape[1], BLOCK):
         count = _load(U, start, block)
@@ -90,7 +104,7 @@ def term_sums(U: NDArray, terms: tuple, weights: NDArray, out: NDArray) -> None:
 @kernel
 def correlations(U: NDArray, terms: tuple, residuals: NDArray) -> NDArray:
     """Σ residual·cos and Σ residual·sin of each term's angle: shape (terms, 2)."""
-    block, angles = np.zeros((U.shape[0], BLOCK), np.float32), np.empty(BLOCK, np.float32)
+    block, angles = np.zeros((U.shape[0], PADDED), np.float32), np.empty(BLOCK, np.float32)
     out, part = np.zeros((terms[2].size, 2)), np.empty(BLOCK, np.float32)
     for start in range(0, U.shape[1], BLOCK):
         count = _load(U, start, block)
@@ -122,13 +136,14 @@ def batch_gradient(
     """The gradient of Σ share·logistic loss over the BLOCK `rows` of `samples` (one to a row).
 
     Row j of `gradient` is for term j's frequencies, then its phase, then its weight. Returns the
-    intercept's. `scratch` holds arrays of shape (inputs, BLOCK) and (terms, BLOCK).
+    intercept's. `scratch` holds arrays of shape (inputs, PADDED) and (terms, BLOCK).
     """
     block, angles = scratch
     inputs, widths = terms[0], terms[3]
-    for i in range(BLOCK):
+    for i in range(0, BLOCK, 8):  # eight rows at once keep several reads from memory in flight
         for j in range(block.shape[0]):
-            block[j, i] = samples[rows[i], j]
+            for at in range(8):
+                block[j, i + at] = samples[np.uint64(rows[i + at]), j]
     errors, pulls = np.full(BLOCK, intercept, np.float32), np.empty(BLOCK, np.float32)
     for j in range(weights.size):
         row, weight = angles[j], weights[j]
@@ -146,11 +161,15 @@ def batch_gradient(
             pulls[i] = errors[i] * cos_turns(row[i] - _QUARTER)
             on_phase += pulls[i]
         gradient[j, -1], gradient[j, -2] = on_weight, factor * on_phase
-        for s in range(widths[j]):
-            source, total = inputs[j, s], np.float32(0)
+        for s in range(0, widths[j], 5):
+            a, b, c, d, e = _five(block, inputs, j, s)
+            ga = gb = gc = gd = ge = np.float32(0)
             for i in range(BLOCK):
-                total += pulls[i] * block[source, i]
-            gradient[j, s] = factor * total
+                pull = pulls[i]
+                ga, gb, gc = ga + pull * a[i], gb + pull * b[i], gc + pull * c[i]
+                gd, ge = gd + pull * d[i], ge + pull * e[i]
+            for at, total in enumerate((ga, gb, gc, gd, ge)):
+                gradient[j, s + at] = factor * total if s + at < widths[j] else 0
     return errors.sum()
 
 

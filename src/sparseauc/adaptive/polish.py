@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.adaptive.kernels import BLOCK, adam_step, batch_gradient
+from sparseauc.adaptive.kernels import BLOCK, PADDED, adam_step, batch_gradient
 from sparseauc.adaptive.terms import MAX_WIDTH, Terms
 
 _EPOCHS = 20
@@ -59,7 +59,7 @@ def polished(
     decay = _by_role(k, penalty * smoothing * turn**2, 0, penalty, 0)
     rates = _by_role(k, _ANGLE_RATE / turn, _ANGLE_RATE / turn, _WEIGHT_RATE, _WEIGHT_RATE)
     averages = np.zeros((2, values.size), np.float32)
-    scratch = np.empty((n_inputs, BLOCK), np.float32), np.empty((k, BLOCK), np.float32)
+    scratch = np.empty((n_inputs, PADDED), np.float32), np.empty((k, BLOCK), np.float32)
     data = positive.astype(np.float32), (shares * n / BLOCK).astype(np.float32)
     for step, rows in enumerate(_batches(n, steps, rng)):
         arrays = terms.inputs, table[:, :-2].copy(), table[:, -2].copy(), terms.widths
