@@ -1,7 +1,7 @@
 """Users' Parquet files, whole or in batches of rows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ def read_parquet(path: str | Path) -> Cells:
         return _cells(file.read(use_threads=False), path)
 
 
-def parquet_batches(path: str | Path, size: int) -> Iterator[Cells]:
+def parquet_batches(path: str | Path, size: int) -> Generator[Cells, None, None]:
     """The rows of a file, at most `size` at a time."""
     with open_parquet(path) as file:
         seen = 0

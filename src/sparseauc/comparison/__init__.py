@@ -1,0 +1,1 @@
+"""Tuning and comparing the methods on a user's own file."""

@@ -1,0 +1,1 @@
+"""The moment solver on Parquet shards: scatter over the files, then gather small summaries."""

@@ -1,0 +1,123 @@
+"""The first pass over the shards: labels, categories and the statistics that scaling needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparseauc.data.cells import Cells, Kind, to_frame
+from sparseauc.data.labels import count_labels, guess_label, label_codes
+from sparseauc.data.parquet import open_parquet, parquet_batches
+from sparseauc.data.reading import Layout, Names, as_list, table_dataset
+from sparseauc.errors import InputError
+from sparseauc.estimators.encoding import MAX_LEVELS, Encoding
+from sparseauc.estimators.scaling import ColumnStats
+
+_CHUNK_CELLS = 1 << 20
+
+
+def shared_layout(
+    first: str | Path, label: str | int | None, drop: Names = (), categories: Names = ()
+) -> Layout:
+    """The label and features of the first shard, which every other one must have too."""
+    with closing(parquet_batches(first, 100)) as batches:
+        cells = next(batches, None)
+    if cells is None:
+        raise InputError(f"{first}: the first shard has no rows. Leave it out.")
+    name = guess_label(cells) if label is None else cells.find(label, "label")
+    dropped = [name, *as_list(drop)]
+    layout = table_dataset(cells, False, drop=dropped, categories=categories).layout
+    return Layout(name, (), layout.columns)
+
+
+def chunks(path: str | Path, layout: Layout, width: int) -> Iterator[tuple[Any, Cells, str]]:
+    """A shard's features a chunk at a time, with its cells and the name of its label column."""
+    with open_parquet(path) as file:
+        width = max(width, file.metadata.num_columns)
+    for cells in parquet_batches(path, max(256, _CHUNK_CELLS // width)):
+        features = {name: cells.columns[cells.find(name, "feature")] for name in layout.columns}
+        frame = to_frame(Cells(path, features, cells.lines, is_text=False), layout.columns)
+        yield frame, cells, cells.find(str(layout.label), "label")
+
+
+def _named(columns: dict[str, Kind], kind: Kind) -> list[str]:
+    return [name for name in columns if columns[name] == kind]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Counts of labels and categories, and statistics of the numeric columns."""
+
+    labels: dict[str, int]
+    levels: dict[str, dict[str, int]]
+    numbers: ColumnStats
+
+    @classmethod
+    def empty(cls, layout: Layout) -> "Survey":
+        """The survey of no rows."""
+        zeros = np.zeros(len(_named(layout.columns, "number")))
+        levels: dict[str, dict[str, int]] = {name: {} for name in _named(layout.columns, "text")}
+        return cls({}, levels, ColumnStats(*(zeros for _ in fields(ColumnStats))))
+
+    @property
+    def rows(self) -> int:
+        """The number of rows."""
+        return sum(self.labels.values())
+
+    def merged(self, other: "Survey", source: str | Path) -> "Survey":
+        """With the rows of `other`, which come from `source`."""
+        labels = dict(Counter(self.labels) + Counter(other.labels))
+        levels = {
+            name: dict(Counter(counts) + Counter(other.levels[name]))
+            for name, counts in self.levels.items()
+        }
+        if len(labels) > MAX_LEVELS:
+            raise InputError(f"{source}: over {MAX_LEVELS:,} distinct labels. Is `label` right?")
+        for name, counts in levels.items():
+            if len(counts) > MAX_LEVELS:
+                raise InputError(
+                    f"{source}: column {name!r} has over {MAX_LEVELS:,} categories, the limit "
+                    f"for shards. List it under `drop`."
+                )
+        return Survey(labels, levels, self.numbers + other.numbers)
+
+    def encoding(self, layout: Layout) -> Encoding:
+        """What `fit` would learn. Within the limit, it asks of a category only if it repeats."""
+        stand_ins = {
+            name: pd.Series(
+                [v for v, n in counts.items() for _ in range(min(n, 2))], dtype="category"
+            )
+            for name, counts in self.levels.items()
+        }
+        frame = pd.DataFrame(
+            {name: stand_ins.get(name, pd.Series([0.0])) for name in layout.columns}
+        )
+        return Encoding.learn(frame)
+
+    def stats(self, layout: Layout, encoding: Encoding) -> ColumnStats:
+        """The statistics of the encoded columns. Those of a 0/1 column follow from its count."""
+        numbers, n, parts = iter(zip(*vars(self.numbers).values(), strict=True)), self.rows, []
+        for j, name in enumerate(layout.columns):
+            if layout.columns[name] == "number":
+                parts.append(next(numbers))
+            else:
+                counts = (self.levels[name][level] for level in encoding.levels.get(str(j), []))
+                parts += [(n, 0, count, count / n, count * (1 - count / n)) for count in counts]
+        return ColumnStats(*np.array(parts, np.float64).T.copy())
+
+
+def survey_shard(path: str | Path, layout: Layout) -> Survey:
+    """Read one shard, holding one chunk of rows at a time."""
+    total = Survey.empty(layout)
+    for frame, cells, label in chunks(path, layout, 1):
+        levels = {name: frame[name].value_counts().to_dict() for name in total.levels}
+        numbers = ColumnStats.of(frame[_named(layout.columns, "number")].to_numpy(np.float64))
+        total = total.merged(
+            Survey(count_labels(*label_codes(cells, label)), levels, numbers), path
+        )
+    return total

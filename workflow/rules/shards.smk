@@ -1,0 +1,205 @@
+# Scatter the moment solver over Parquet shards and gather one model.
+import glob
+import hashlib
+
+from sparseauc.comparison.folders import listed, result_folder
+
+SHARDED = config["sharded"]
+GATHERED = result_folder(config["name"], str(config["shards"] or "shards"), PAPERS) + "/sharded"
+PLAN, FEATURES = f"{GATHERED}/work/plan.parquet", f"{GATHERED}/work/features.parquet"
+
+
+@cache
+def shard_paths():
+    """Each shard by a key that stays the same when other shards come or go."""
+    if config["shards"] is None:
+        raise WorkflowError(
+            "Name the shards: snakemake sharded --config shards=folder label=outcome"
+        )
+    source = os.path.expanduser(str(config["shards"]))
+    pattern = f"{glob.escape(source)}/**/*.parquet" if os.path.isdir(source) else source
+    paths = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
+    paths = [
+        path for path in paths if not Path(path).resolve().is_relative_to(Path(GATHERED).resolve())
+    ]
+    if not paths:
+        raise WorkflowError(f"config key `shards`: no file matches {pattern}.")
+    return {hashlib.sha256(os.fsencode(path)).hexdigest()[:12]: path for path in paths}
+
+
+def shard_path(wildcards):
+    return shard_paths()[wildcards.shard]
+
+
+def shard_stamp(wildcards):
+    status = os.stat(shard_path(wildcards))
+    return [status.st_size, status.st_mtime_ns]
+
+
+def shard_files(stage):
+    return lambda wildcards: [f"{GATHERED}/work/{stage}/{key}.parquet" for key in shard_paths()]
+
+
+def shard_samples(wildcards):
+    return shard_files("sample")(wildcards) if SHARDED["kernel"] == "adaptive" else []
+
+
+def shard_minutes(per_gigabyte):
+    return minutes(
+        lambda wildcards: 10 + per_gigabyte * os.path.getsize(shard_path(wildcards)) / 1e9
+    )
+
+
+def shard_code(wildcards):
+    return [source_digest("sparseauc.sharding.plan"), script_digest("shards_files")]
+
+
+# A linear model's D is not known before the survey; a retry asks for more.
+MOMENT_MEGABYTES = 800 + 80e-6 * max(SHARDED["D"], SHARDED["k"] or 0) ** 2
+
+
+wildcard_constraints:
+    shard="[0-9a-f]{12}",
+
+
+rule sharded:
+    """Fit one model to many Parquet files: --config shards=folder label=outcome."""
+    input:
+        f"{GATHERED}/model.parquet",
+
+
+rule shards_survey:
+    input:
+        shard=shard_path,
+        first=lambda wildcards: next(iter(shard_paths().values())),
+    output:
+        f"{GATHERED}/work/survey/{{shard}}.parquet",
+    log:
+        f"{GATHERED}/logs/survey/{{shard}}.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/survey/{{shard}}.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(800),
+        runtime=shard_minutes(5),
+    params:
+        label=config["label"],
+        drop=listed(config["drop"]),
+        categories=listed(config["categories"]),
+        stamp=shard_stamp,
+        code=shard_code,
+    script:
+        "../scripts/shards_survey.py"
+
+
+rule shards_plan:
+    input:
+        shard_files("survey"),
+    output:
+        PLAN,
+    log:
+        f"{GATHERED}/logs/plan.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/plan.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(10),
+    params:
+        positive=config["positive"],
+        source=lambda wildcards: str(config["shards"]),
+    script:
+        "../scripts/shards_plan.py"
+
+
+rule shards_sample:
+    input:
+        shard=shard_path,
+        plan=PLAN,
+    output:
+        f"{GATHERED}/work/sample/{{shard}}.parquet",
+    log:
+        f"{GATHERED}/logs/sample/{{shard}}.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/sample/{{shard}}.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(1000),
+        runtime=shard_minutes(5),
+    params:
+        size=SHARDED["sample_rows"],
+        seed=lambda wildcards: [SHARDED["seed"], list(shard_paths()).index(wildcards.shard)],
+    script:
+        "../scripts/shards_sample.py"
+
+
+rule shards_features:
+    input:
+        plan=PLAN,
+        samples=shard_samples,
+    output:
+        FEATURES,
+    log:
+        f"{GATHERED}/logs/features.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/features.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(2000 if SHARDED["kernel"] == "adaptive" else 600),
+        runtime=minutes(30),
+    params:
+        # k and ridge shape only adaptive features, so other kernels keep their moments.
+        settings=SHARDED | ({} if SHARDED["kernel"] == "adaptive" else {"k": None, "ridge": None}),
+    script:
+        "../scripts/shards_features.py"
+
+
+rule shards_moments:
+    input:
+        shard=shard_path,
+        plan=PLAN,
+        features=FEATURES,
+    output:
+        f"{GATHERED}/work/moments/{{shard}}.parquet",
+    log:
+        f"{GATHERED}/logs/moments/{{shard}}.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/moments/{{shard}}.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(MOMENT_MEGABYTES),
+        runtime=shard_minutes(10 + 60 * (SHARDED["D"] / 1024) ** 2),
+    script:
+        "../scripts/shards_moments.py"
+
+
+rule shards_gather:
+    input:
+        plan=PLAN,
+        features=FEATURES,
+        surveys=shard_files("survey"),
+        samples=shard_samples,
+        moments=shard_files("moments"),
+    output:
+        model=f"{GATHERED}/model.parquet",
+        features=f"{GATHERED}/features.csv",
+        jobs=report(f"{GATHERED}/jobs.csv", caption="../report/shards.rst", category="Your data"),
+    log:
+        f"{GATHERED}/logs/gather.log",
+    benchmark:
+        f"{GATHERED}/benchmarks/gather.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(MOMENT_MEGABYTES),
+        runtime=minutes(lambda wildcards: 10 + len(shard_paths()) / 20),
+    params:
+        settings=SHARDED,
+    script:
+        "../scripts/shards_gather.py"

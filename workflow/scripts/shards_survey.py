@@ -1,0 +1,18 @@
+"""Count one shard's labels and categories, and take the statistics for scaling."""
+
+from typing import Any
+
+from job import run
+from shards_files import write_part
+
+from sparseauc.sharding.survey import shared_layout, survey_shard
+
+
+def main(job: Any) -> None:
+    params = job.params
+    layout = shared_layout(job.input.first, params.label, params.drop, params.categories)
+    survey = survey_shard(job.input.shard, layout)
+    write_part(job.output[0], survey=vars(survey), layout=vars(layout), shard=str(job.input.shard))
+
+
+run(main, globals())
