@@ -3,6 +3,7 @@
 A script defines `main(snakemake)` and ends with `run(main, globals())`.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -50,6 +51,7 @@ def run(main: Callable[[Any], None], script_globals: dict[str, Any]) -> None:
     try:
         with threadpool_limits(job.threads):
             main(job)
+        gc.freeze()  # spares the exit a sweep of every imported module
     except (InputError, ArtifactError) as error:
         console.error("Error: %s", error)
         sys.exit(1)

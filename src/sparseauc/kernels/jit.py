@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 from sparseauc.digests import source_digest
 
@@ -73,6 +74,14 @@ class _SignatureFiles:
         """Stale files are never named again, so there is no index to clear."""
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # The base class first loads all of numba's compiler, which takes longer than a small
+        # job. Finished code needs only the runtime.
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use. It releases the GIL, so plain threads run it in parallel."""
     compiled = numba.njit(nogil=True, fastmath=FASTMATH, error_model="numpy")(function)
@@ -81,7 +90,7 @@ def kernel(function: Callable[..., Any]) -> Any:
         return compiled
     users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        store = caching.FunctionCache(function)
+        store = _Cache(function)
     finally:
         numba.config.CACHE_DIR = users_choice
     store._cache_file = _SignatureFiles(folder, function)
