@@ -1,0 +1,76 @@
+# Table 3 of the CSHT paper. See docs/attacks.md.
+attack:
+  # The paper's five, with torchvision's weights. Any other name is looked up in timm.
+  models: [AlexNet, ResNet-34, VGG-16, VGG-19, GoogleNet]
+  side: 224
+  seeds: [0, 1, 2]
+  images:
+    # Your own folder, zip or tar, with a subfolder for each class. Replaces the three keys below.
+    path: null
+    files: [PetImages, kagglecatsanddogs_5340.zip]
+    url: https://download.microsoft.com/download/3/E/1/3E1C3F21-ECDB-4869-8368-6DEBA77B919F/kagglecatsanddogs_5340.zip
+    sha256: b7974bd00a84a99921f36ee4403f089853777b5ae8d151c76a86e64900334af9
+    classes: [cat, dog] # classes 0 and 1
+  # The paper gives `fit` and `evaluate`. It leaves the rest of this file open, except `budget`'s norms.
+  splits: {finetune: 10000, fit: 1000, tune: 1000, evaluate: 5000}
+  finetune: {epochs: 3, batch: 32, head_rate: 0.001, backbone_rate: 0.00002}
+  # Norms in 0-255 pixel units; k as a share of the 3 x side x side entries.
+  budget: {linf: 10, l2_at_224: 2000, share: 0.25}
+  rows: [DF-UAP, HP-UAP, GAN, CSHT, CSHT-anchored, CSHT-anchored-SGD, Noise]
+  curve:
+    methods: [DF-UAP, CSHT, CSHT-anchored-SGD, Noise]
+    shares: [0.004, 0.016, 0.0625, 0.25, 1]
+  checkpoint_seconds: 60
+  # A list holds values to try. The tuning images choose among them, with the first seed.
+  methods:
+    DF-UAP:
+      algorithm: df-uap
+      towards: [0, 1]
+      margin: [0, 10]
+      rate: [0.255, 1]
+      steps: 2000
+      batch: 32
+    HP-UAP:
+      algorithm: hp-uap
+      cutoff: [4, 8, 16, 32]
+      towards: [0, 1]
+      margin: 10
+      rate: [0.255, 1]
+      steps: 2000
+      batch: 32
+    GAN:
+      algorithm: nag
+      diversity: [0.01, 0.1, 1, 10]
+      rate: [0.001, 0.003]
+      epochs: 60
+      batch: 32
+      width: 64
+      samples: 10
+    CSHT:
+      algorithm: csht
+      step: [30, 100, 300, 1000, 3000, 10000, 30000, 100000]
+      stages: 20
+      stage_length: 1000
+      batch: 16
+    CSHT-anchored:
+      algorithm: anchored-csht
+      towards: [0, 1]
+      step: [10, 30, 100, 300]
+      stages: 20
+      stage_length: 50
+      batch: 32
+      draws: 32
+      output: last
+      decay: true
+    CSHT-anchored-SGD:
+      algorithm: anchored-csht
+      variance_reduction: false
+      towards: [0, 1]
+      step: [30, 100, 300, 1000]
+      stages: 40
+      stage_length: 50
+      draws: 32
+      output: last
+      decay: true
+    Noise:
+      algorithm: noise

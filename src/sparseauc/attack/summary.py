@@ -1,0 +1,159 @@
+"""From stored logit gaps and perturbations to the figures in the tables. Needs no torch."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sparseauc.artifacts import read_metadata, read_table
+from sparseauc.attack.images import read_perturbations
+from sparseauc.attack.plan import Run, budget_limits
+from sparseauc.metrics import roc_auc
+
+RUN = ["model", "method", "budget", "seed"]
+
+
+def measure(labels: NDArray, clean: NDArray, gaps: NDArray, deltas: NDArray) -> dict[str, float]:
+    """Effects are means over a run's perturbations, one per row of `gaps`; norms are maxima.
+
+    An image is fooled when its prediction changes, whether or not that was right before.
+    """
+    fooled = (gaps > 0) != (clean > 0)
+    flat = np.abs(deltas.reshape(len(deltas), -1).astype(np.float64))
+    return {
+        "clean_accuracy_pct": 100 * float(np.mean((clean > 0) == labels)),
+        "clean_auc": roc_auc(labels, clean),
+        "fooled_pct": 100 * fooled.mean(),
+        "fooled_class0_pct": 100 * fooled[:, labels == 0].mean(),
+        "fooled_class1_pct": 100 * fooled[:, labels == 1].mean(),
+        "auc": float(np.mean([roc_auc(labels, row) for row in gaps])),
+        "l0": np.count_nonzero(flat, axis=1).max(),
+        "l2": np.linalg.norm(flat, axis=1).max(),
+        "linf": flat.max(),
+    }
+
+
+def run_of(path: str) -> dict[str, Any]:
+    """The model, method, budget and seed that a search or an evaluation belongs to."""
+    run = read_metadata(path)["run"]
+    return dict(zip(RUN, (run["model"], run["row"], run["budget"], int(run["seed"])), strict=True))
+
+
+def clean_scores(paths: Sequence[str]) -> dict[str, Any]:
+    """Each network's labels and clean logit gaps on the evaluation images."""
+    frames = {read_metadata(path)["model"]: read_table(path).to_pandas() for path in paths}
+    return {model: frame[frame["split"] == "evaluate"] for model, frame in frames.items()}
+
+
+def attacked_gaps(path: str, images: int) -> NDArray:
+    """What an evaluation stored, of shape (samples, images)."""
+    return np.array(read_table(path)["gap"]).reshape(-1, images)
+
+
+def details(searches: Sequence[str], evaluations: Sequence[str], clean: Sequence[str]) -> Any:
+    """A row for each run."""
+    before, rows = clean_scores(clean), []
+    for search, evaluation in zip(searches, evaluations, strict=True):
+        run, metadata = run_of(search), read_metadata(search)
+        labels, gaps = (before[run["model"]][name].to_numpy() for name in ("label", "gap"))
+        after = attacked_gaps(evaluation, len(labels))
+        trial = metadata["trials"][metadata["chosen"]]
+        effort = {
+            "passes": sum(part["passes"] for part in trial["rounds"]),
+            "device": metadata["device"],
+            "settings": json.dumps(trial["settings"]),
+        }
+        rows.append(run | measure(labels, gaps, after, read_perturbations(search)) | effort)
+    return pd.DataFrame(rows, columns=None if rows else [*RUN, "fooled_pct"])
+
+
+def trial_tables(searches: Sequence[str]) -> tuple[Any, Any]:
+    """A row for each setting tried, and a row for each round of each."""
+    trials, rounds = [], []
+    for path in searches:
+        run, metadata = run_of(path), read_metadata(path)
+        for number, trial in enumerate(metadata["trials"]):
+            key = run | {"trial": number}
+            outcome = {
+                "tuning_fooled_pct": None if trial["fooled"] is None else 100 * trial["fooled"],
+                "diverged": trial["diverged"],
+                "chosen": number == metadata["chosen"],
+                "settings": json.dumps(trial["settings"]),
+            }
+            trials.append(key | outcome)
+            rounds += [key | {"round": at} | part for at, part in enumerate(trial["rounds"], 1)]
+    return tuple(pd.DataFrame(rows, columns=None if rows else RUN) for rows in (trials, rounds))
+
+
+def over_seeds(runs: Any, model: str, run: Run) -> tuple[float, float]:
+    """Mean and standard deviation of the fooling ratio. NaN where there are too few seeds."""
+    own = (runs["model"] == model) & (runs["method"] == run.method) & (runs["budget"] == run.budget)
+    values = runs.loc[own, "fooled_pct"].astype(float)
+    return values.mean(), values.std()
+
+
+def describe_budget(attack: Mapping[str, Any], budget: str) -> str:
+    limits = budget_limits(attack, budget)
+    if "linf" in limits:
+        return f"l∞ ≤ {limits['linf']:g}"
+    return f"l2 ≤ {limits['l2']:.0f}, l0 ≤ {limits['k']}"
+
+
+def fooling_table(attack: Mapping[str, Any], runs: Any, rows: Sequence[Run]) -> Any:
+    """The paper's layout: a row for each attack and a column for each network."""
+
+    def cell(model: str, run: Run) -> str:
+        mean, std = over_seeds(runs, model, run)
+        if np.isnan(mean):
+            return "unavailable"
+        return f"{mean:.2f}" if np.isnan(std) else f"{mean:.2f}±{std:.2f}"
+
+    return pd.DataFrame(
+        {"attack": run.method, "budget": describe_budget(attack, run.budget)}
+        | {model: cell(model, run) for model in attack["models"]}
+        for run in rows
+    )
+
+
+def versus_paper(published: Any, runs: Any, rows: Sequence[Run], models: Sequence[str]) -> Any:
+    """Each published cell beside the measured one. Another network never stands in for one."""
+    table3 = published[(published["paper"] == "csht") & (published["table"].astype(str) == "3")]
+    spelling = {model.lower(): model for model in models}
+    cells = {
+        (spelling.get(cell["setting"].lower(), cell["setting"]), cell["method"]): cell
+        for cell in table3.to_dict("records")
+    }
+    by_method = {run.method: run for run in rows}
+    lines = []
+    for model, method in dict.fromkeys([*cells, *((m, r) for m in models for r in by_method)]):
+        cell = cells.get((model, method), {"mean": np.nan, "std": np.nan})
+        mean, std = over_seeds(runs, model, by_method.get(method, Run(method, "")))
+        if np.isnan(mean):
+            status = "unavailable" if model in models and method in by_method else "not run"
+        else:
+            status = "not in the paper" if np.isnan(cell["mean"]) else "measured"
+        figures = cell["mean"], cell["std"], mean, std, mean - cell["mean"]
+        lines.append((model, method, *figures, status))
+    columns = "model method published published_std measured measured_std difference status"
+    return pd.DataFrame(lines, columns=columns.split())
+
+
+def protocol(attack: Mapping[str, Any], images: Mapping[str, Any] | None) -> str:
+    """The conditions of a table, in words. `images` is the metadata of a split."""
+    splits, side = attack["splits"], attack["side"]
+    trained = "all layers" if attack["finetune"]["backbone_rate"] else "the head only"
+    text = (
+        f"Fooling ratio (%) at {side}×{side} pixels, seeds: {len(attack['seeds'])}. Images: "
+        f"{splits['finetune']} to fine-tune {trained}, {splits['fit']} to fit, {splits['tune']} "
+        f"to tune, {splits['evaluate']} to evaluate (the paper: 1000 to fit, 5000 to evaluate, "
+        f"3 seeds)."
+    )
+    if images:
+        text += (
+            f" Read from {', '.join(images['sources'])}; skipped {len(images['corrupt'])} corrupt "
+            f"and {images['repeated']} repeated."
+        )
+    return text

@@ -1,0 +1,134 @@
+"""Images, settings and figures: the parts that need no torch."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from PIL import Image
+
+from sparseauc.attack import plan, sources, summary
+from sparseauc.attack.images import Images, split_images
+from sparseauc.errors import InputError
+
+CONFIG = Path(__file__).parents[2] / "config"
+ATTACK = yaml.safe_load((CONFIG / "attack.yaml").read_text(encoding="utf-8"))["attack"]
+SIZES = {"evaluate": 4, "tune": 2, "fit": 3, "finetune": 2}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rng = np.random.default_rng(0)
+    for name in ("Cats", "dog"):
+        (tmp_path / "pets" / name).mkdir(parents=True)
+        for number, (suffix, shape) in enumerate(
+            [("JPG", (20, 30, 3)), ("png", (25, 9)), ("PNG", (16, 16, 4))] * 2
+        ):
+            image = Image.fromarray(rng.integers(256, size=shape, dtype=np.uint8))
+            image.save(tmp_path / "pets" / name / f"{number}.{suffix}")
+    return tmp_path / "pets"
+
+
+def test_odd_images_are_read_and_bad_ones_named(folder):
+    (folder / "dog/cut.jpg").write_bytes((folder / "dog/0.JPG").read_bytes()[:-200])
+    (folder / "Cats/empty.png").touch()
+    (folder / "Cats/Thumbs.db").write_text("not an image")
+    shutil.copy(folder / "dog/1.png", folder / "dog/copy.png")
+    splits, corrupt, repeated = split_images([folder], ["cat", "dog"], SIZES, 12)
+    assert corrupt == ["pets/Cats/empty.png", "pets/dog/cut.jpg"] and repeated == 1
+    assert {name: split.pixels.shape for name, split in splits.items()} == {
+        name: (size, 12, 12, 3) for name, size in SIZES.items()
+    }
+    assert len({image.tobytes() for split in splits.values() for image in split.pixels}) == 11
+    for split in splits.values():
+        assert ["dog" in name for name in split.names] == list(split.labels)
+
+
+def test_sixteen_bit_greys_are_scaled_and_the_centre_is_kept(folder):
+    wide = np.zeros((12, 60), np.uint16)
+    wide[:, 16:44] = 100 * 256
+    Image.fromarray(wide).save(folder / "dog/1.png")
+    splits = split_images([folder], ["cat", "dog"], SIZES | {"fit": 4}, 12)[0]
+    pixels = {n: p for s in splits.values() for n, p in zip(s.names, s.pixels, strict=True)}
+    assert (pixels["pets/dog/1.png"] == 100).all()
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_evaluation_images_depend_on_neither_packing_nor_other_splits(folder, kind, tmp_path):
+    archive = Path(shutil.make_archive(tmp_path / "packed", kind, folder))
+    loose = split_images([folder], ["cat", "dog"], SIZES, 12)[0]["evaluate"]
+    packed = split_images([archive], ["cat", "dog"], SIZES | {"fit": 2}, 12)[0]["evaluate"]
+    packed.write(tmp_path / "split.parquet")
+    np.testing.assert_array_equal(Images.read(tmp_path / "split.parquet").pixels, loose.pixels)
+    archive.write_bytes(archive.read_bytes()[:500])
+    with pytest.raises(InputError, match="packed.*not a folder or a sound zip or tar"):
+        split_images([archive], ["cat", "dog"], SIZES, 12)
+
+
+def test_too_few_images_is_explained(folder):
+    with pytest.raises(InputError, match="needs 9 images in folders named 'cat', and there are 6"):
+        split_images([folder], ["cat", "dog"], SIZES | {"fit": 10}, 12)
+
+
+def test_missing_images(tmp_path):
+    with pytest.raises(sources.Unavailable, match="offline is set"):
+        sources.find_images(ATTACK["images"], [tmp_path], tmp_path, offline=True)
+    with pytest.raises(InputError, match="attack.images.path: no-such does not exist"):
+        sources.find_images(ATTACK["images"] | {"path": "no-such"}, [tmp_path], tmp_path, True)
+
+
+def test_the_default_plan_is_the_papers():
+    runs = plan.planned_runs(ATTACK)
+    limits = {run.method: plan.budget_limits(ATTACK, run.budget) for run in runs["paper"]}
+    assert limits["CSHT"] == {"k": 37632, "l2": 2000}
+    assert limits["DF-UAP"] == limits["HP-UAP"] == limits["GAN"] == {"k": 150528, "linf": 10}
+    assert {run.budget for run in runs["equal"]} == {"k0.25"}
+    assert plan.budget_limits(ATTACK | {"side": 112}, "k1") == {"k": 37632, "l2": 1000}
+
+
+@pytest.mark.parametrize(
+    "method, message",
+    [
+        ({"algorithm": "df-uap", "towards": 0, "step": 1}, "Did you mean 'steps'"),
+        ({"algorithm": "hp-uap", "towards": 0}, "hp-uap needs `cutoff`"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_job(method, message):
+    with pytest.raises(InputError, match=message):
+        plan.planned_runs(ATTACK | {"rows": ["x"], "methods": ATTACK["methods"] | {"x": method}})
+
+
+def test_fooling_is_against_the_clean_prediction():
+    labels, clean = np.array([0, 0, 1, 1]), np.array([-2.0, -1, 3, -0.5])
+    figures = summary.measure(labels, clean, np.array([clean - 9]), np.array([[[0, 3, -4.0]]]))
+    assert figures == {
+        "clean_accuracy_pct": 75,
+        "clean_auc": 1,
+        "fooled_pct": 25,
+        "fooled_class0_pct": 0,
+        "fooled_class1_pct": 50,
+        "auc": 1,
+        "l0": 2,
+        "l2": 5,
+        "linf": 4,
+    }
+
+
+def test_no_network_stands_in_for_a_published_one():
+    runs = pd.DataFrame(
+        [(m, "CSHT", "k0.25", f) for m in ("alexnet", "other") for f in (40, 44)],
+        columns=["model", "method", "budget", "fooled_pct"],
+    )
+    published, rows = pd.read_csv(CONFIG / "published.csv"), [plan.Run("CSHT", "k0.25")]
+    table = summary.versus_paper(published, runs, rows, ["alexnet", "VGG-16", "other"])
+    cells = table[table["method"] == "CSHT"].set_index("model")
+    assert cells.loc["alexnet", "difference"] == pytest.approx(42 - 48.17)
+    assert list(cells.loc[["VGG-16", "VGG-19", "other"], "status"]) == [
+        "unavailable",
+        "not run",
+        "not in the paper",
+    ]
+    cell = summary.fooling_table(ATTACK | {"models": ["other"]}, runs, rows).loc[0, "other"]
+    assert cell == "42.00±2.83"

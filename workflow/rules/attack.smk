@@ -1,0 +1,306 @@
+# Table 3: images -> fine-tuning -> perturbation search -> evaluation -> tables and pictures.
+import json
+import shutil
+
+from sparseauc.attack import plan as attack_plan
+
+ATTACK, ATTACK_WORK = config["attack"], f"{OUT}/work/attack"
+ATTACK_RUN = "{model}/{row}/{budget}/seed{seed}"
+ATTACK_WILDCARDS = {"model": r"[^/]+", "row": r"[^/]+", "budget": r"linf|k[\d.]+", "seed": r"\d+"}
+
+# Without a total, every job that fits in --cores would pile onto this machine's GPU.
+if (
+    MEMORY_LIMIT < math.inf
+    and shutil.which("nvidia-smi")
+    and not workflow.global_resources.get("gpu")
+):
+    workflow.register_resource("gpu", 1)
+
+
+@cache
+def attack_runs():
+    if not all(map(importlib.util.find_spec, ["torch", "timm"])) and not any(
+        method.name == "CONDA" for method in workflow.deployment_settings.deployment_method
+    ):
+        raise WorkflowError("Table 3 needs torch: pip install 'sparseauc[attack]'.")
+    try:
+        return attack_plan.distinct_runs(ATTACK)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+@cache
+def attack_source_file(source):
+    """Where `attack_locate` reports. A failure, or a file since moved, is looked for again."""
+    path = Path(f"{ATTACK_WORK}/sources/{source}.json")
+    if workflow.is_main_process and path.exists():
+        files = json.loads(path.read_text())["files"]
+        if not (files and all(map(os.path.exists, files))):
+            path.unlink()
+    return str(path)
+
+
+def attack_source(source):
+    attack_source_file(source)
+    found = json.loads(Path(checkpoints.attack_locate.get(source=source).output[0]).read_text())
+    if found["reason"] and config["strict"]:
+        raise WorkflowError(found["reason"])
+    return found
+
+
+def attack_source_files(source):
+    found = attack_source(source)
+    if found["reason"]:
+        raise WorkflowError(found["reason"])
+    return found["files"]
+
+
+def attack_status(wildcards=None):
+    """Each network, with None or the reason that it is unavailable."""
+    attack_runs()
+    return {
+        model: attack_source(model)["reason"] or attack_source("images")["reason"]
+        for model in ATTACK["models"]
+    }
+
+
+def attack_results(stage):
+    """Input function: a stage's file for every run on every network that is available."""
+    return lambda wildcards: [
+        f"{ATTACK_WORK}/{model}/{row}/{budget}/seed{seed}/{stage}.parquet"
+        for model, reason in attack_status().items()
+        for row, budget in attack_runs()
+        for seed in ATTACK["seeds"]
+        if not reason
+    ]
+
+
+def attack_sources(wildcards):
+    """Every network's report, so that a change of availability redoes the tables."""
+    attack_runs()
+    return list(map(attack_source_file, ATTACK["models"]))
+
+
+def attack_split(name):
+    """Input function: a split of the images, unless no network is available."""
+    return lambda w: [] if all(attack_status().values()) else f"{ATTACK_WORK}/images/{name}.parquet"
+
+
+def attack_tuned_run(wildcards):
+    """The run whose winning setting this one reuses. None for the runs that do the tuning."""
+    sparse = attack_plan.sparse_budget(ATTACK["budget"]["share"])
+    tuned = "linf" if wildcards.budget == "linf" else sparse, str(ATTACK["seeds"][0])
+    if tuned == (wildcards.budget, wildcards.seed):
+        return []
+    return (
+        f"{ATTACK_WORK}/{wildcards.model}/{wildcards.row}/{tuned[0]}/seed{tuned[1]}/search.parquet"
+    )
+
+
+def attack_megabytes(*splits):
+    return memory(4000 + 1e-5 * ATTACK["side"] ** 2 * sum(ATTACK["splits"][s] for s in splits))
+
+
+wildcard_constraints:
+    source=r"[^/]+",
+
+
+checkpoint attack_locate:
+    """Find or download the images, or a network's weights. The output says where, or why not."""
+    output:
+        f"{ATTACK_WORK}/sources/{{source}}.json",
+    log:
+        f"{OUT}/logs/attack/locate/{{source}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/locate/{{source}}.tsv"
+    localrule: True
+    conda:
+        GPU_ENV
+    resources:
+        mem_mb=memory(1500),
+        runtime=minutes(60),
+    params:
+        images=lambda w: w.source == "images" and ATTACK["images"],
+        data_dirs=DATA_DIRS,
+    script:
+        "../scripts/attack_locate.py"
+
+
+rule attack_images:
+    """Resize the images and deal them into four disjoint splits."""
+    input:
+        lambda w: attack_source_files("images"),
+    output:
+        **{name: f"{ATTACK_WORK}/images/{name}.parquet" for name in ATTACK["splits"]},
+    log:
+        f"{OUT}/logs/attack/images.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/images.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=attack_megabytes(*ATTACK["splits"]),
+        runtime=minutes(30),
+    params:
+        classes=ATTACK["images"]["classes"],
+        sizes=ATTACK["splits"],
+        side=ATTACK["side"],
+        listing=lambda w: attack_plan.folder_listing(attack_source_files("images")),
+        code=source_digest("sparseauc.attack.images"),
+    script:
+        "../scripts/attack_images.py"
+
+
+rule attack_finetune:
+    """Give a pretrained network the two-class head, train it, and score the clean images."""
+    input:
+        **rules.attack_images.output,
+        weights=lambda w: attack_source_files(w.model),
+    output:
+        classifier=f"{ATTACK_WORK}/{{model}}/classifier.parquet",
+        clean=f"{ATTACK_WORK}/{{model}}/clean.parquet",
+    log:
+        f"{OUT}/logs/attack/{{model}}/finetune.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/{{model}}/finetune.tsv"
+    wildcard_constraints:
+        **ATTACK_WILDCARDS,
+    conda:
+        GPU_ENV
+    resources:
+        gpu=1,
+        mem_mb=attack_megabytes(*ATTACK["splits"]),
+        runtime=minutes(120),
+    params:
+        settings=ATTACK["finetune"],
+        code=source_digest("sparseauc.attack.finetune"),
+    script:
+        "../scripts/attack_finetune.py"
+
+
+rule attack_search:
+    """Find a perturbation on the fitting images. Resumes from its checkpoint."""
+    input:
+        **rules.attack_finetune.output,
+        fit=rules.attack_images.output.fit,
+        tune=rules.attack_images.output.tune,
+        tuned=attack_tuned_run,
+    output:
+        f"{ATTACK_WORK}/{ATTACK_RUN}/search.parquet",
+    log:
+        f"{OUT}/logs/attack/{ATTACK_RUN}/search.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/{ATTACK_RUN}/search.tsv"
+    wildcard_constraints:
+        **ATTACK_WILDCARDS,
+    conda:
+        GPU_ENV
+    resources:
+        gpu=1,
+        mem_mb=attack_megabytes("fit", "tune"),
+        runtime=minutes(lambda w: 120 if attack_tuned_run(w) else 720),
+    params:
+        settings=lambda w: attack_plan.method_settings(ATTACK, w.row),
+        budget=lambda w: attack_plan.budget_limits(ATTACK, w.budget),
+        code=source_digest("sparseauc.attack.search"),
+    script:
+        "../scripts/attack_search.py"
+
+
+rule attack_evaluate:
+    """Score the evaluation images with the perturbation added."""
+    input:
+        classifier=rules.attack_finetune.output.classifier,
+        images=rules.attack_images.output.evaluate,
+        search=rules.attack_search.output[0],
+    output:
+        f"{ATTACK_WORK}/{ATTACK_RUN}/evaluate.parquet",
+    log:
+        f"{OUT}/logs/attack/{ATTACK_RUN}/evaluate.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/{ATTACK_RUN}/evaluate.tsv"
+    wildcard_constraints:
+        **ATTACK_WILDCARDS,
+    priority: 1
+    conda:
+        GPU_ENV
+    resources:
+        gpu=1,
+        mem_mb=attack_megabytes("evaluate"),
+        runtime=minutes(30),
+    params:
+        code=source_digest("sparseauc.attack.target"),
+    script:
+        "../scripts/attack_evaluate.py"
+
+
+def attack_item(name, caption):
+    return report(f"{OUT}/{name}", caption=f"../report/attack_{caption}.rst", category="Attacks")
+
+
+ATTACK_REPORT_INPUTS = {
+    "sources": attack_sources,
+    "searches": attack_results("search"),
+    "evaluations": attack_results("evaluate"),
+    "clean": lambda w: [
+        f"{ATTACK_WORK}/{model}/clean.parquet" for model, why in attack_status().items() if not why
+    ],
+    "images": attack_split("evaluate"),
+}
+
+
+rule attack_pictures:
+    """The perturbations, images before and after, and the fooling ratio against k."""
+    input:
+        **ATTACK_REPORT_INPUTS,
+    output:
+        perturbations=attack_item("table3_perturbations.png", "perturbations"),
+        examples=attack_item("table3_examples.png", "examples"),
+        sparsity=attack_item("table3_sparsity.png", "sparsity"),
+    log:
+        f"{OUT}/logs/attack/pictures.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/pictures.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=attack_megabytes("evaluate"),
+        runtime=minutes(10),
+    params:
+        attack=ATTACK,
+        code=source_digest("sparseauc.attack.summary"),
+    script:
+        "../scripts/attack_pictures.py"
+
+
+rule table3:
+    """Fooling ratios under the paper's budgets and under one budget, and all that lies behind."""
+    input:
+        **ATTACK_REPORT_INPUTS,
+        pictures=rules.attack_pictures.output,
+        published=str(ROOT / "config/published.csv"),
+    output:
+        paper=attack_item("table3.csv", "paper"),
+        paper_text=multiext(f"{OUT}/table3", ".md", ".tex"),
+        equal=attack_item("table3_equal_budget.csv", "equal"),
+        equal_text=multiext(f"{OUT}/table3_equal_budget", ".md", ".tex"),
+        details=attack_item("table3_details.csv", "details"),
+        versus=f"{OUT}/table3_vs_paper.csv",
+        tuning=f"{OUT}/table3_tuning.csv",
+        rounds=f"{OUT}/table3_rounds.csv",
+    log:
+        f"{OUT}/logs/attack/table3.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/table3.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(1000),
+        runtime=minutes(10),
+    params:
+        attack=ATTACK,
+        status=attack_status,
+        code=source_digest("sparseauc.attack.summary"),
+    script:
+        "../scripts/attack_table.py"
