@@ -170,6 +170,7 @@ rule all:
     input:
         [paper_files(name) for name in PAPERS],
         f"{OUT}/reproduction.csv",
+        f"{OUT}/beyond.csv",
 
 
 onsuccess:

@@ -54,6 +54,12 @@ rule collect:
         checked=f"{WORK}/{{experiment}}/checked.parquet",
     output:
         f"{WORK}/{{experiment}}/runs.parquet",
+        report(
+            f"{WORK}/{{experiment}}/provenance.html",
+            caption="../report/provenance.rst",
+            category="provenance",
+            labels={"experiment": "{experiment}"},
+        ),
     log:
         f"{OUT}/logs/{{experiment}}/collect.log",
     benchmark:

@@ -7,6 +7,7 @@ import pandas as pd
 from job import run
 
 from sparseauc.artifacts import read_metadata, read_table, write_table
+from sparseauc.tables import write_formats
 
 LEADING = [
     "experiment",
@@ -35,17 +36,32 @@ def read_fits(path: str) -> Any:
     )
 
 
+def provenance(runs: Any, metadata: dict[str, Any]) -> Any:
+    facts = dict(metadata["settings"])
+    facts["grids"] = {method: facts["grids"].get(method) for method in facts["methods"]}
+    facts |= {
+        f"version of {name}": value for name, value in metadata.get("fit_versions", {}).items()
+    }
+    facts |= {
+        f"SHA-256 of {name}": value
+        for about in metadata["datasets"]
+        for name, value in about.get("copy", {}).items()
+    }
+    for method, seconds in runs.groupby("method", sort=False)["fit_seconds"].sum().items():
+        facts[f"CPU seconds in final fits of {method}"] = f"{seconds:.2f}"
+    return pd.DataFrame({"item": list(facts), "value": list(map(str, facts.values()))})
+
+
 def main(job: Any) -> None:
     datasets = read_metadata(job.input.datasets)["datasets"]
     metadata = {"datasets": datasets, "settings": job.params.settings}
-    if not job.input.fits:
-        write_table({name: [] for name in LEADING}, job.output[0], **metadata)
-        return
-    runs = pd.concat(map(read_fits, job.input.fits)).assign(experiment=job.wildcards.experiment)
-    runs = runs[LEADING + [name for name in runs if name not in LEADING]]
-    write_table(
-        runs, job.output[0], **metadata, fit_versions=read_metadata(job.input.fits[0])["versions"]
-    )
+    runs = pd.DataFrame(columns=LEADING)
+    if job.input.fits:
+        runs = pd.concat(map(read_fits, job.input.fits)).assign(experiment=job.wildcards.experiment)
+        runs = runs[LEADING + [name for name in runs if name not in LEADING]]
+        metadata["fit_versions"] = read_metadata(job.input.fits[0])["versions"]
+    write_table(runs, job.output[0], **metadata)
+    write_formats(provenance(runs, metadata), job.output[1:])
 
 
 run(main, globals())

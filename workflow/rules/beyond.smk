@@ -1,0 +1,86 @@
+# The adaptive model beside CSHT, logistic regression and LightGBM, on Table 2's splits.
+BEYOND = ["beyond", "beyond_more", "beyond_text"]
+
+
+def beyond_cases():
+    return [(experiment, dataset) for experiment in BEYOND for dataset in available(experiment)]
+
+
+def beyond_fits(wildcards):
+    files = []
+    for experiment, dataset in beyond_cases():
+        files.append(f"{WORK}/{experiment}/{dataset}/adaptive.parquet")
+        for method in installed_methods(experiment):
+            files += method_files("fit", experiment, dataset, method)
+        same_rows = all(
+            EXPERIMENTS[experiment][key] == EXPERIMENTS["table2"][key] for key in ("seeds", "split")
+        )
+        if (
+            same_rows
+            and dataset in EXPERIMENTS["table2"]["datasets"]
+            and "CSHT" in installed_methods("table2")
+        ):
+            files += method_files("fit", "table2", dataset, "CSHT")
+    return files
+
+
+rule adaptive:
+    """Fit the adaptive model with its defaults, and at a few smaller sizes for the figure."""
+    input:
+        data=f"{WORK}/data/{{dataset}}.parquet",
+        splits=f"{WORK}/{{experiment}}/{{dataset}}/splits.parquet",
+    output:
+        f"{WORK}/{{experiment}}/{{dataset}}/adaptive.parquet",
+    log:
+        f"{OUT}/logs/{{experiment}}/{{dataset}}/adaptive.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/adaptive.tsv"
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(lambda w: 2000 + 20 * dataset_megabytes(w.dataset)),
+        runtime=minutes(60),
+    params:
+        sizes=lambda w: [8, 32, 128] if w.experiment == "beyond" else [],
+        code=source_digest(
+            "sparseauc.estimators.cross_validated", "sparseauc.estimators.classifier"
+        ),
+    script:
+        "../scripts/adaptive.py"
+
+
+rule beyond:
+    """AUC, size, bytes and times of each model, with a paired interval against the adaptive one."""
+    input:
+        fits=beyond_fits,
+        datasets=expand(f"{WORK}/{{experiment}}/datasets.parquet", experiment=BEYOND),
+    output:
+        tables=multiext(f"{OUT}/beyond", ".csv", ".md", ".tex"),
+        page=report(
+            f"{OUT}/beyond.html",
+            caption="../report/beyond.rst",
+            category="beyond the papers",
+            labels={"item": "beyond", "form": "table"},
+        ),
+        png=report(
+            f"{OUT}/beyond.png",
+            caption="../report/beyond.rst",
+            category="beyond the papers",
+            labels={"item": "beyond", "form": "figure"},
+        ),
+        pdf=f"{OUT}/beyond.pdf",
+        data=f"{OUT}/beyond.parquet",
+    log:
+        f"{OUT}/logs/beyond.log",
+    benchmark:
+        f"{OUT}/benchmarks/beyond.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(1000),
+        runtime=minutes(10),
+    params:
+        code=script_digest("style"),
+    script:
+        "../scripts/beyond.py"

@@ -1,0 +1,58 @@
+# Speed beside the peers. Each benchmark has a process, and the whole machine, to itself.
+SPEED_BENCHMARKS = {
+    "solvers": ["csht_step", "one_pass", "sparse_columns", "auc_of_scores", "growth"],
+    "models": [],
+}
+SPEED_DATASETS = ["ijcnn1", "leukemia", "farm_ads"]
+
+
+rule time_benchmark:
+    """Time one piece of work beside its peers."""
+    input:
+        lambda w: [f"{WORK}/data/{d}.parquet" for d in SPEED_DATASETS if not why_unavailable(d)],
+    output:
+        f"{WORK}/speed/{{module}}/{{benchmark}}.parquet",
+    log:
+        f"{OUT}/logs/speed/{{module}}/{{benchmark}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/speed/{{module}}/{{benchmark}}.tsv"
+    conda:
+        CPU_ENV
+    threads: lambda w: usable_cores()
+    resources:
+        mem_mb=memory(5000),
+        runtime=minutes(30),
+    params:
+        code=lambda w: source_digest(f"sparseauc.benchmarks.{w.module}"),
+    script:
+        "../scripts/time_benchmark.py"
+
+
+rule speed:
+    """Every benchmark's ratio to its peers."""
+    input:
+        [
+            f"{WORK}/speed/{module}/{name}.parquet"
+            for module, names in SPEED_BENCHMARKS.items()
+            for name in names
+        ],
+    output:
+        tables=multiext(f"{OUT}/speed", ".csv", ".md"),
+        png=report(
+            f"{OUT}/speed.png",
+            caption="../report/speed.rst",
+            category="beyond the papers",
+            labels={"item": "speed", "form": "figure"},
+        ),
+    log:
+        f"{OUT}/logs/speed.log",
+    benchmark:
+        f"{OUT}/benchmarks/speed.tsv"
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(5),
+    script:
+        "../scripts/speed.py"
