@@ -11,6 +11,8 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^\s*from (sparseauc[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+# Editing these changes no result: registering a method must not rerun the others.
+_NO_EFFECT = ("sparseauc", "sparseauc.digests", "sparseauc.errors", "sparseauc.solvers.registry")
 
 
 def file_digest(path: str | Path) -> str:
@@ -44,7 +46,7 @@ def _source_and_imports(module: str) -> tuple[str, tuple[str, ...]]:
 @cache
 def source_digest(*modules: str) -> str:
     """Digest of `modules` and of all that they reach by `from sparseauc... import`."""
-    sources: dict[str, str] = {}
+    sources = dict.fromkeys(_NO_EFFECT, "")
     pending = list(modules)
     while pending:
         module = pending.pop()

@@ -26,7 +26,7 @@ COLUMNS = [
 NOTE = (
     "Means over seeds. lead is the adaptive model's AUC minus the row's, with a paired 95% DeLong "
     "interval that treats the seeds as independent. Times are CPU time on one thread; fit_seconds "
-    "includes validation for the adaptive model and LightGBM's early stopping, but not the others' grids."
+    "includes the adaptive model's validation, but not the others' grids."
 )
 
 
