@@ -57,7 +57,10 @@ def test_a_missing_dataset_is_a_row_and_is_picked_up_later(built, project):
     assert "Put late.csv" in built.log
     (project.folder / "data/late.csv").write_text(ring_csv(seed=1))
     assert project.planned_fits() == {("late", "SPAM-L2"), ("late", "CSHT")}
-    assert "late is unavailable" in built.run("-n", "--config", "strict=true", succeeds=False)
+
+
+def test_strict_refuses_a_missing_dataset(project):
+    assert "Error: late is unavailable" in project.run("--config", "strict=true", succeeds=False)
 
 
 def test_only_what_changed_reruns(project):

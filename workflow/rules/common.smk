@@ -98,10 +98,7 @@ def why_unavailable(dataset):
         reason = Path(checkpoints.download.get(dataset=dataset).output[0]).read_text()
     if not reason:
         return None
-    message = catalogue.unavailable_message(dataset, CATALOGUE[dataset], reason, DATA_DIRS)
-    if config["strict"]:
-        raise WorkflowError(message)
-    return message
+    return catalogue.unavailable_message(dataset, CATALOGUE[dataset], reason, DATA_DIRS)
 
 
 def pending_downloads(datasets):
@@ -213,12 +210,6 @@ def experiment_datasets(wildcards):
     return [f"{WORK}/data/{dataset}.parquet" for dataset in available(wildcards.experiment)]
 
 
-def experiment_splits(wildcards):
-    return [
-        f"{WORK}/{wildcards.experiment}/{d}/splits.parquet" for d in available(wildcards.experiment)
-    ]
-
-
 def task_inputs(experiment, dataset, methods):
     folder, settings = f"{WORK}/{experiment}/{dataset}", EXPERIMENTS[experiment]
     inputs = {"data": f"{WORK}/data/{dataset}.parquet", "splits": f"{folder}/splits.parquet"}
@@ -255,9 +246,21 @@ def task_settings(experiment, method):
     }
 
 
-def grids_of(wildcards):
-    settings = EXPERIMENTS[wildcards.experiment]
-    return {m: protocol.method_grid(settings, m) for m in installed_methods(wildcards.experiment)}
+def check_planned_grids():
+    """Try the grid of every tuning job that is about to run, so that a bad one stops the run now."""
+    for job in workflow.dag.needrun_jobs():
+        if job.rule.name == "tune":
+            from sparseauc.preflight import check_grid
+
+            method, dataset = method_of(job.wildcards), job.wildcards.dataset
+            try:
+                check_grid(
+                    method,
+                    job.params.grid,
+                    feature_count(job.wildcards.experiment, dataset, method),
+                )
+            except InputError as error:
+                raise WorkflowError(f"config key `grids.{method}`, on {dataset}: {error}") from None
 
 
 def matrix_megabytes(wildcards, rows=None):

@@ -1,3 +1,4 @@
+# These rules have priority over all fits, so that bad data stops a run in its first seconds.
 checkpoint download:
     """Fetch a dataset into the cache. The output is empty, or says why that failed."""
     output:
@@ -109,6 +110,7 @@ rule describe:
         runtime=minutes(5),
     params:
         status=lambda w: dataset_status(w.experiment),
+        strict=config["strict"],
         entries=lambda w: {d: CATALOGUE[d] for d in dataset_status(w.experiment)},
         fallback=lambda w: [
             d

@@ -51,7 +51,6 @@ rule collect:
     input:
         fits=experiment_fits,
         datasets=f"{WORK}/{{experiment}}/datasets.parquet",
-        checked=f"{WORK}/{{experiment}}/checked.parquet",
     output:
         f"{WORK}/{{experiment}}/runs.parquet",
         report(

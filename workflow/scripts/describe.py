@@ -6,6 +6,7 @@ import pyarrow as pa
 from job import console, run
 
 from sparseauc.artifacts import read_metadata, write_table
+from sparseauc.errors import InputError
 
 FALLBACK = "a stand-by from scikit-learn, because none of the paper's datasets could be had"
 
@@ -16,6 +17,8 @@ def main(job: Any) -> None:
     }
     rows = []
     for dataset, reason in job.params.status.items():
+        if reason and job.params.strict:
+            raise InputError(reason)
         entry = job.params.entries[dataset]
         about = found.get(dataset, {"note": ""})
         if dataset in job.params.fallback:
