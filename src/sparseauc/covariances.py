@@ -1,20 +1,23 @@
 """S+ + S-, the sum of the class covariances, by the cheapest route for the data's shape."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.errors import InputError
+from sparseauc.forecast import forecast, sampled_factor
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import as_rows
 from sparseauc.moments import ClassMoments, class_moments
-from sparseauc.selection import CachedColumns, Covariance, Matrix
+from sparseauc.selection import CachedColumns, Covariance, Matrix, Progress
 from sparseauc.threads import map_chunks
 
 _CHUNK_ROWS = 1024
-_BLOCK = 16
+_BLOCK = 12  # columns per read of the rows
+_FORECAST_FROM_ROWS = 1024
 _CACHE_BYTES = 2**24
 _FAR_FROM_ZERO = 30.0
 
@@ -66,7 +69,6 @@ class DenseColumns(CachedColumns):
         self.X, self.means = X, origin + first
         if np.any((np.abs(origin) > _FAR_FROM_ZERO * np.sqrt(self.diagonal)) & (self.diagonal > 0)):
             self.X, self.means = X - X[0], first  # or the products would cancel to noise
-        self.block = _BLOCK if X.nbytes > _CACHE_BYTES else 1
         self.known: dict[int, NDArray] = {}
 
     def columns(self, features: NDArray) -> NDArray[np.float64]:
@@ -84,14 +86,18 @@ class DenseColumns(CachedColumns):
             total += product
         return total
 
-    def column(self, feature: int, gains: NDArray) -> NDArray:
-        if self.block == 1:
+    @cached_property
+    def _factor(self) -> NDArray[np.float32]:
+        return sampled_factor(self.X, self.labels, self.shares, self.means)
+
+    def column(self, feature: int, progress: Progress) -> NDArray:
+        if self.X.nbytes <= _CACHE_BYTES or len(self.X) < _FORECAST_FROM_ROWS:
             centred = self.X[:, feature] - self.means[self.labels, feature]
             return (centred * self.shares).astype(self.X.dtype) @ self.X
         if feature not in self.known:
-            ranked = np.argsort(-gains, kind="stable")[: len(self.known) + self.block]
-            likely = [j for j in ranked if j != feature and j not in self.known]
-            wanted = np.array([feature, *likely[: self.block - 1]])
+            entered = self._entered[: progress.chosen.size]
+            likely = forecast(progress, self._factor, entered, self.known, _BLOCK)
+            wanted = np.array([*dict.fromkeys([feature, *likely])][:_BLOCK])
             self.known.update(zip(wanted.tolist(), self.columns(wanted), strict=True))
         return self.known[feature]
 
@@ -149,7 +155,7 @@ class SparseProducts(Covariance):
         _combine(self.by_column, features, factors, self.combined)
         return (self.combined - (self.means[:, features] @ factors)[self.labels]) * self.shares
 
-    def cross(self, chosen: NDArray, gains: NDArray) -> NDArray[np.float64]:
+    def cross(self, chosen: NDArray, progress: Progress) -> NDArray[np.float64]:
         return _project(self.by_column, chosen[:-1], self._centred(chosen[-1:], np.ones(1)))
 
     def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
@@ -170,8 +176,9 @@ def from_moments(moments: ClassMoments) -> Separation:
 
 def whole_matrix_is_cheaper(n: int, d: int, n_columns: int) -> bool:
     """Whether `syrk` on n × d dense rows beats computing `n_columns` columns of its result."""
-    # A lone column is bound by memory, and costs as much as about 16 of syrk's.
-    return d <= min(n, 12 * n_columns, 8192)
+    # syrk does half a product per column. A column that enters costs about five: it is one of
+    # two that were computed, and a narrow product waits on memory.
+    return d <= min(n, 10 * n_columns, 8192)
 
 
 def from_rows(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +16,26 @@ _DEPENDENT = 1e-6
 _TIE = 1 + 1e-9
 
 
+class Progress(NamedTuple):
+    """Where selection stands, just before a feature enters."""
+
+    chosen: NDArray[np.int64]  # those before it
+    inverse: NDArray[np.float64]  # of their Cholesky factor
+    residual: NDArray[np.float64]  # (D,), what they leave of b
+    variance: NDArray[np.float64]  # (D,), and of the diagonal of C + λI
+    gains: NDArray[np.float64]  # (D,), residual²/variance
+    penalty: float  # λ
+    remaining: int  # features still to enter, itself included
+
+
 class Covariance(ABC):
     """A positive semidefinite matrix C, of which selection reads only the columns that enter."""
 
     diagonal: NDArray[np.float64]
 
     @abstractmethod
-    def cross(self, chosen: NDArray, gains: NDArray) -> NDArray[np.float64]:
-        """C[chosen[:-1], chosen[-1]], once per step. `gains` hints at what may enter next."""
+    def cross(self, chosen: NDArray, progress: Progress) -> NDArray[np.float64]:
+        """C[chosen[:-1], chosen[-1]], once per step. `progress` hints at what may enter next."""
 
     @abstractmethod
     def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
@@ -35,16 +48,16 @@ class CachedColumns(Covariance):
     _entered: NDArray[np.float64]
 
     @abstractmethod
-    def column(self, feature: int, gains: NDArray) -> NDArray:
+    def column(self, feature: int, progress: Progress) -> NDArray:
         """C[:, feature]."""
 
-    def cross(self, chosen: NDArray, gains: NDArray) -> NDArray[np.float64]:
+    def cross(self, chosen: NDArray, progress: Progress) -> NDArray[np.float64]:
         step = chosen.size - 1
         if step == 0:
             self._entered = np.empty((64, self.diagonal.size))
         elif step == len(self._entered):
             self._entered = np.concatenate([self._entered, np.empty_like(self._entered)])
-        self._entered[step] = self.column(int(chosen[-1]), gains)
+        self._entered[step] = self.column(int(chosen[-1]), progress)
         return self._entered[step, chosen[:-1]]
 
     def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
@@ -58,7 +71,7 @@ class Matrix(CachedColumns):
         self.matrices, self.factors = matrices, factors
         self.diagonal = factors @ matrices.diagonal(axis1=1, axis2=2)
 
-    def column(self, feature: int, gains: NDArray) -> NDArray:
+    def column(self, feature: int, progress: Progress) -> NDArray:
         return self.factors @ self.matrices[:, feature]
 
 
@@ -103,7 +116,8 @@ def forward_selection(covariance: Covariance, b: NDArray, penalty: float, k: int
             order[t] = feature = np.argmax(gains * _TIE >= best)
             chosen, pivot = order[: t + 1], np.sqrt(variance[feature])
             known = inverse[:t, :t]
-            inverse[t, :t] = -(known @ covariance.cross(chosen, gains)) @ known / pivot
+            progress = Progress(order[:t], known, residual, variance, gains, penalty, k - t)
+            inverse[t, :t] = -(known @ covariance.cross(chosen, progress)) @ known / pivot
             inverse[t, t] = 1 / pivot
             steps[t], floor[feature] = residual[feature] / pivot, np.inf
             if t + 1 < k:

@@ -13,18 +13,50 @@ from sparseauc.adaptive.terms import MAX_WIDTH
 from sparseauc.covariances import from_rows
 from sparseauc.estimators.scaling import Scaling
 from sparseauc.newton import fit_logistic, log_loss
-from sparseauc.threads import single_threaded_blas
+from sparseauc.threads import map_chunks, single_threaded_blas
 
 _NEWTON_WIDTH = 200
+_VOCABULARY = 1000
+_CHUNK_ROWS = 4096
+
+
+def _row_lengths(X: Any) -> NDArray[np.float64]:
+    """How many columns of each row are not zero."""
+    if not sparse.issparse(X):
+        return np.count_nonzero(X, axis=1).astype(np.float64)
+    return np.diff(np.r_[0, np.cumsum(X.data != 0)][X.indptr]).astype(np.float64)
+
+
+def typical_length(X: Any, scaling: Scaling, weights: NDArray) -> float:
+    """The mean number of non-zeros in a row if the rows are like documents, and else 0."""
+    length = float(np.average(_row_lengths(X), weights=weights))
+    return length if scaling.size >= _VOCABULARY and length < scaling.size / 10 else 0.0
+
+
+def linear_inputs(scaling: Scaling, length: float, X: Any, dtype: Any = np.float64) -> Any:
+    """The scaled columns, with the counts of document-like rows damped.
+
+    As in text retrieval, a word's repeats add little, and a long row counts for no more than a
+    short one: x becomes x^(1/4)·√(`length`/the row's non-zeros). Full columns stay as they are.
+    """
+    values = scaling.transform(X, None, dtype)
+    if not length:
+        return values
+    values = sparse.csr_array(values)
+    factors = np.repeat(np.sqrt(length / np.maximum(_row_lengths(X), 1)), np.diff(values.indptr))
+    damped = np.sign(values.data) * np.sqrt(np.sqrt(np.abs(values.data))) * factors
+    values.data = np.where(scaling.centre[values.indices] == 0, damped, values.data).astype(dtype)
+    return values
 
 
 @dataclass(frozen=True)
 class Projections:
-    """Feature j is the sum of directions·scaled columns, over the columns whose group is j."""
+    """Feature j is the sum of directions·`linear_inputs` over the columns whose group is j."""
 
     scaling: Scaling
     groups: NDArray[np.int64]
     directions: NDArray[np.float64]
+    length: float
 
     @property
     def size(self) -> int:
@@ -36,7 +68,8 @@ class Projections:
         places = np.full(self.size, -1)
         places[chosen] = np.arange(len(chosen))
         kept = np.flatnonzero(places[self.groups] >= 0)
-        return type(self)(self.scaling.take(kept), places[self.groups[kept]], self.directions[kept])
+        groups = places[self.groups[kept]]
+        return type(self)(self.scaling.take(kept), groups, self.directions[kept], self.length)
 
     def names(self, columns: Any) -> list[str]:
         """A column's name, or such as "linear(age, dose)" for several."""
@@ -48,14 +81,23 @@ class Projections:
     def transform(self, X: Any, n_jobs: int | None = None, dtype: Any = np.float32) -> NDArray:
         """The features of dense or CSR rows."""
         mixing = sparse.csr_array((self.directions, (np.arange(self.groups.size), self.groups)))
-        features = self.scaling.transform(X, n_jobs, np.float64) @ mixing
+        features = linear_inputs(self.scaling, self.length, X) @ mixing
         return np.ascontiguousarray(
             features.toarray() if sparse.issparse(features) else features, dtype
         )
 
     def scores(self, X: Any, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
         """features·weights."""
-        return self.scaling.scores(X, self.directions * weights[self.groups], n_jobs)
+        coef = self.directions * weights[self.groups]
+        if not self.length:
+            return self.scaling.scores(X, coef, n_jobs)
+        parts = map_chunks(
+            lambda rows: linear_inputs(self.scaling, self.length, X[rows]) @ coef,
+            X.shape[0],
+            _CHUNK_ROWS,
+            n_jobs,
+        )
+        return np.concatenate(parts)
 
 
 def _logistic(X: Any, positive: NDArray, shares: NDArray, penalty: float) -> NDArray[np.float64]:
@@ -79,10 +121,20 @@ def _logistic(X: Any, positive: NDArray, shares: NDArray, penalty: float) -> NDA
         return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x[1:]
 
 
+def _halved(n_columns: int, k: int) -> int:
+    """The next smaller number of columns on the way to those of `k` terms."""
+    power = 2 ** int(np.ceil(np.log2(n_columns / MAX_WIDTH)) - 1)
+    return MAX_WIDTH * max(k, min(power, 512))
+
+
 class LinearTerms:
     """Ridge logistic regression, held to the inputs that k terms can read."""
 
-    def __init__(self, scaling: Scaling, matrix: Any, positive: NDArray, weights: NDArray) -> None:
+    def __init__(
+        self, scaling: Scaling, X: Any, positive: NDArray, weights: NDArray, dtype: Any
+    ) -> None:
+        self.length = typical_length(X, scaling, weights)
+        matrix = linear_inputs(scaling, self.length, X, dtype)
         self.scaling, self.matrix, self.positive = scaling, matrix, positive
         self.shares = weights / weights.sum()
         self.separation = from_rows(matrix, positive, weights, 0)
@@ -107,15 +159,14 @@ class LinearTerms:
         spread, columns = self._spread(), self.varying if self.varying.size else np.arange(1)
         coef, models = self._fit(columns, ridge), []
         for k in reversed(sizes):
-            if columns.size > k * MAX_WIDTH:
+            while columns.size > k * MAX_WIDTH:  # by halves, so that a size alone is as on a path
                 ranked = np.argsort(-np.abs(coef) * spread[columns], kind="stable")
-                columns = np.sort(columns[ranked[: k * MAX_WIDTH]])
+                columns = np.sort(columns[ranked[: _halved(columns.size, k)]])
                 coef = self._fit(columns, ridge)
             ranked = np.argsort(-np.abs(coef) * spread[columns], kind="stable")
             groups = np.arange(columns.size) * min(k, columns.size) // columns.size
             weights = np.sqrt(np.bincount(groups, coef[ranked] ** 2))
             directions = coef[ranked] / np.maximum(weights[groups], 1e-300)
-            models.append(
-                (Projections(self.scaling.take(columns[ranked]), groups, directions), weights)
-            )
+            scaling = self.scaling.take(columns[ranked])
+            models.append((Projections(scaling, groups, directions, self.length), weights))
         return models[::-1]

@@ -1,8 +1,8 @@
 """Fit and validate the adaptive kernel, whose features are learned from the labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,8 @@ MAX_TERMS = 4096
 MAX_COLUMNS = 320  # that the cosines draw on
 _RIDGES = (0.0004, 0.0015, 0.006, 0.025, 0.1, 0.4)
 _FIRST_RIDGE = 0.025
-_LINEAR_RIDGES = (1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+_LINEAR_RIDGES = (1e-6, 1e-5, 1e-4, 1e-3, 0.008, 0.04, 0.2, 1.0, 5.0, 25.0, 125.0, 625.0)
+_FIRST_LINEAR_RIDGE = 1.0
 _PATIENCE = 2  # rounds without a better validation AUC, once a model has `_PATIENT_FROM` terms
 _PATIENT_FROM = 64
 
@@ -53,8 +54,10 @@ class AdaptiveFitter:
         dtype = (
             precision(X.shape[0], self.scaling.size) if isinstance(X, np.ndarray) else np.float64
         )
-        matrix = feature_matrix(self.scaling, X, self.settings.n_jobs, dtype)
-        return LinearTerms(self.scaling, matrix, self.positive, self.weights)
+        if isinstance(X, np.ndarray):
+            what = f"Linear terms on {X.shape[0]:,} rows of {X.shape[1]:,} columns"
+            require_memory(8 * X.size, what, "Take a sample of the rows.")
+        return LinearTerms(self.scaling, X, self.positive, self.weights, dtype)
 
     @cached_property
     def _cosines(self) -> tuple[Inputs, Grower]:
@@ -99,16 +102,16 @@ class AdaptiveFitter:
 def fit_adaptive(settings: Settings, sample: Sample, target: int) -> Ranker:
     """One model with the given k, ridge and bandwidth."""
     fitter = AdaptiveFitter(settings, sample, target)
-    ridge = _FIRST_RIDGE if settings.ridge is None else settings.ridge
+    # The default is what validation tends to choose: it falls as the rows get more.
+    default = float(np.clip(np.sqrt(5 / sample.total), 0.006, 0.2))
+    ridge = default if settings.ridge is None else settings.ridge
     (model,) = fitter.models([settings.k or DEFAULT_K], ridge, settings.bandwidth)
     return fitter.ranker(*model, ridge, ordered=True)
 
 
 class _Search:
-    def __init__(
-        self, settings: Settings, folds: Sequence[tuple[Sample, Sample]], sizes: Sequence[int]
-    ) -> None:
-        self.folds, self.sizes, self.n_jobs = folds, sizes, settings.n_jobs
+    def __init__(self, settings: Settings, folds: Sequence[tuple[Sample, Sample]]) -> None:
+        self.folds, self.n_jobs = folds, settings.n_jobs
         self.trials = Trials(len(folds), len(folds[0][0].targets))
         self.fitters = {
             (fold, target): AdaptiveFitter(settings, train, target)
@@ -116,9 +119,8 @@ class _Search:
             for target in range(self.trials.n_targets)
         }
 
-    def run(self, ridge: float, bandwidth: float) -> float:
+    def run(self, ridge: float, bandwidth: float, sizes: Sequence[int]) -> float:
         """Grow every fold's model in step until growth stops paying. Returns the best AUC."""
-        sizes = self.sizes
         if np.isinf(bandwidth):
             width = max(fitter.linear.varying.size for fitter in self.fitters.values())
             sizes = sorted({min(k, max(width, 1)) for k in sizes})
@@ -136,17 +138,19 @@ class _Search:
                 break
         return max(aucs)
 
-    def climb(self, bandwidth: float) -> None:
-        """Walk the ridges toward weaker ones while that pays, or else toward stronger ones."""
-        first = _RIDGES.index(_FIRST_RIDGE)
-        best = start = self.run(_FIRST_RIDGE, bandwidth)
-        for ridges in (_RIDGES[first - 1 :: -1], _RIDGES[first + 1 :]):
-            for ridge in ridges:
-                if (auc := self.run(ridge, bandwidth)) <= best:
-                    break
-                best = auc
-            if best > start:
-                return
+
+def _climb(auc_of: Callable[[float], float], ridges: Sequence[float], first: float) -> float:
+    """Walk from `first` toward weaker ridges while that pays, or else toward stronger ones."""
+    at = ridges.index(first)
+    best, best_auc = first, auc_of(first)
+    for way in (ridges[at - 1 :: -1], ridges[at + 1 :]):
+        for ridge in way:
+            if (auc := auc_of(ridge)) <= best_auc:
+                break
+            best, best_auc = ridge, auc
+        if best != first:
+            break
+    return best
 
 
 def search_adaptive(
@@ -157,11 +161,14 @@ def search_adaptive(
     bandwidths: Sequence[float],
 ) -> Trials:
     """Validate the given ridges, or find a good one, at each bandwidth."""
-    search = _Search(settings, folds, sizes)
+    search = _Search(settings, folds)
     for bandwidth in bandwidths:
-        if ridges is None and np.isfinite(bandwidth):
-            search.climb(bandwidth)
-            continue
-        for ridge in ridges or _LINEAR_RIDGES:
-            search.run(ridge, bandwidth)
+        run = partial(search.run, bandwidth=bandwidth, sizes=sizes)
+        if ridges is not None:
+            for ridge in ridges:
+                run(ridge)
+        elif np.isinf(bandwidth):
+            run(_climb(partial(run, sizes=sizes[-1:]), _LINEAR_RIDGES, _FIRST_LINEAR_RIDGE))
+        else:
+            _climb(run, _RIDGES, _FIRST_RIDGE)
     return search.trials

@@ -172,9 +172,9 @@ class SparseAUCClassifierCV(BaseSparseAUC):
             for fold in make_folds(self.cv, table, y, weights, groups, settings.seed)
         ]
         trials = self._search(settings, sample, folds)
-        point = trials.best()
+        point = trials.choice(folds)
         if self.one_standard_error:
-            point = trials.smallest_within(trials.standard_error(point, folds))
+            point = trials.smallest_within(trials.standard_error(point, folds), point)
         settings = replace(settings, k=point.k, ridge=point.ridge, bandwidth=point.bandwidth or 1.0)
         valid = [part for _, part in folds]
         rankers = [
@@ -198,8 +198,10 @@ class SparseAUCClassifierCV(BaseSparseAUC):
 
     @property
     def validation_curve_(self) -> dict[str, NDArray]:
-        """The best validation AUC at each size. A solver without `k` has one entry, at `k_`."""
-        tried, aucs = self.cv_results_["k"], self.cv_results_["auc"]
+        """The best validation AUC at each size, at `bandwidth_`. Without a `k`, at `k_` alone."""
+        results = self.cv_results_
+        chosen = np.isnan(results["bandwidth"]) | (results["bandwidth"] == self.bandwidth_)
+        tried, aucs = results["k"][chosen], results["auc"][chosen]
         sizes = np.unique(tried)
         best = np.array([aucs[tried == k].max() for k in sizes])
         return {"k": np.where(sizes > 0, sizes, self.k_), "auc": best}

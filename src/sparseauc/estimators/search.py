@@ -65,12 +65,41 @@ class Trials:
         shared = (up - 1) * (auc / (2 - auc) - auc**2) + (down - 1) * (2 / (1 + auc) - 1) * auc**2
         return float(np.sqrt(np.sum((auc * (1 - auc) + shared) / (up * down))) / auc.size)
 
-    def smallest_within(self, margin: float) -> Point:
-        """The best point of the least k whose AUC is within `margin` of the highest."""
-        floor = self.mean(self.best()) - margin - _TIE
+    def _paired_error(self, a: Point, b: Point, folds: Sequence[tuple[Sample, Sample]]) -> float:
+        """The standard error of the difference in AUC, by DeLong's (1988) method."""
+        variance = 0.0
+        for fold, target in np.ndindex(self.n_folds, self.n_targets):
+            positive = folds[fold][1].targets[target]
+            for side in (positive, ~positive):
+                first, second = (_beaten(self.scores[p, fold, target], side) for p in (a, b))
+                variance += np.var(first - second) / max(side.sum() - 1, 1)
+        return float(np.sqrt(variance) / (self.n_folds * self.n_targets))
+
+    def choice(self, folds: Sequence[tuple[Sample, Sample]]) -> Point:
+        """The best point, unless linear terms come within a standard error of it.
+
+        Cosines are tried in many more forms, so on few rows their best is partly luck.
+        """
+        best = self.best()
+        if linear := [point for point in self.aucs if point.bandwidth == np.inf]:
+            rival = self.best(linear)
+            if self.mean(best) - self.mean(rival) <= self._paired_error(best, rival, folds):
+                return rival
+        return best
+
+    def smallest_within(self, margin: float, of: Point) -> Point:
+        """The best point of the least k whose AUC is within `margin` of that of `of`."""
+        floor = self.mean(of) - margin - _TIE
         close = [point for point in self.aucs if self.mean(point) >= floor]
         least = min(point.k or 0 for point in close)
         return self.best(point for point in close if (point.k or 0) == least)
+
+
+def _beaten(scores: NDArray, side: NDArray) -> NDArray[np.float64]:
+    """For each row of `side`, the share of the other rows that score lower."""
+    others = np.sort(scores[~side])
+    counts = [np.searchsorted(others, scores[side], edge) for edge in ("left", "right")]  # type: ignore[call-overload]
+    return (counts[0] + counts[1]) / (2 * others.size)
 
 
 def size_grid(largest: int, per_doubling: int) -> list[int]:
