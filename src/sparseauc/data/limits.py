@@ -3,18 +3,12 @@
 from pathlib import Path
 
 from sparseauc.limits import require_memory
-from sparseauc.machine import usable_memory_mb
 
 MAX_FEATURES = 100_000_000
 
 
-def memory_limit() -> int:
-    """Bytes that this process may hold: the machine's memory, or its container's if less."""
-    return usable_memory_mb() * 10**6
-
-
 def require_room(path: str | Path, n_bytes: int, partly_read: bool = False) -> None:
-    """Refuse a file whose reading would take more memory than is free."""
+    """Refuse a file whose reading would take more memory than there is."""
     require_memory(
         n_bytes,
         f"{path}: reading {'only its first part' if partly_read else 'it'}",
