@@ -10,6 +10,7 @@ from sparseauc.adaptive.terms import MAX_WIDTH, Terms
 
 _EPOCHS = 20
 _STEPS = (150, 4000)
+_MOST_UNEVEN = 4
 _ANGLE_RATE = 0.03  # radians
 _WEIGHT_RATE = 0.01
 # A squared frequency in radians costs this many rows over n times what a squared weight does:
@@ -27,9 +28,19 @@ class Model:
     intercept: float
 
 
-def _batches(n: int, steps: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    passes = [rng.permutation(n)[: steps * BLOCK] for _ in range(-(-steps * BLOCK // n))]
-    return np.concatenate(passes)[: steps * BLOCK].reshape(steps, BLOCK)
+def _batches(
+    positive: NDArray, shares: NDArray, steps: int, rng: np.random.Generator
+) -> tuple[NDArray, NDArray]:
+    """The rows of each batch, and weights that make a batch's sum an unbiased mean.
+
+    Rows of a rare class come up more often and count for less, so that no batch lacks them.
+    """
+    counts = np.bincount(positive, minlength=2)
+    repeats = np.maximum(counts.max() // (_MOST_UNEVEN * counts), 1)[positive.astype(np.intp)]
+    pool, wanted = np.repeat(np.arange(positive.size), repeats), steps * BLOCK
+    passes = [rng.permutation(pool) for _ in range(-(-wanted // pool.size))]
+    weights = (shares / repeats * pool.size / BLOCK).astype(np.float32)
+    return np.concatenate(passes)[:wanted].reshape(steps, BLOCK), weights
 
 
 def _by_role(k: int, frequency: float, phase: float, weight: float, intercept: float) -> NDArray:
@@ -60,8 +71,9 @@ def polished(
     rates = _by_role(k, _ANGLE_RATE / turn, _ANGLE_RATE / turn, _WEIGHT_RATE, _WEIGHT_RATE)
     averages = np.zeros((2, values.size), np.float32)
     scratch = np.empty((n_inputs, PADDED), np.float32), np.empty((k, BLOCK), np.float32)
-    data = positive.astype(np.float32), (shares * n / BLOCK).astype(np.float32)
-    for step, rows in enumerate(_batches(n, steps, rng)):
+    batches, row_weights = _batches(positive, shares, steps, rng)
+    data = positive.astype(np.float32), row_weights
+    for step, rows in enumerate(batches):
         arrays = terms.inputs, table[:, :-2].copy(), table[:, -2].copy(), terms.widths
         weights, by_term = table[:, -1].copy(), gradient[:-1].reshape(table.shape)
         gradient[-1] = batch_gradient(

@@ -97,8 +97,8 @@ class TermFeatures:
         """The features `chosen`, with only the inputs that they read."""
         terms = self.terms.take(chosen)
         used, places = np.unique(terms.inputs, return_inverse=True)
-        places = places.reshape(terms.inputs.shape).astype(np.uint16)
-        return type(self)(self.inputs.take(used), replace(terms, inputs=places))
+        slots = places.reshape(terms.inputs.shape).astype(np.uint16)
+        return type(self)(self.inputs.take(used), replace(terms, inputs=slots))
 
     def names(self, columns: Any) -> list[str]:
         """Such as "cos(age, dose)", with the column that moves the angle most named first."""

@@ -47,7 +47,7 @@ def _l1_logistic(X: Any, y: NDArray, k: int) -> tuple[Any, int]:
             break
         low, high = (search.alpha, high) if size > k else (low, search.alpha)
     alpha = min(sizes, key=lambda alpha: abs(sizes[alpha] - k))
-    return model(alpha, tol=1e-4), sizes[alpha]
+    return model(alpha, tol=1e-4), int(sizes[alpha])
 
 
 def _comparison(

@@ -161,7 +161,7 @@ class BaseSparseAUC(ClassifierMixin, BaseEstimator):
         return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
 
     def predict(self, X: Any) -> NDArray:
-        """`pos_label_` where its probability exceeds `threshold`; of several classes, the likeliest."""
+        """`pos_label_` where its probability exceeds `threshold`; of 3+ classes, the likeliest."""
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
 
@@ -271,7 +271,7 @@ class BaseSparseAUC(ClassifierMixin, BaseEstimator):
 
     @property
     def path_(self) -> Any:
-        """`greedy`'s path: "feature" and "loss" at each size, and until saved its k × k "weights"."""
+        """`greedy`'s path: "feature" and "loss" at each size, and until saved its "weights"."""
         if self._rankers[0].losses is None:
             raise AttributeError("only solver='greedy' has a path")
         columns = self._encoding.column_names()

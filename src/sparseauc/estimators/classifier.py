@@ -116,7 +116,7 @@ class SparseAUCClassifier(BaseSparseAUC):
 
     def _fits_as_stream(self, settings: Settings, sample: Sample) -> bool:
         width = self.n_components if self.kernel == "rbf" else sample.X.shape[1]
-        is_small = width <= _KEPT_MOMENTS
+        is_small = width <= _KEPT_MOMENTS and len(sample.targets) * width**2 <= 2**20
         return _streams(self) and (is_small or not settings.is_greedy)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -137,7 +137,7 @@ class FixedFitter:
     def rankers(
         self, target: int, ridge: float | None, sizes: Sequence[int | None], n_paths: int = 1
     ) -> Iterator[Ranker]:
-        """A ranker for each of the increasing `sizes`. `n_paths` is how many ridges will be tried."""
+        """A ranker for each of the increasing `sizes`. `n_paths` ridges will be tried in all."""
         positive, sample = self.sample.targets[target], self.sample
         if not self.settings.is_greedy:
             refuse_weights(self.settings, sample)

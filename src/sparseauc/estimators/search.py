@@ -76,14 +76,14 @@ class Trials:
         return float(np.sqrt(variance) / (self.n_folds * self.n_targets))
 
     def choice(self, folds: Sequence[tuple[Sample, Sample]]) -> Point:
-        """The best point, unless linear terms come within a standard error of it.
+        """The best point, unless linear terms come within two paired standard errors of it.
 
         Cosines are tried in many more forms, so on few rows their best is partly luck.
         """
         best = self.best()
         if linear := [point for point in self.aucs if point.bandwidth == np.inf]:
             rival = self.best(linear)
-            if self.mean(best) - self.mean(rival) <= self._paired_error(best, rival, folds):
+            if self.mean(best) - self.mean(rival) <= 2 * self._paired_error(best, rival, folds):
                 return rival
         return best
 
