@@ -84,7 +84,7 @@ def log_axis(axis: Any, which: str = "x", base: int = 10) -> None:
 
 def save(figure: Any, paths: Iterable[str]) -> None:
     """Give the figure one legend for all its panels and write it atomically."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axis in figure.axes:
         handles, labels = axis.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

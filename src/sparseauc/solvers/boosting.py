@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from sparseauc.data.splits import holdout
 from sparseauc.errors import InputError
@@ -22,6 +23,11 @@ def _lightgbm() -> Any:
     except ImportError as error:
         raise InputError('LightGBM is not installed: pip install ".[lightgbm]"') from error
     return lightgbm
+
+
+def _accepted(X: Any) -> Any:
+    """LightGBM takes SciPy's sparse matrices but not its sparse arrays."""
+    return X if isinstance(X, np.ndarray) else csr_matrix(X)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class LightGBM(Solver):
             "metric": "auc",
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
+            "min_data_in_leaf": min(20, max(1, train.size // 10)),  # or tiny data never splits
             "feature_fraction": self.feature_share,
             "max_bin": self.bins,
             "early_stopping_round": self.patience,
@@ -55,7 +62,7 @@ class LightGBM(Solver):
             "seed": seed,
             "verbose": -1,
         }
-        X, y = problem.X, problem.positive.astype(np.float32)
+        X, y = _accepted(problem.X), problem.positive.astype(np.float32)
         data = lightgbm.Dataset(X[train], y[train])
         model = lightgbm.train(settings, data, self.rounds, [data.create_valid(X[valid], y[valid])])
         auxiliary = {
@@ -66,4 +73,4 @@ class LightGBM(Solver):
 
     def scores(self, fit: Fit, X: Any) -> NDArray[np.float64]:
         model = _lightgbm().Booster(model_str=fit.auxiliary["model"].tobytes().decode())
-        return model.predict(X, raw_score=True, num_threads=1)
+        return model.predict(_accepted(X), raw_score=True, num_threads=1)
