@@ -69,7 +69,7 @@ experiments:
       SPAM-L1: {step: "2^[-6:3:3]", l1: [0, "10^[-3:0]"]}
       SPAM-L2: {step: "2^[-6:3:3]", l2: [0, "10^[-1:3]"]}
       SPAM-NET: {step: "2^[-6:3:3]", l1: [0, "10^[-3:0]"], l2: [0.1, 10]}
-      FSAUC: {step: "2^[-6:3:3]", radius: "10^[-1:3]"}
+      FSAUC: {step: "2^[-6:3:3]", radius: "10^[-4:1]"}
       SOLAM: {step: "2^[-6:6:3]", radius: ["10^[-2:0]", .inf]}
 
   vrspam:

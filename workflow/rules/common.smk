@@ -34,11 +34,15 @@ if workflow.is_main_process and workflow.nodes is None:
     given = workflow.global_resources.get("mem_mb")
     MEMORY_LIMIT = given.value if given and given.value else int(0.85 * usable_memory_mb())
     workflow.register_resource("mem_mb", MEMORY_LIMIT)
-    # The submission rate limit protects a cluster. Its timers multiply with every finished job
-    # (Snakemake 9.27), and after a few hundred jobs they would take a core of their own.
-    workflow.scheduling_settings.max_jobs_per_timespan = None
     if workflow.resource_settings.cores:
         workflow.register_resource("_cores", min(workflow.resource_settings.cores, usable_cores()))
+
+
+def lift_local_rate_limit():
+    """The limit protects a cluster. In Snakemake 9.27 its timers multiply with every finished job,
+    and after a few hundred jobs they take a core of their own."""
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def memory(megabytes):

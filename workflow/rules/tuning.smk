@@ -23,3 +23,4 @@ rule tune:
 
 onstart:
     check_planned_grids()
+    lift_local_rate_limit()
