@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array, hstack
 
 from sparseauc.features import spread
-from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.rows import row_dot
 from sparseauc.solvers.base import (
     Fit,
     State,
@@ -26,19 +25,22 @@ from sparseauc.solvers.svm_perf import SVMPerf
 _CHUNK_ROWS = 2048
 
 
-@kernel
-def dual_ascent(Q: NDArray) -> NDArray:
-    """Maximise Σα - αᵀQα/2 over α ≥ 0, one coordinate at a time."""
-    alpha = np.zeros(Q.shape[0], np.float32)
-    for _ in range(10_000):
-        largest = 0.0
-        for i in range(alpha.size):
-            new = max(0.0, alpha[i] + (1 - row_dot(Q, i, alpha)) / Q[i, i])
-            largest = max(largest, abs(new - alpha[i]))
-            alpha[i] = new
-        if largest <= 1e-4:
-            break
-    return alpha
+def _solve_dual(Q: NDArray) -> NDArray:
+    """Maximise Σα - αᵀQα/2 over α ≥ 0, by Newton steps on the rows inside the margin."""
+    active = np.ones(len(Q), bool)
+    for _ in range(50):
+        alpha = np.zeros(len(Q))
+        factor = cho_factor(Q[np.ix_(active, active)], overwrite_a=True, check_finite=False)
+        alpha[active] = cho_solve(factor, np.ones(active.sum()), check_finite=False)
+        inside = Q @ alpha - alpha < 1
+        if np.array_equal(inside, active):
+            return alpha
+        active = inside
+    # The steps can cycle in principle; Lawson and Hanson's slower method cannot.
+    from scipy.optimize import nnls
+
+    root = np.linalg.cholesky(Q)
+    return nnls(root.T, np.linalg.solve(root, np.ones(len(Q))))[0]
 
 
 def _kernel_plus_one(A: Any, B: Any, width: float) -> NDArray:
@@ -77,11 +79,10 @@ class CAPO(SVMPerf):
         rows = np.concatenate(
             [rng.permutation(c)[: max(1, round(share * c.size))] for c in classes]
         )
-        rows = rng.permutation(rows)  # coordinate ascent crawls on rows sorted by class
         X, y = problem.X[rows], np.where(problem.positive[rows], 1, -1).astype(np.float32)
         width = 2 * spread(X) ** 2  # the mean squared distance between rows
-        Q = _kernel_plus_one(X, X, width) * y * y[:, None] + np.eye(y.size, dtype=np.float32)
-        alpha = dual_ascent(np.ascontiguousarray(Q, np.float32))
+        Q = _kernel_plus_one(X, X, width) * y * y[:, None] + np.eye(y.size)
+        alpha = _solve_dual(Q).astype(np.float32)
         vectors = csr_array(X[alpha > 0])
         arrays = {"data": vectors.data, "indices": vectors.indices, "indptr": vectors.indptr}
         return {"alpha": (alpha * y)[alpha > 0], "width": np.array([width]), **arrays}
