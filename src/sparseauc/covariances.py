@@ -113,27 +113,25 @@ def _combine(X: tuple, features: NDArray, factors: NDArray, out: NDArray) -> Non
 
 
 @kernel
-def _project(X: tuple, features: NDArray, vector: NDArray) -> NDArray:
-    """X[:, features]ᵀ · vector, for the arrays of a CSC matrix."""
+def _project(X: tuple, features: NDArray, vector: NDArray, out: NDArray) -> None:
+    """out[features] = X[:, features]ᵀ · vector, for the arrays of a CSC matrix."""
     data, indices, indptr = X
-    out = np.empty(features.size)
-    for t in range(features.size):
+    for feature in features:
         total = 0.0
-        for at in range(indptr[features[t]], indptr[features[t] + 1]):
+        for at in range(indptr[feature], indptr[feature + 1]):
             total += data[at] * vector[indices[at]]
-        out[t] = total
-    return out
+        out[feature] = total
 
 
 @kernel
-def _project_all(X: tuple, vector: NDArray, out: NDArray) -> None:
-    """out = Xᵀ · vector, for the arrays of a CSR matrix, whose long rows suit the processor."""
+def _project_all(X: tuple, places: NDArray, vector: NDArray, out: NDArray) -> None:
+    """out[places] = Xᵀ · vector, for the arrays of a CSC matrix."""
     data, indices, indptr = X
-    out[:] = 0.0
-    for i in range(vector.size):
-        factor = vector[i]
-        for at in range(indptr[i], indptr[i + 1]):
-            out[indices[at]] += factor * data[at]
+    for t in range(places.size):
+        total = 0.0
+        for at in range(indptr[t], indptr[t + 1]):
+            total += data[at] * vector[indices[at]]
+        out[places[t]] = total
 
 
 class SparseProducts(Covariance):
@@ -141,25 +139,35 @@ class SparseProducts(Covariance):
 
     def __init__(self, X: Any, labels: NDArray, shares: NDArray) -> None:
         self.labels, self.shares = labels, shares
-        self.by_row, self.by_column = as_rows(X), as_rows(X.tocsc())
-        self.combined, self.product = np.empty(X.shape[0]), np.empty(X.shape[1])
-        self.means, squares = np.empty((2, X.shape[1])), np.empty(X.shape[1])
+        X = X.tocsc()
+        # Columns of one length in a row let the processor predict where each loop ends.
+        lengths = np.minimum(np.diff(X.indptr), 255).astype(np.uint8)
+        places = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+        self.by_column, self.by_length = as_rows(X), as_rows(X[:, places])
+        self.places = places.astype(np.uint32)
+        self.combined, self.product = np.empty(X.shape[0]), np.zeros(X.shape[1])
+        self.means, squares = np.zeros((2, X.shape[1])), np.zeros(X.shape[1])
         for label in (0, 1):
-            _project_all(self.by_row, shares * (labels == label), self.means[label])
-        _project_all((np.square(X.data, dtype=np.float64), *self.by_row[1:]), shares, squares)
+            _project_all(self.by_length, self.places, shares * (labels == label), self.means[label])
+        data, *structure = self.by_length
+        _project_all((np.square(data, dtype=np.float64), *structure), self.places, shares, squares)
         variance = squares - np.square(self.means).sum(axis=0)
         self.diagonal = np.where(variance <= 1e-13 * squares, 0.0, variance)
         self.delta = self.means[1] - self.means[0]
 
     def _centred(self, features: NDArray, factors: NDArray) -> NDArray[np.float64]:
         _combine(self.by_column, features, factors, self.combined)
-        return (self.combined - (self.means[:, features] @ factors)[self.labels]) * self.shares
+        self.combined -= (self.means[:, features] @ factors).take(self.labels)
+        self.combined *= self.shares
+        return self.combined
 
     def cross(self, chosen: NDArray, progress: Progress) -> NDArray[np.float64]:
-        return _project(self.by_column, chosen[:-1], self._centred(chosen[-1:], np.ones(1)))
+        vector = self._centred(chosen[-1:], np.ones(1))
+        _project(self.by_column, chosen[:-1], vector, self.product)
+        return self.product[chosen[:-1]]
 
     def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
-        _project_all(self.by_row, self._centred(chosen, vector), self.product)
+        _project_all(self.by_length, self.places, self._centred(chosen, vector), self.product)
         return self.product
 
 

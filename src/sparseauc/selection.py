@@ -113,7 +113,7 @@ def forward_selection(covariance: Covariance, b: NDArray, penalty: float, k: int
             if not (best := gains.max()) > 0:
                 order[t:] = np.setdiff1d(np.arange(k), order[:t])[: k - t]
                 break
-            order[t] = feature = np.argmax(gains * _TIE >= best)
+            order[t] = feature = np.argmax(gains >= best / _TIE)
             chosen, pivot = order[: t + 1], np.sqrt(variance[feature])
             known = inverse[:t, :t]
             progress = Progress(order[:t], known, residual, variance, gains, penalty, k - t)

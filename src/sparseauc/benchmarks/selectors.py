@@ -70,13 +70,14 @@ def _comparison(
         return Contender(name, partial(_fit, model, data, labels), auc, **options)
 
     peers = []
-    if is_dense:  # OMP takes no sparse rows
+    once = {"repeats": 1, "warm_up": False} if is_large else {}
+    if is_dense:  # OMP takes no sparse rows, and abess is over a hundred times slower on them
         omp = OrthogonalMatchingPursuit(n_nonzero_coefs=k, precompute=is_large)
         peers.append(peer("OrthogonalMatchingPursuit", omp, X, y.astype(np.float32)))
-    once = {"repeats": 1, "warm_up": False} if is_large or not is_dense else {}
-    for name, model in (("linear", abess.LinearRegression), ("logistic", abess.LogisticRegression)):
-        fitter = model(support_size=[k])
-        peers.append(peer(f"abess, {name}", fitter, double, 1.0 * y, target=on_abess, **once))
+        for name in ("Linear", "Logistic"):
+            model = getattr(abess, f"{name}Regression")(support_size=[k])
+            label = f"abess, {name.lower()}"
+            peers.append(peer(label, model, double, 1.0 * y, target=on_abess, **once))
     lasso, size = _l1_logistic(double, y, k)
     peers.append(peer(f"skglm l1 logistic, {size} features", lasso, double, y, **once))
     ours = Contender("greedy", partial(fit_greedy, X, y, k, ridge), auc, max(repeats, 5))
