@@ -1,24 +1,20 @@
 """S+ + S-, the sum of the class covariances, by the cheapest route for the data's shape."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.errors import InputError
-from sparseauc.forecast import forecast, sampled_factor
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import as_rows
 from sparseauc.moments import ClassMoments, class_moments
-from sparseauc.selection import CachedColumns, Covariance, Matrix, Progress
+from sparseauc.selection import CachedColumns, Covariance, Matrix
 from sparseauc.threads import map_chunks
 
 _CHUNK_ROWS = 1024
-_BLOCK = 12  # columns per read of the rows
-_FORECAST_FROM_ROWS = 1024
-_CACHE_BYTES = 2**24
 _FAR_FROM_ZERO = 30.0
 
 
@@ -28,6 +24,7 @@ class Separation:
 
     covariance: Covariance  # S+ + S-
     delta: NDArray[np.float64]  # Δ
+    n_rows: float  # counted by weight
 
     @property
     def mean_variance(self) -> float:
@@ -50,8 +47,19 @@ def _shifted_sums(X: NDArray, labels: NDArray, shares: NDArray, origin: NDArray)
     return sums
 
 
+@kernel
+def _gather(
+    X: NDArray, labels: NDArray, factors: NDArray, features: NDArray, means: NDArray, out: NDArray
+) -> None:
+    """out[i] = factors[i]·(X[i, features] - the means of row i's class)."""
+    for i in range(labels.size):
+        row, mean, factor = X[i], means[labels[i]], factors[i]
+        for j in range(features.size):
+            out[i, j] = factor * (row[features[j]] - mean[j])
+
+
 class DenseColumns(CachedColumns):
-    """Columns from dense rows. When each read of the rows is costly, likely columns come too."""
+    """Columns from dense rows. Those about to enter together are computed together."""
 
     def __init__(self, X: NDArray, labels: NDArray, shares: NDArray, n_jobs: int | None) -> None:
         self.labels, self.shares, self.n_jobs = labels, shares, n_jobs
@@ -71,35 +79,39 @@ class DenseColumns(CachedColumns):
             self.X, self.means = X - X[0], first  # or the products would cancel to noise
         self.known: dict[int, NDArray] = {}
 
+    def _gathered(self, rows: slice, features: NDArray, factors: NDArray) -> NDArray:
+        out = np.empty((rows.stop - rows.start, features.size), self.X.dtype)
+        means = np.ascontiguousarray(self.means[:, features])
+        part = as_rows(self.X[rows]), self.labels[rows], factors[rows]
+        _gather(*part, features.astype(np.uint64), means, out)
+        return out
+
+    def _summed(self, product: Callable[[slice], NDArray]) -> NDArray[np.float64]:
+        chunk = max(_CHUNK_ROWS, len(self.X) // 16)
+        first, *others = map_chunks(product, len(self.X), chunk, self.n_jobs)
+        return sum(others, first.astype(np.float64))
+
     def columns(self, features: NDArray) -> NDArray[np.float64]:
         """C[features, :], in one read of the rows."""
-        means = self.means[:, features]
+        return self._summed(lambda at: self._gathered(at, features, self.shares).T @ self.X[at])
 
-        def part(rows: slice) -> NDArray:
-            centred = self.X[rows, features] - means[self.labels[rows]]
-            return (centred * self.shares[rows, None]).astype(self.X.dtype).T @ self.X[rows]
+    def column(self, feature: int, coming: list[int]) -> NDArray:
+        if feature not in self.known and coming:
+            wanted = [feature, *coming]
+            self.known = dict(zip(wanted, self.columns(np.array(wanted)), strict=True))
+        if feature in self.known:
+            return self.known[feature]
+        centred = self.X[:, feature] - self.means[self.labels, feature]
+        return (centred * self.shares).astype(self.X.dtype) @ self.X
 
-        total = np.zeros((features.size, self.diagonal.size))
-        for product in map_chunks(
-            part, len(self.X), max(_CHUNK_ROWS, len(self.X) // 32), self.n_jobs
-        ):
-            total += product
-        return total
+    def square(self, pool: NDArray) -> NDArray:
+        roots = np.sqrt(self.shares)
 
-    @cached_property
-    def _factor(self) -> NDArray[np.float32]:
-        return sampled_factor(self.X, self.labels, self.shares, self.means)
+        def product(rows: slice) -> NDArray:
+            block = self._gathered(rows, pool, roots)
+            return block.T @ block
 
-    def column(self, feature: int, progress: Progress) -> NDArray:
-        if self.X.nbytes <= _CACHE_BYTES or len(self.X) < _FORECAST_FROM_ROWS:
-            centred = self.X[:, feature] - self.means[self.labels, feature]
-            return (centred * self.shares).astype(self.X.dtype) @ self.X
-        if feature not in self.known:
-            entered = self._entered[: progress.chosen.size]
-            likely = forecast(progress, self._factor, entered, self.known, _BLOCK)
-            wanted = np.array([*dict.fromkeys([feature, *likely])][:_BLOCK])
-            self.known.update(zip(wanted.tolist(), self.columns(wanted), strict=True))
-        return self.known[feature]
+        return self._summed(product)
 
 
 @kernel
@@ -139,7 +151,7 @@ class SparseProducts(Covariance):
 
     def __init__(self, X: Any, labels: NDArray, shares: NDArray) -> None:
         self.labels, self.shares = labels, shares
-        X = X.tocsc()
+        self.X = X = X.tocsc()
         # Columns of one length in a row let the processor predict where each loop ends.
         lengths = np.minimum(np.diff(X.indptr), 255).astype(np.uint8)
         places = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
@@ -161,7 +173,7 @@ class SparseProducts(Covariance):
         self.combined *= self.shares
         return self.combined
 
-    def cross(self, chosen: NDArray, progress: Progress) -> NDArray[np.float64]:
+    def cross(self, chosen: NDArray, coming: list[int]) -> NDArray[np.float64]:
         vector = self._centred(chosen[-1:], np.ones(1))
         _project(self.by_column, chosen[:-1], vector, self.product)
         return self.product[chosen[:-1]]
@@ -169,6 +181,13 @@ class SparseProducts(Covariance):
     def times(self, chosen: NDArray, vector: NDArray) -> NDArray[np.float64]:
         _project_all(self.by_length, self.places, self._centred(chosen, vector), self.product)
         return self.product
+
+    def around(self, chosen: NDArray, pool: NDArray) -> tuple[NDArray, NDArray]:
+        both = np.r_[chosen, pool]
+        weighted = self.X[:, pool].multiply(self.shares[:, None])
+        products = (self.X[:, both].T @ weighted).toarray()
+        products -= self.means[:, both].T @ self.means[:, pool]
+        return products[: chosen.size], products[chosen.size :]
 
 
 def _require_both_classes(counts: NDArray) -> None:
@@ -179,14 +198,21 @@ def _require_both_classes(counts: NDArray) -> None:
 def from_moments(moments: ClassMoments) -> Separation:
     """The separation that merged moments describe."""
     _require_both_classes(moments.counts)
-    return Separation(Matrix(moments.scatters, 1 / moments.counts), moments.delta)
+    return Separation(
+        Matrix(moments.scatters, 1 / moments.counts), moments.delta, moments.counts.sum()
+    )
+
+
+def is_screened(n_rows: float, d: int) -> bool:
+    """Whether data is so large that reading it once for each feature would dominate."""
+    return d >= 1024 and n_rows >= 4096
 
 
 def whole_matrix_is_cheaper(n: int, d: int, n_columns: int) -> bool:
     """Whether `syrk` on n × d dense rows beats computing `n_columns` columns of its result."""
-    # syrk does half a product per column. A column that enters costs about five: it is one of
-    # two that were computed, and a narrow product waits on memory.
-    return d <= min(n, 10 * n_columns, 8192)
+    # Against its half a product per column, a column that enters costs one product and its share
+    # of the screening, or alone a read of the rows that takes as long as ten products.
+    return d <= min(n, 8192, (7 if is_screened(n, d) else 16) * n_columns)
 
 
 def from_rows(
@@ -204,4 +230,4 @@ def from_rows(
         route = DenseColumns(np.ascontiguousarray(X), labels, shares, n_jobs)
     else:
         route = SparseProducts(X, labels, shares)
-    return Separation(route, route.delta)
+    return Separation(route, route.delta, counts.sum())

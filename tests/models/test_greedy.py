@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from sparseauc import covariances
 from sparseauc.covariances import DenseColumns, SparseProducts, from_moments, from_rows
 from sparseauc.moments import class_moments
 from sparseauc.newton import fit_logistic
@@ -36,12 +35,10 @@ def brute_force(X, y, weights, k, ridge):
     return best
 
 
-@pytest.mark.parametrize("route", ["moments", "columns", "forecast", "sparse", "far from zero"])
-def test_every_route_is_exact_forward_selection(route, monkeypatch):
+@pytest.mark.parametrize("route", ["moments", "columns", "sparse", "far from zero"])
+def test_every_route_is_exact_forward_selection(route):
     X, y, weights = correlated(1100, 60)
     loss, order, coef = brute_force(X, y, weights, 20, 0.01)
-    if route == "forecast":
-        monkeypatch.setattr(covariances, "_CACHE_BYTES", 0)
     given = {"sparse": sparse.csr_array(X), "far from zero": X + 1e6}.get(route, X)
     if route == "moments":
         separation = from_moments(class_moments(X, y, weights))
@@ -52,8 +49,19 @@ def test_every_route_is_exact_forward_selection(route, monkeypatch):
     assert path.order.tolist() == order
     assert_allclose(path.coefs[-1], coef, rtol=1e-6)
     assert_allclose(path.losses[-1], loss)
-    if route == "forecast":
-        assert 20 <= len(separation.covariance.known) < 60
+
+
+def test_screened_routes_agree_with_each_other_and_nearly_with_the_exact_search():
+    X, y, _ = correlated(4096, 1024)
+    X[:, 8:][np.abs(X[:, 8:]) < 3] = 0
+    moments = from_moments(class_moments(X, y))
+    screened, exact = (Greedy(70, screen=screen).path(moments) for screen in (True, False))
+    assert screened.order.tolist() != exact.order.tolist()
+    assert screened.losses[-1] < 1.01 * exact.losses[-1]
+    for rows, k in ((X, 70), (X, 21), (sparse.csr_array(X), 70)):
+        path = Greedy(k).path(from_rows(rows, y, None, 1))
+        assert_array_equal(path.order, screened.order[:k])
+        assert_allclose(path.coefs, screened.coefs[:k, :k], atol=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(500, 200), (30, 400)])

@@ -99,7 +99,7 @@ def growth(data: Datasets) -> Iterator[Comparison]:
     """The target is the inverse of the factor by which the stated cost grows."""
     values = np.random.default_rng(0).random(200_000_000, np.float32) - np.float32(0.5)
     methods: list[tuple[str, Callable[..., Any], tuple[int, int], int]] = [
-        ("greedy, k = 32, O(nDk)", partial(fit_greedy, k=32), (20_000, 1000), 1),
+        ("greedy, k = 32, O(nDk)", partial(fit_greedy, k=32), (19_000, 1024), 1),
         ("class moments, O(nD²)", class_moments, (20_000, 200), 2),
     ]
 

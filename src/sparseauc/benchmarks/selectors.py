@@ -17,6 +17,8 @@ from sparseauc.solvers.greedy import Greedy
 from sparseauc.solvers.problem import Problem
 from sparseauc.training import Design, Representation
 
+_LOOSE = 0.1  # skglm's tolerance over its penalty; a larger one would not settle the support
+
 
 def peer_module(name: str) -> Any:
     """A package of the `bench` extra."""
@@ -39,15 +41,16 @@ def _l1_logistic(X: Any, y: NDArray, k: int) -> tuple[Any, int]:
     """skglm's model at the penalty that keeps nearest to k features, found off the clock."""
     model = peer_module("skglm").SparseLogisticRegression
     high = float(np.abs(X.T @ (y - y.mean()).astype(X.dtype)).max() / y.size)
-    search, low, sizes = model(tol=1e-4, warm_start=True), 0.0, {}
+    search, low, sizes = model(warm_start=True), 0.0, {}
     for _ in range(12):
         search.alpha = np.sqrt(low * high) if low else high / 4
+        search.tol = _LOOSE * search.alpha
         sizes[search.alpha] = size = np.count_nonzero(search.fit(X, y).coef_)
         if abs(size - k) <= k // 20:
             break
         low, high = (search.alpha, high) if size > k else (low, search.alpha)
     alpha = min(sizes, key=lambda alpha: abs(sizes[alpha] - k))
-    return model(alpha, tol=1e-4), int(sizes[alpha])
+    return model(alpha, tol=_LOOSE * alpha), int(sizes[alpha])
 
 
 def _comparison(

@@ -85,7 +85,7 @@ class Settings:
         k = self.size(n_candidates)
         default = (n_candidates if self.kernel == "linear" else k / 10) / n_rows
         ridge = float(np.clip(default, 1e-6, 10) if self.ridge is None else self.ridge)
-        return Greedy(k, ridge, bool(self.refit))
+        return Greedy(k, ridge, bool(self.refit), **self.solver_params)
 
     def other_solver(self, n_candidates: int) -> Any:
         """Any other registered method."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.covariances import Separation, from_rows
+from sparseauc.covariances import Separation, from_rows, is_screened
 from sparseauc.limits import require_memory
 from sparseauc.newton import fit_logistic
 from sparseauc.selection import forward_selection
@@ -37,11 +37,14 @@ class Greedy(Solver):
     """Exactly `k` features. `ridge` is λ over the mean diagonal of S+ + S-.
 
     `refit` replaces the weights of the chosen features with those of ridge logistic regression.
+    `screen` lets large data (`is_screened`) be searched in blocks, each among the 256 best
+    candidates at its start. Otherwise every candidate competes at every step.
     """
 
     k: int | None = None
     ridge: float = 1e-3
     refit: bool = False
+    screen: bool = True
 
     def path(self, separation: Separation) -> GreedyPath:
         """The whole path, from `covariances.from_rows` or `covariances.from_moments`."""
@@ -49,7 +52,8 @@ class Greedy(Solver):
         k = support_size(self.k, d)
         require_memory(16 * k * k, f"A path of {k:,} features", "Lower k.")
         penalty = max(self.ridge, _LEAST_RIDGE) * separation.mean_variance
-        selection = forward_selection(separation.covariance, separation.delta, penalty, k)
+        screen = self.screen and is_screened(separation.n_rows, d)
+        selection = forward_selection(separation.covariance, separation.delta, penalty, k, screen)
         losses = 1 / (1 + selection.objective)
         return GreedyPath(selection.order, selection.solutions * losses[:, None], losses, penalty)
 
