@@ -15,9 +15,9 @@ import sparseauc
 from sparseauc import artifacts, tables
 from sparseauc.errors import ArtifactError
 
-# `_class_sums` calls `row_add`, which is in another file.
+# `_dense_sums` calls `row_add`, which is in another file.
 PROGRAM = (
-    "from sparseauc.solvers.problem import Problem, _class_sums as k;"
+    "from sparseauc.solvers.problem import Problem, _dense_sums as k;"
     "print(Problem([[1.0], [3.0]], [0, 1]).class_means[1, 0], sum(k.stats.cache_hits.values()))"
 )
 

@@ -108,11 +108,11 @@ def csht_step(data: Datasets) -> Iterator[Comparison]:
 
 
 ONE_PASS: dict[str, dict[str, Any]] = {
-    "SOLAM": {"passes": 1, "step": 16, "radius": 100},
+    "SOLAM": {"passes": 1, "step": 4, "radius": 3},
     "SPAM-L1": {"passes": 1, "step": 16, "l1": 1e-5},
     "SPAM-L2": {"passes": 1, "step": 16},
     "SHT-AUC": {"passes": 1, "step": 4, "block": 50},
-    "VRSPAM-L2": {"stages": 1, "step": 0.25, "warm_start": False},
+    "VRSPAM-L2": {"stages": 1, "step": 0.06, "warm_start": False},
 }
 
 

@@ -11,6 +11,7 @@ from sparseauc.kernels.losses import (
     accumulate,
     logistic_slope,
 )
+from sparseauc.kernels.prefetch import prefetch_ahead
 from sparseauc.kernels.projections import (
     FIRST_CUT,
     add,
@@ -44,7 +45,9 @@ def _stage(
         slopes[i] = logistic_slope(row_dot(X, i, w) + intercept, positive[i])
         accumulate(X, i, n, slopes[i] / n, partial, total)
     gradient, mean_slope, cut = total.astype(np.float32), slopes.mean(), FIRST_CUT
-    for i in samples:
+    for at in range(samples.size):
+        prefetch_ahead(X, samples, at)
+        i = samples[at]
         change = logistic_slope(row_dot(X, i, w) + intercept, positive[i]) - slopes[i]
         row_add(X, i, -eta * change, w)
         add(-eta, gradient, w)

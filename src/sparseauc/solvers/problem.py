@@ -18,6 +18,21 @@ def _class_sums(X: Rows, positive: NDArray, sums: NDArray) -> None:
 
 
 @kernel
+def _dense_sums(X: NDArray, positive: NDArray, sums: NDArray) -> float:
+    """The class sums and the sum of squares in one reading, 64 rows at a time in float32."""
+    squares, partial = 0.0, np.zeros(sums.shape, np.float32)
+    for start in range(0, positive.size, 64):
+        for i in range(start, min(start + 64, positive.size)):
+            squares += row_dot(X, i, X[i])
+            row_add(X, i, 1.0, partial[1 if positive[i] else 0])
+        for own in range(2):
+            for j in range(sums.shape[1]):
+                sums[own, j] += partial[own, j]
+                partial[own, j] = 0
+    return squares
+
+
+@kernel
 def _sum_of_squares(values: NDArray) -> float:
     total = 0.0
     for j in range(values.size):
@@ -70,7 +85,11 @@ class Problem:
         self.is_sparse = not isinstance(self.X, np.ndarray)
         self.rows: Rows = as_rows(self.X)
         self.p = float(self.positive.mean())
-        squares = _sum_of_squares(self.rows[0] if self.is_sparse else self.rows.reshape(-1))
+        self._sums = np.zeros((2, 0 if self.is_sparse else self.d))
+        if self.is_sparse:
+            squares = _sum_of_squares(self.rows[0])
+        else:
+            squares = _dense_sums(self.rows, self.positive, self._sums)
         if not np.isfinite(squares):
             raise InputError("X contains NaN, infinity or a value too large for float32.")
         self.mean_square_norm: float = squares / self.n or 1.0
@@ -82,9 +101,11 @@ class Problem:
 
     @cached_property
     def class_means(self) -> NDArray[np.float32]:
-        """Shape (2, d), summed in float64."""
-        sums = np.zeros((2, self.d))
-        _class_sums(self.rows, self.positive, sums)
+        """Shape (2, d)."""
+        sums = self._sums
+        if self.is_sparse:  # only on demand: FTRL-AUC must not pay for empty columns
+            sums = np.zeros((2, self.d))
+            _class_sums(self.rows, self.positive, sums)
         return (sums / np.bincount(self.positive, minlength=2)[:, None]).astype(np.float32)
 
     @property

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.losses import saddle_gradients
+from sparseauc.kernels.prefetch import prefetch_ahead
 from sparseauc.kernels.projections import (
     clip,
     clip_norm,
@@ -32,7 +33,9 @@ def _steps(
     l2: float,
 ) -> None:
     t, positives, a, b, alpha, step_sum = scalars
-    for i in order:
+    for at in range(order.size):
+        prefetch_ahead(X, order, at)
+        i = order[at]
         t += 1
         positives += positive[i]
         gamma = xi / np.sqrt(t)

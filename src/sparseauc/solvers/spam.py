@@ -11,6 +11,7 @@ from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.losses import (
     spam_slope,
 )
+from sparseauc.kernels.prefetch import prefetch_ahead
 from sparseauc.kernels.projections import (
     elastic_prox,
 )
@@ -39,7 +40,9 @@ def spam_steps(
     l2: float,
 ) -> None:
     """Proximal steps ξ/√t after `t` earlier ones. The iterates add up in `total`, unless empty."""
-    for i in order:
+    for at in range(order.size):
+        prefetch_ahead(X, order, at)
+        i = order[at]
         t += 1
         eta = xi / np.sqrt(t)
         opposite = row_dot(means, 0 if positive[i] else 1, w)

@@ -11,6 +11,7 @@ from sparseauc.kernels.losses import (
     accumulate,
     spam_slope,
 )
+from sparseauc.kernels.prefetch import prefetch_ahead
 from sparseauc.kernels.projections import (
     add,
     dot,
@@ -55,7 +56,9 @@ def _steps(
     l2: float,
 ) -> None:
     slopes, gradient = snapshot
-    for i in samples:
+    for at in range(samples.size):
+        prefetch_ahead(X, samples, at)
+        i = samples[at]
         opposite = row_dot(means, 0 if positive[i] else 1, w)
         change = spam_slope(row_dot(X, i, w), opposite, positive[i], p) - slopes[i]
         row_add(X, i, -eta * change, w)

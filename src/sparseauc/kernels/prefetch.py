@@ -1,0 +1,35 @@
+"""Asking for a row before it is needed. Rows come in random order, so the CPU cannot guess them."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.rows import Rows
+
+_LINE = 64
+_MOST_BYTES = 4096  # past this, the hardware has picked up the stream
+
+
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        # A read of data, to be kept in every cache level. It cannot fault.
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+
+    return types.void(types.intp), emit
+
+
+@kernel
+def prefetch_ahead(X: Rows, order: NDArray, at: int) -> None:
+    """Start loading the dense row that comes two steps after `order[at]`."""
+    if not isinstance(X, tuple):
+        start = types.intp(X.ctypes.data) + order[min(at + 2, order.size - 1)] * X.strides[0]
+        for offset in range(0, min(X.strides[0] + _LINE, _MOST_BYTES), _LINE):
+            _prefetch(start + offset)
