@@ -123,6 +123,15 @@ def test_weights_decide_which_rows_count():
     assert model.fit(np.r_[X, X], np.r_[y, ~y], weights[::-1]).score(X, y) < 0.1
 
 
+def test_on_few_rows_a_weight_is_a_repeat_and_order_is_nothing():
+    X, y = ring(200, 0)
+    weights = np.arange(200) % 3
+    model = SparseAUCClassifier(4, kernel="adaptive", random_state=0)
+    weighted = model.fit(X, y, weights).predict_proba(X)
+    repeated = np.repeat(np.arange(200), weights)[::-1]
+    assert_allclose(model.fit(X[repeated], y[repeated]).predict_proba(X), weighted)
+
+
 @pytest.mark.parametrize("options", [{"refit": False}, {"solver": "logistic"}])
 def test_other_weights_on_the_learned_terms(options):
     X, y = ring(1000, 0)

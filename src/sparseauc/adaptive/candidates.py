@@ -20,7 +20,8 @@ def _fresh(
     count: int, widths: NDArray, chances: NDArray, bandwidth: float, rng: np.random.Generator
 ) -> tuple[NDArray, NDArray]:
     inputs = rng.choice(chances.size, (count, MAX_WIDTH), p=chances)
-    radians = np.exp(rng.uniform(*np.log(_RADIANS), size=count)) / bandwidth
+    low, high = np.log(_RADIANS)
+    radians = np.exp(rng.uniform(low, high, count)) / bandwidth
     frequencies = rng.standard_normal(inputs.shape) * (np.arange(MAX_WIDTH) < widths[:, None])
     lengths = np.linalg.norm(frequencies, axis=1)
     return inputs, frequencies * (radians / (2 * np.pi) / lengths)[:, None]

@@ -35,15 +35,37 @@ _RIDGES = (0.0004, 0.0015, 0.006, 0.025, 0.1, 0.4)
 _FIRST_RIDGE = 0.025
 _LINEAR_RIDGES = (1e-6, 1e-5, 1e-4, 1e-3, 0.008, 0.04, 0.2, 1.0, 5.0, 25.0, 125.0, 625.0)
 _FIRST_LINEAR_RIDGE = 1.0
+_SORTED_CELLS = 2**14
 _PATIENCE = 2  # rounds without a better validation AUC, once a model has `_PATIENT_FROM` terms
 _PATIENT_FROM = 64
+
+
+def _canonical(sample: Sample) -> Sample:
+    """A small sample's distinct rows, sorted and weighted. A large one is not worth the sort.
+
+    The fit is stochastic. This makes it the same for any order of the rows, and for a weight of
+    two as for a repeated row.
+    """
+    X, positive = sample.X, sample.targets[0]
+    if X.shape[0] * X.shape[1] > _SORTED_CELLS:
+        return sample
+    table = np.column_stack([X if isinstance(X, np.ndarray) else X.toarray(), positive])
+    keys = np.where(np.isnan(table), np.inf, table)
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+    weights = np.bincount(places.ravel(), sample.weights).astype(np.float64)
+    return Sample(X[first], [positive[first]], weights)
 
 
 class AdaptiveFitter:
     """One training set and target, prepared once for every k, ridge and bandwidth."""
 
     def __init__(self, settings: Settings, sample: Sample, target: int) -> None:
-        self.settings, self.sample, self.positive = settings, sample, sample.targets[target]
+        sample = Sample(sample.X, [sample.targets[target]], sample.weights)
+        if settings.is_greedy:
+            sample = _canonical(sample)
+        else:
+            refuse_weights(settings, sample)
+        self.settings, self.sample, self.positive = settings, sample, sample.targets[0]
         self.weights = np.ones(self.positive.size) if sample.weights is None else sample.weights
         self.scaling = ColumnStats.of(sample.X, sample.weights).scaling()
 
@@ -86,7 +108,6 @@ class AdaptiveFitter:
         """The solver's model on learned features. `ordered` asks for greedy's path too."""
         settings, sample = replace(self.settings, k=features.size, ridge=ridge), self.sample
         if not settings.is_greedy:
-            refuse_weights(settings, sample)
             matrix = feature_matrix(features, sample.X, settings.n_jobs)
             return solve(settings, features, matrix, self.positive)
         is_logistic = settings.refit is not False
