@@ -1,7 +1,15 @@
 # Speed beside the peers. Each benchmark has a process, and the whole machine, to itself.
 SPEED_BENCHMARKS = {
     "solvers": ["csht_step", "one_pass", "sparse_columns", "auc_of_scores", "growth"],
-    "models": [],
+    "models": [
+        "greedy_tall",
+        "greedy_wide",
+        "moments",
+        "scoring",
+        "first_fit",
+        "threads",
+        "growth",
+    ],
 }
 SPEED_DATASETS = ["ijcnn1", "leukemia", "farm_ads"]
 

@@ -109,7 +109,7 @@ class CSHT(Solver):
     budget = "stages"
 
     k: int | None = None
-    step: float = 0.25
+    step: float = 0.1
     stages: int = 40
     stage_length: float = 1.0  # m, in units of n
     batch: int = 16  # A
