@@ -122,10 +122,14 @@ def test_no_network_stands_in_for_a_published_one():
         columns=["model", "method", "budget", "fooled_pct"],
     )
     published, rows = pd.read_csv(CONFIG / "published.csv"), [plan.Run("CSHT", "k0.25")]
-    table = summary.versus_paper(published, runs, rows, ["alexnet", "VGG-16", "other"])
-    cells = table[table["method"] == "CSHT"].set_index("model")
+    attack = ATTACK | {"models": ["alexnet", "VGG-16", "other"]}
+    reduced = summary.versus_paper(attack | {"side": 64}, published, runs, rows)
+    assert list(reduced.dropna(subset="difference")["verdict"]) == ["not comparable"]
+    table = summary.versus_paper(attack, published, runs, rows)
+    cells = table[table["method"] == "CSHT"].set_index("setting")
     assert cells.loc["alexnet", "difference"] == pytest.approx(42 - 48.17)
-    assert list(cells.loc[["VGG-16", "VGG-19", "other"], "status"]) == [
+    assert list(cells.loc[["alexnet", "VGG-16", "VGG-19", "other"], "verdict"]) == [
+        "lower",
         "unavailable",
         "not run",
         "not in the paper",

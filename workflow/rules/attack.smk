@@ -29,19 +29,21 @@ def attack_runs():
         raise WorkflowError(str(error)) from None
 
 
-@cache
 def attack_source_file(source):
-    """Where `attack_locate` reports. A failure, or a file since moved, is looked for again."""
-    path = Path(f"{ATTACK_WORK}/sources/{source}.json")
-    if workflow.is_main_process and path.exists():
-        files = json.loads(path.read_text())["files"]
-        if not (files and all(map(os.path.exists, files))):
-            path.unlink()
-    return str(path)
+    return f"{ATTACK_WORK}/sources/{source}.json"
+
+
+@cache
+def attack_attempt(source):
+    """Rises after a failure, or once a file has moved, so that `attack_locate` looks again."""
+    path = Path(attack_source_file(source))
+    if not path.exists():
+        return 1
+    found = json.loads(path.read_text())
+    return found["attempt"] + (not (found["files"] and all(map(os.path.exists, found["files"]))))
 
 
 def attack_source(source):
-    attack_source_file(source)
     found = json.loads(Path(checkpoints.attack_locate.get(source=source).output[0]).read_text())
     if found["reason"] and config["strict"]:
         raise WorkflowError(found["reason"])
@@ -76,9 +78,9 @@ def attack_results(stage):
 
 
 def attack_sources(wildcards):
-    """Every network's report, so that a change of availability redoes the tables."""
+    """All at once: Snakemake skips a checkpoint that it only learns of from another's rerun."""
     attack_runs()
-    return list(map(attack_source_file, ATTACK["models"]))
+    return list(map(attack_source_file, ["images", *ATTACK["models"]]))
 
 
 def attack_split(name):
@@ -122,6 +124,7 @@ checkpoint attack_locate:
     params:
         images=lambda w: w.source == "images" and ATTACK["images"],
         data_dirs=DATA_DIRS,
+        attempt=lambda w: attack_attempt(w.source),
     script:
         "../scripts/attack_locate.py"
 

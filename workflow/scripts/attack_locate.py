@@ -22,7 +22,8 @@ def main(job: Any) -> None:
     except Unavailable as error:
         reason = str(error)
         console.warning(reason)
-    write_text(json.dumps({"files": list(map(str, files)), "reason": reason}), job.output[0])
+    found = {"files": list(map(str, files)), "reason": reason, "attempt": job.params.attempt}
+    write_text(json.dumps(found), job.output[0])
 
 
 run(main, globals())

@@ -38,8 +38,8 @@ def main(job: Any) -> None:
     write_formats(trials.round(2), [out.tuning])
     write_formats(rounds.round(6), [out.rounds])
     published = pd.read_csv(job.input.published)
-    versus = summary.versus_paper(published, runs, planned["paper"], attack["models"])
-    write_formats(versus.round(2).assign(protocol=lines[0]), [out.versus])
+    versus = summary.versus_paper(attack, published, runs, planned["paper"])
+    write_formats(versus.round(2).assign(note=lines[0]), [out.versus])
 
 
 run(main, globals())

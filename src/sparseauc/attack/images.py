@@ -42,13 +42,13 @@ class Images:
         table = read_table(path)
         flat = np.stack([np.frombuffer(row.as_buffer(), np.uint8) for row in table["pixels"]])
         side = round((flat.shape[1] / 3) ** 0.5)
-        labels = np.array(table["label"])
+        labels = np.array(table["label"].to_pylist())
         return cls(flat.reshape(-1, side, side, 3), labels, table["name"].to_pylist())
 
 
 def read_perturbations(path: str | Path) -> NDArray[np.float32]:
     """What a search stored, of shape (samples, 3, side, side)."""
-    return np.array(read_table(path)["delta"]).reshape(read_metadata(path)["shape"])
+    return read_table(path)["delta"].to_numpy().copy().reshape(read_metadata(path)["shape"])
 
 
 def _is_image(name: str) -> bool:

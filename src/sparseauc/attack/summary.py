@@ -118,27 +118,36 @@ def fooling_table(attack: Mapping[str, Any], runs: Any, rows: Sequence[Run]) -> 
     )
 
 
-def versus_paper(published: Any, runs: Any, rows: Sequence[Run], models: Sequence[str]) -> Any:
+def _verdict(attack: Mapping[str, Any], difference: float) -> str:
+    splits = attack["splits"]
+    if (attack["side"], splits["fit"], splits["evaluate"]) != (224, 1000, 5000):
+        return "not comparable"
+    return "matches" if abs(difference) <= 2 else "higher" if difference > 0 else "lower"
+
+
+def versus_paper(attack: Mapping[str, Any], published: Any, runs: Any, rows: Sequence[Run]) -> Any:
     """Each published cell beside the measured one. Another network never stands in for one."""
     table3 = published[(published["paper"] == "csht") & (published["table"].astype(str) == "3")]
+    models, by_method = attack["models"], {run.method: run for run in rows}
     spelling = {model.lower(): model for model in models}
+    own_images = attack["images"]["path"]
     cells = {
-        (spelling.get(cell["setting"].lower(), cell["setting"]), cell["method"]): cell
-        for cell in table3.to_dict("records")
+        (spelling.get(cell.setting.lower(), cell.setting), cell.method): (cell.mean, cell.std)
+        for cell in table3.itertuples()
+        if not own_images
     }
-    by_method = {run.method: run for run in rows}
     lines = []
     for model, method in dict.fromkeys([*cells, *((m, r) for m in models for r in by_method)]):
-        cell = cells.get((model, method), {"mean": np.nan, "std": np.nan})
-        mean, std = over_seeds(runs, model, by_method.get(method, Run(method, "")))
-        if np.isnan(mean):
-            status = "unavailable" if model in models and method in by_method else "not run"
+        theirs, their_std = cells.get((model, method), (np.nan, np.nan))
+        ours, our_std = over_seeds(runs, model, by_method.get(method, Run(method, "")))
+        if np.isnan(ours):
+            verdict = "unavailable" if model in models and method in by_method else "not run"
         else:
-            status = "not in the paper" if np.isnan(cell["mean"]) else "measured"
-        figures = cell["mean"], cell["std"], mean, std, mean - cell["mean"]
-        lines.append((model, method, *figures, status))
-    columns = "model method published published_std measured measured_std difference status"
-    return pd.DataFrame(lines, columns=columns.split())
+            verdict = "not in the paper" if np.isnan(theirs) else _verdict(attack, ours - theirs)
+        figures = theirs, ours, ours - theirs, verdict, their_std, our_std
+        lines.append((own_images or "Cat&Dog", method, *figures, "fooling_ratio_pct", model))
+    columns = "dataset method published measured difference verdict published_std measured_std"
+    return pd.DataFrame(lines, columns=[*columns.split(), "metric", "setting"])
 
 
 def protocol(attack: Mapping[str, Any], images: Mapping[str, Any] | None) -> str:

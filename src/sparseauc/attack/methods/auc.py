@@ -1,5 +1,6 @@
 """Attacks that run CSHT with the perturbation as its parameters."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,10 +8,13 @@ from torch import Tensor
 
 from sparseauc.attack.csht import CSHT
 from sparseauc.attack.methods.base import Attack, Task
+from sparseauc.errors import InputError
 
 
 class _AUCAttack(Attack):
     def __init__(self, task: Task, positive: Tensor, random_start: bool, **options: Any) -> None:
+        if math.isfinite(task.budget.linf):
+            raise InputError("CSHT bounds the l2 norm; it cannot keep an l-infinity budget.")
         self.task, self.positive = task, positive
         self.delta = task.noise() if random_start else task.zeros()
         budget, chunk = task.budget, task.target.chunk
