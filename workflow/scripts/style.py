@@ -70,15 +70,18 @@ def panels(rows: int, columns: int, width: float = 3.6, height: float = 2.9) -> 
     )
 
 
+def _tick_label(value: float, base: int) -> str:
+    if base == 2 and value < 1:
+        return f"1/{1 / value:g}"
+    return f"{value:,g}" if 1e-3 <= value < 1e5 else f"{value:.0e}".replace("e+0", "e")
+
+
 def log_axis(axis: Any, which: str = "x", base: int = 10) -> None:
     """A logarithmic scale with plain tick labels."""
     getattr(axis, f"set_{which}scale")("log", base=base)
     ticks = getattr(axis, f"{which}axis")
-    ticks.set_major_formatter(
-        lambda value, _: (
-            f"{value:.3g}" if value < 1000 else f"{value:,.0f}" if value < 1e6 else f"{value:.0e}"
-        )
-    )
+    ticks.set_major_formatter(lambda value, _: _tick_label(value, base))
+    ticks.get_major_locator().set_params(numticks=5 if base == 2 else 8)
     ticks.set_minor_formatter(plt.NullFormatter())
 
 
