@@ -22,7 +22,7 @@ def attack_runs():
     if not all(map(importlib.util.find_spec, ["torch", "timm"])) and not any(
         method.name == "CONDA" for method in workflow.deployment_settings.deployment_method
     ):
-        raise WorkflowError("Table 3 needs torch: pip install 'sparseauc[attack]'.")
+        raise WorkflowError('Table 3 needs torch: pip install ".[attack]"')
     try:
         return attack_plan.distinct_runs(ATTACK)
     except InputError as error:

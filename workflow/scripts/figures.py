@@ -150,7 +150,6 @@ def variance(data: Any) -> Any:
     groups = data.groupby("dataset", sort=False)
     figure, axes = panels(len(groups), 2, width=4.2, height=2.6)
     for (left, right), (dataset, rows) in zip(axes, groups, strict=True):
-        log_axis(left, "y")
         _methods(
             left,
             rows[rows["method"].isin(["SPAM-L2", "VRSPAM-L2"]) & (rows["variance"] > 0)],
@@ -158,6 +157,7 @@ def variance(data: Any) -> Any:
             "variance",
         )
         _methods(right, rows, "epochs", "auc")
+        log_axis(left, "y")  # only now, or seaborn would average the logarithms
         left.set_title(dataset)
         right.set_title(dataset)
     return figure
