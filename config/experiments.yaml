@@ -33,14 +33,14 @@ experiments:
       exhaustive_rows: 0
       rungs: [{folds: null, budget: 0.2, keep: 0.1}, {folds: null, budget: 1.0}]
     grids:
-      SHT-AUC: &blocks {k_share: null, k: [5, 20, 50, 100, 200], step: "2^[2:11:3]", block: null, blocks: 4}
-      StoIHT: {<<: *blocks, step: "2^[5:14:3]"}
-      HSG-HT: {k_share: null, k: [5, 20, 50, 100, 200], step: "2^[5:14:3]", first_batch: 100}
-      SPAM-L1: {step: "2^[-2:7:3]", l1: [0, "10^[-3:-1:0.5]"]}
-      SPAM-L2: {step: "2^[-2:7:3]", l2: [0, "10^[-2:2]"]}
-      SPAM-NET: {step: "2^[-2:7:3]", l1: [0, "10^[-3:-1]"], l2: [0.1, 10]}
-      FSAUC: {step: "2^[-6:3:3]", radius: "10^[-1:2]"}
-      SOLAM: {step: "2^[-5:7:3]", radius: ["10^[-2:0]", .inf]}
+      SHT-AUC: &blocks {k_share: null, k: &ks [5, 20, 50, 100, 200, 500], step: "2^[-4:8:3]", block: null, blocks: 4}
+      StoIHT: {<<: *blocks, step: "2^[5:17:3]"}
+      HSG-HT: {k_share: null, k: *ks, step: "2^[5:17:3]", first_batch: 100}
+      SPAM-L1: {step: "2^[-8:7:3]", l1: [0, "10^[-2.5:-0.5:0.5]"]}
+      SPAM-L2: {step: "2^[-8:7:3]", l2: [0, "10^[-1:3]"]}
+      SPAM-NET: {step: "2^[-5:7:3]", l1: [0, "10^[-2:-0.5:0.5]"], l2: [0.1, 10]}
+      FSAUC: {step: "2^[-9:3:3]", radius: "10^[-2:1]"}
+      SOLAM: {step: "2^[-5:7:3]", radius: ["10^[-3:0]", .inf]}
 
   imbalance: # the figure takes r = 0.05 from `synthetic`
     <<: *synthetic
@@ -151,10 +151,10 @@ studies:
       step: 2^[-10:2:2]
       batch: [1, 2, 4, 8, 16, 32, 64]
       bandwidth: 2^[-3:4]
-  sht_convergence: # step 1000 is the authors' η = p(1-p); k is the true support's size
+  sht_convergence: # k is the true support's size; the authors' η = p(1-p), step 1000, diverges here
     experiment: sht_convergence
     tuned: false
-    fixed: {k: support, block: 50, step: 1000, passes: 300}
+    fixed: {k: support, block: 50, step: 10, passes: 300}
     trace: 1
   gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 30, 50, 100, 200, 500]}}
   vrspam_convergence: {experiment: vrspam, datasets: [german, usps, a9a], trace: 4, variance: true}

@@ -27,7 +27,7 @@ papers:
       table4: {kind: markers, experiment: genes, dataset: leukemia, caption: Share of runs that select each known leukemia marker.}
       table5: {kind: markers, experiment: genes, dataset: colon, caption: Share of runs that select each known colon cancer marker.}
     figures:
-      figure1: {kind: imbalance_convergence, study: sht_convergence, caption: SHT-AUC's convergence at three class ratios.}
+      figure1: {kind: imbalance_convergence, study: sht_convergence, caption: SHT-AUC's convergence at three class ratios with the step p(1-p)/100.}
       figure2: {kind: imbalance, experiments: [synthetic, imbalance], caption: AUC and support F1 against the share of positives.}
       figure3: {kind: auc_by_k, study: gene_sparsity, caption: Test AUC against k; methods without k are level lines.}
       figure4: {kind: markers_by_k, study: gene_sparsity, caption: "Known markers selected, over the genes selected and over the markers."}

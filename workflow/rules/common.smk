@@ -89,10 +89,10 @@ def present_at_start(dataset):
 
 
 @cache
-def forget_failed_download(dataset):
-    """A failure counts for one invocation only."""
-    if workflow.is_main_process:
-        Path(f"{WORK}/downloads/{dataset}.txt").unlink(missing_ok=True)
+def download_attempt(dataset):
+    """New on each invocation that finds an earlier record, so that a failure is never cached."""
+    record = Path(f"{WORK}/downloads/{dataset}.txt")
+    return record.stat().st_mtime_ns if record.exists() else 0
 
 
 def why_unavailable(dataset):
@@ -101,7 +101,6 @@ def why_unavailable(dataset):
         return None
     reason = catalogue.download_obstacle(CATALOGUE[dataset], config["offline"])
     if reason is None:
-        forget_failed_download(dataset)
         reason = Path(checkpoints.download.get(dataset=dataset).output[0]).read_text()
     if not reason:
         return None
@@ -109,15 +108,13 @@ def why_unavailable(dataset):
 
 
 def pending_downloads(datasets):
-    """The checkpoints to wait for, all at once, so that the DAG is rebuilt as seldom as can be."""
+    """The records of every download worth trying."""
     wanted = [
         dataset
         for dataset in datasets
         if not present_at_start(dataset)
         and not catalogue.download_obstacle(CATALOGUE[dataset], config["offline"])
     ]
-    for dataset in wanted:
-        forget_failed_download(dataset)
     return [f"{WORK}/downloads/{dataset}.txt" for dataset in wanted]
 
 

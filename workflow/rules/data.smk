@@ -17,6 +17,7 @@ checkpoint download:
     params:
         entry=lambda w: CATALOGUE[w.dataset],
         cache_dir=CACHE_DIR,
+        attempt=lambda w: download_attempt(w.dataset),
     script:
         "../scripts/download.py"
 

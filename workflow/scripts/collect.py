@@ -32,7 +32,7 @@ def read_fits(path: str) -> Any:
         dataset=about["dataset"],
         copy=", ".join(about["copy"]),
         positive_share=about["positives"] / about["rows"],
-        true_support=len(about.get("support", [])),
+        true_support=about.get("generator", {}).get("support", len(about.get("support", []))),
     )
 
 
