@@ -4,11 +4,11 @@ grids:
   CSHT: {k_share: 0.25, step: ["2^[-10:-6:2]", "2^[-5:0]"], stages: 40}
   HT-SVRG: {k_share: 0.25, step: "2^[-6:6:2]", stages: 20}
   SHT-AUC: {k_share: [0.1, 0.25, 0.5, 0.75, 1.0], step: "2^[-8:6:2]", block: 50, passes: 15}
-  SOLAM: {step: "2^[-4:10:2]", radius: ["10^[-1:2:0.5]", .inf], passes: 15}
+  SOLAM: {step: "2^[-4:10:2]", radius: ["10^[-2:2:0.5]", .inf], passes: 15}
   SPAM-L1: {step: "2^[-6:8:2]", l1: [0, "10^[-5:-1]"], passes: 15}
   SPAM-L2: {step: "2^[-6:8:2]", l2: [0, "10^[-5:2]"], passes: 15}
   SPAM-NET: {step: "2^[-6:8:2]", l1: [0, "10^[-5:-1:2]"], l2: [0, "10^[-4:2:2]"], passes: 15}
-  FTRL-AUC: {step: "2^[-12:6:2]", l1: [0, "10^[-2:2]"], passes: 15}
+  FTRL-AUC: {step: "2^[-12:6:2]", l1: [0, "10^[-2:4]"], passes: 15}
   FSAUC: {step: "2^[-6:6:2]", radius: "10^[-1:3]", passes: 15}
   StoIHT: {k_share: [0.1, 0.25, 0.5, 0.75, 1.0], step: "2^[-4:8:2]", block: 50, passes: 15}
   HSG-HT: {k_share: [0.1, 0.25, 0.5, 0.75, 1.0], step: "2^[-4:8:2]", first_batch: 10, passes: 15}

@@ -55,6 +55,10 @@ def test_divergence_is_not_hidden_by_thresholding(name):
     assert make_solver(name, step=1e13, **unbounded).fit(Problem(rows, y)).diverged
 
 
+def test_the_ball_does_not_hide_an_unstable_csht_run():
+    assert make_solver("CSHT", step=20).fit(Problem(X, y)).diverged
+
+
 @pytest.mark.parametrize("name", ["FTRL-AUC", "OAMseq", "SHT-AUC"])
 def test_two_million_sparse_columns_with_int64_indices(name):
     rows = csr_array(random_array((1000, 2_000_000), density=1e-5, rng=0))

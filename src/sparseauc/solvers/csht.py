@@ -28,8 +28,10 @@ from sparseauc.solvers.base import (
     Solver,
     support_size,
 )
-from sparseauc.solvers.problem import Problem
+from sparseauc.solvers.problem import Problem, linear_scores
 from sparseauc.solvers.steps import pairwise_step
+
+_BLOWN_UP = 10.0  # times the loss of the zero model
 
 
 @kernel
@@ -101,6 +103,13 @@ def run_stage(
     inner_steps(*data, pairwise_snapshot(*data, w), samples, w, eta, k, radius)
 
 
+def training_loss(problem: Problem, w: NDArray) -> float:
+    """L(w) on the training rows; 1 for the zero model."""
+    scores = linear_scores(problem.X, w)
+    high, low = scores[problem.positive], scores[~problem.positive]
+    return float((1 - high.mean() + low.mean()) ** 2 + high.var() + low.var())
+
+
 @dataclass(frozen=True)
 class CSHT(Solver):
     """Variance-reduced hard thresholding on the compositional form of the pairwise loss."""
@@ -129,4 +138,6 @@ class CSHT(Solver):
             steps = int(rng.integers(m)) if self.output == "random" else m
             samples = rng.integers(n, size=(steps, 2 + batch))
             run_stage(problem, w, samples, eta, k, float(self.radius))
+            if stage == self.stages and training_loss(problem, w) > _BLOWN_UP:
+                w[:] = np.nan  # the ball kept the weights finite, but the run diverged
             yield Fit(w.copy(), stage * (1 + m * (2 + batch) / n), stage * calls)
