@@ -10,17 +10,15 @@ ROOT = Path(workflow.basedir)
 report: "workflow/report/overview.rst"
 
 
-include: "workflow/rules/common.smk"
+# The helpers in common*.smk come first; common.smk loads config/ and checks it.
+for rule_file in sorted(
+    ROOT.glob("workflow/rules/*.smk"), key=lambda path: ("common" not in path.stem, path.stem)
+):
+
+    include: rule_file
 
 
 rule default:
     default_target: True
-    """Table 2 of the CSHT paper."""
     input:
         f"{OUT}/table2.csv",
-
-
-for rule_file in sorted(ROOT.glob("workflow/rules/*.smk")):
-    if rule_file.stem != "common":
-
-        include: rule_file

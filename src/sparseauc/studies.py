@@ -5,6 +5,7 @@ Every fit gets its full budget. The curves are reported and choose nothing.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from sparseauc.experiment import Record, Task
 from sparseauc.features import FourierMap
@@ -38,7 +39,8 @@ def sweep(task: Task, point: Point, axes: Grid) -> Iterator[Record]:
         applies |= hasattr(
             solver_for(task.method, point, usual.problem.d), axis.removesuffix("_share")
         )
-        for value in values if applies else [None]:
+        tried: list[Any] = values if applies else [None]
+        for value in tried:
             varied, design = dict(point), usual
             if axis == "D_share" and task.fourier:
                 size = max(1, int(value * task.run.train.size))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -106,16 +107,8 @@ def tune(
         for fold, split in enumerate(splits[: rung.folds]):
             pending = [t for t in alive if len(t.fold_aucs) == fold and not t.diverged]
             message = f"rung {level + 1}/{len(rungs)}, fold {fold + 1}, {len(pending)} points"
-            _validate(
-                method,
-                pending,
-                X,
-                positive,
-                split,
-                representation,
-                seed,
-                lambda m=message: progress(m),
-            )  # type: ignore[misc]
+            tick = partial(progress, message)
+            _validate(method, pending, X, positive, split, representation, seed, tick)
         keep = max(FEWEST_SURVIVORS, math.ceil(rung.keep * len(alive)))
         alive = [trial for trial in _ranked(trials)[:keep] if not trial.diverged]
     if not alive:

@@ -1,29 +1,4 @@
 # The adaptive model beside CSHT, logistic regression and LightGBM, on Table 2's splits.
-BEYOND = ["beyond", "beyond_more", "beyond_text"]
-
-
-def beyond_cases():
-    return [(experiment, dataset) for experiment in BEYOND for dataset in available(experiment)]
-
-
-def beyond_fits(wildcards):
-    files = []
-    for experiment, dataset in beyond_cases():
-        files.append(f"{WORK}/{experiment}/{dataset}/adaptive.parquet")
-        for method in installed_methods(experiment):
-            files += method_files("fit", experiment, dataset, method)
-        same_rows = all(
-            EXPERIMENTS[experiment][key] == EXPERIMENTS["table2"][key] for key in ("seeds", "split")
-        )
-        if (
-            same_rows
-            and dataset in EXPERIMENTS["table2"]["datasets"]
-            and "CSHT" in installed_methods("table2")
-        ):
-            files += method_files("fit", "table2", dataset, "CSHT")
-    return files
-
-
 rule adaptive:
     """Fit the adaptive model with its defaults, and at a few smaller sizes for the figure."""
     input:

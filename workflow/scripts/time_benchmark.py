@@ -14,7 +14,8 @@ from sparseauc.benchmarks.harness import Datasets, Unavailable, rows
 
 def main(job: Any) -> None:
     warnings.simplefilter("ignore")  # peers warn that one pass has not converged
-    name, records = job.wildcards.benchmark, []
+    name = job.wildcards.benchmark
+    records: list[dict[str, Any]] = []
     benchmark = import_module(f"sparseauc.benchmarks.{job.wildcards.module}").BENCHMARKS[name]
     progress = progress_reporter(f"benchmark {name}")
     try:

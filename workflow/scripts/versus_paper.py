@@ -61,7 +61,7 @@ def main(job: Any) -> None:
                 if d["published_as"] == row.dataset and d["setting"] in ("", row.setting)
             )
             about = next(same, {"dataset": None, "note": "not in this config"})
-            values = values_of(runs, about["dataset"], row.method, row.metric)
+            values = values_of(runs, str(about["dataset"]), row.method, row.metric)
             ours = compare_mean(values, row.metric, row.mean) | {"note": about["note"]}
         labels = {key: getattr(row, key) for key in ("dataset", "method", "metric", "setting")}
         rows.append(labels | {"published": row.mean, "published_std": row.std} | ours)

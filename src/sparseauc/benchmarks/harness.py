@@ -4,9 +4,11 @@ A benchmark is a function of `Datasets` that yields `Comparison`s, listed by nam
 `BENCHMARKS`. Each benchmark runs in a process of its own, with nothing else running.
 """
 
+import ctypes
 import gc
 import math
 import statistics
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -66,6 +68,8 @@ def _watched(work: Callable[[], Any]) -> tuple[Any, float, float]:
     """The result, the seconds, and the peak growth of resident memory in MB (sampled)."""
     process, done = psutil.Process(), threading.Event()
     gc.collect()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)  # or memory that an earlier run freed would be reused unseen
     readings = [process.memory_info().rss]
 
     def watch() -> None:
@@ -94,7 +98,7 @@ def measure(contender: Contender) -> dict[str, Any]:
             started = time.perf_counter()
             contender.work()
             times.append(time.perf_counter() - started)
-        if contender.warm_up and first > 1.5 * max(times):
+        if contender.warm_up:
             peak = _watched(contender.work)[2]  # without the compiler's memory
     seconds = statistics.median(times)
     return {

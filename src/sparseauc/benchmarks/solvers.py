@@ -187,7 +187,7 @@ def growth(data: Datasets) -> Iterator[Comparison]:
     base = 20_000, 1000  # 80 MB: beyond the caches already, as the larger ones are
     shapes = {"rows": (10 * base[0], base[1]), "features": (base[0], 10 * base[1])}
     values = rng.random(10 * base[0] * base[1], np.float32) - np.float32(0.5)
-    methods = {
+    methods: dict[str, Any] = {
         "CSHT": {"stages": 1, "output": "last", "step": 0.05},
         "HT-SVRG": {"stages": 1},
     } | ONE_PASS

@@ -61,7 +61,7 @@ def keep_largest(w: NDArray, k: int, cut: int) -> int:
         if count == k:
             below = np.int32(cut - 1)
             for j in range(bits.size):
-                bits[j] &= np.int32(-(np.int32(bits[j] & _MAGNITUDE) > below))
+                bits[j] &= -np.int32(np.int32(bits[j] & _MAGNITUDE) > below)
             return cut
         if count > k:
             low, cut = cut, cut + stride
@@ -112,7 +112,7 @@ def clip_l1_norm(w: NDArray, radius: float) -> None:
             count = np.int32(count + (over > 0))
         if not excess > radius or count >= previous:
             break
-        threshold, previous = np.float32(threshold + (excess - radius) / count), count
+        threshold, previous = np.float32(threshold + (excess - radius) / count), int(count)
     if threshold > 0:
         elastic_prox(w, threshold, 0.0)
 

@@ -38,7 +38,7 @@ def most_violated_plane(problem: Problem, w: NDArray) -> tuple[NDArray, float]:
 def _solve_dual(gram: NDArray, gains: NDArray, weights: NDArray, tolerance: float) -> None:
     """Move weight from the worst used plane to the best until their gains l - Ka agree."""
     for _ in range(20_000):
-        best = worst = np.argmax(gains)
+        best = worst = int(np.argmax(gains))
         for c in range(gains.size):
             if weights[c] > 0 and gains[c] < gains[worst]:
                 worst = c
