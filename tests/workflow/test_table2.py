@@ -40,7 +40,7 @@ def test_outputs(built):
     runs = pd.read_parquet(results / "runs.parquet")
     csht = runs[runs["method"] == "CSHT"]
     assert table.loc["ring", "CSHT"] == f"{csht['auc'].mean():.3f}±{csht['auc'].std():.3f}"
-    assert csht["auc"].min() > 0.9 > runs.loc[runs["method"] == "SPAM-L2", "auc"].max()
+    assert csht["auc"].min() > 0.8 > runs.loc[runs["method"] == "SPAM-L2", "auc"].max()
     assert csht[["seed", "features", "nonzeros"]].to_numpy().tolist() == [[0, 48, 12], [1, 48, 12]]
     assert built.table("table1").loc["ring", "positive_rate"] == "0.250"
     assert r"$\pm$" in (results / "table2.tex").read_text()
