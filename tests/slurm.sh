@@ -50,7 +50,11 @@ MinJobAge=86400
 NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=$(free -m | awk '/Mem/ {print $2}')
 PartitionName=main Nodes=$host Default=YES State=UP
 CONF
-mkdir "$work"/{state,spool,local,cluster}
+mkdir "$work"/{state,spool,local,cluster,bin}
+# Snakemake drops SLURM_* variables, so inside a job srun needs to be told of this cluster again.
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$work/bin/srun"
+chmod +x "$work/bin/srun"
+export PATH=$work/bin:$PATH
 mungekey --create --keyfile "$work/munge.key"
 munged --foreground --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
     --pid-file "$work/munge.pid" --seed-file "$work/munge.seed" &>"$work/munge.log" &
@@ -67,13 +71,13 @@ done
 
 python -m sparseauc.sharding.generate "$work/shards" --rows 20000 --shards 3
 run() {
-    snakemake --snakefile "$root/Snakefile" --configfile "$root/config/quick.yaml" "$@"
+    snakemake default sharded --snakefile "$root/Snakefile" --configfile "$root/config/quick.yaml" "$@"
 }
 settings=(--config "data_dirs=[$root/data,${DATA_DIR:-$root/../shared/data}]" "cache_dir=$work/downloads"
     "shards=$work/shards" label=label)
-run default sharded --directory "$work/local" --cores 2 "$@" "${settings[@]}"
+run --directory "$work/local" --cores 2 "$@" "${settings[@]}"
 # This cluster has no accounting database, so job states come from squeue.
-run default sharded --directory "$work/cluster" --profile "$root/workflow/profiles/slurm" \
+run --directory "$work/cluster" --profile "$root/workflow/profiles/slurm" \
     --slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 3 \
     --seconds-between-status-checks 3 "$@" "${settings[@]}"
 
