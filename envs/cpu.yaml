@@ -1,7 +1,6 @@
 # For --sdm conda. sparseauc itself comes from the environment that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -1,7 +1,6 @@
 # For the attack rules under --sdm conda. On Linux these torch wheels include CUDA.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
