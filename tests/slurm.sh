@@ -89,7 +89,7 @@ import sys
 import sparseauc
 
 local, cluster = (
-    sparseauc.load(f"{sys.argv[1]}/{where}/results/quick/sharded/model.parquet").coef_
+    sparseauc.load(f"{sys.argv[1]}/{where}/results/quick-data/sharded/model.parquet").coef_
     for where in ("local", "cluster")
 )
 assert local.any() and (local == cluster).all()
