@@ -73,7 +73,7 @@ def panels(rows: int, columns: int, width: float = 3.6, height: float = 2.9) -> 
 def _tick_label(value: float, base: int) -> str:
     if base == 2 and value < 1:
         return f"1/{1 / value:g}"
-    return f"{value:,g}" if 1e-3 <= value < 1e5 else f"{value:.0e}".replace("e+0", "e")
+    return f"{value:,g}" if 1e-3 <= value < 1e3 else f"{value:.0e}".replace("e+0", "e")
 
 
 def log_axis(axis: Any, which: str = "x", base: int = 10) -> None:
