@@ -184,9 +184,14 @@ catalogue:
       - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/svmguide4
     rows: 300
     features: 10
-    positive: [4]
-    note: the paper does not name its positive class; ours is class 4 of the local numbering
+    positive: [1] # of -3 to 3, without 0
+    positives: 44
+    files: [svmguide4.libsvm] # the other edition has the upstream's name
+    note: the paper does not name its positive class; ours is the fourth, which has the paper's ratio
     credit: C.-W. Hsu, C.-C. Chang, C.-J. Lin (A practical guide to support vector classification)
+    local_copy: # classes renumbered from 1 to 6
+      files: [svmguide4.xz]
+      positive: [4]
   liver-disorders:
     format: table
     urls:
@@ -318,7 +323,8 @@ catalogue:
   farm_ads:
     format: libsvm
     urls:
-      - https://archive.ics.uci.edu/ml/machine-learning-databases/00218/farm-ads-vect
+      - https://archive.ics.uci.edu/static/public/218/farm+ads.zip
+    member: farm-ads-vect
     rows: 4143
     features: 54877
     positive: [1]

@@ -1,15 +1,26 @@
 """Downloading, against a server on loopback."""
 
+import io
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from project import Project, ring_csv, ring_entry
 
+from sparseauc.data.catalogue import locate
 from sparseauc.data.sources import download
 from sparseauc.errors import InputError
 
 BODY = ring_csv(seed=2).encode()
+
+
+def zipped():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("readme", "Not the data.")
+        archive.writestr("inner/rows.csv", BODY)
+    return content.getvalue()
 
 
 class Upstream(BaseHTTPRequestHandler):
@@ -18,7 +29,7 @@ class Upstream(BaseHTTPRequestHandler):
         if behaviour == "missing":
             self.send_error(404)
             return
-        body = ring_csv(rows=100).encode() if behaviour == "wrong" else BODY
+        body = {"wrong": ring_csv(rows=100).encode(), "zip": zipped()}.get(behaviour, BODY)
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -55,6 +66,22 @@ def test_a_cut_connection_is_retried(server, tmp_path):
     server.script = ["cut", "cut"]
     download(server.entry, tmp_path, pause=0)
     assert (tmp_path / "far.csv").read_bytes() == BODY
+
+
+def test_one_member_of_an_archive_is_kept(server, tmp_path):
+    server.script = ["zip"]
+    entry = server.entry | {"member": "inner/rows.csv"}
+    download(entry, tmp_path, pause=0)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"rows.csv": BODY}
+    assert locate(entry, [], tmp_path)[1] == [str(tmp_path / "rows.csv")]
+
+
+@pytest.mark.parametrize(("behaviour", "message"), [("zip", "inner/rows"), ("whole", "whole zip")])
+def test_a_wrong_archive_leaves_nothing(server, tmp_path, behaviour, message):
+    server.script = [behaviour]
+    with pytest.raises(InputError, match=f"wrong content.*{message}"):
+        download(server.entry | {"member": "rows.csv"}, tmp_path, pause=0)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_failure_is_a_row_and_the_next_run_tries_again(server, tmp_path):

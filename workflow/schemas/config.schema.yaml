@@ -58,6 +58,7 @@ properties:
       if: {properties: {format: {const: synthetic}}}
       then: {required: [generator, positives]}
       else: {required: [positive]}
+      dependentSchemas: {member: {required: [urls], properties: {urls: {maxItems: 1}}}}
       properties:
         <<: &copy
           format: {enum: [libsvm, table, parquet, builtin, synthetic]}
@@ -73,6 +74,7 @@ properties:
           note: {type: string}
           credit: {type: string}
         urls: {type: array, items: {type: string, pattern: "^https?://"}}
+        member: {type: string, minLength: 1}
         page: {type: string}
         sample: *count_or_null
         sparse: {type: boolean}

@@ -13,9 +13,13 @@ Entry = dict[str, Any]
 _COMPRESSION = ("", ".xz", ".gz", ".bz2", ".zip")
 
 
+def _upstream_names(entry: Entry) -> list[str]:
+    return [entry.get("member", url).rpartition("/")[2] for url in entry.get("urls", [])]
+
+
 def file_names(entry: Entry) -> list[str]:
     """The names, less any compression suffix, that an entry's files go by."""
-    names = entry.get("files") or [url.rpartition("/")[2] for url in entry.get("urls", [])]
+    names = entry.get("files") or _upstream_names(entry)
     return [
         Path(n).stem if Path(n).suffix in _COMPRESSION[1:] and "files" not in entry else n
         for n in names
@@ -24,7 +28,7 @@ def file_names(entry: Entry) -> list[str]:
 
 def cached_paths(entry: Entry, cache_dir: str | Path) -> list[Path]:
     """Where downloads of an entry's upstream files are kept."""
-    return [Path(cache_dir, url.rpartition("/")[2]) for url in entry.get("urls", [])]
+    return [Path(cache_dir, name) for name in _upstream_names(entry)]
 
 
 @cache

@@ -1,7 +1,10 @@
 """Reading and downloading the files of a catalogue entry, checked against what it promises."""
 
+import shutil
 import tempfile
 import time
+import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -92,6 +95,19 @@ def read_copy(entry: Entry, paths: Sequence[str]) -> tuple[Any, NDArray[np.bool_
     return X.astype(np.float32), positive
 
 
+def _unpack(path: str, member: str) -> None:
+    """Replace a zip archive with one of its files."""
+    packed = Path(path).replace(f"{path}.zip")
+    try:
+        with zipfile.ZipFile(packed) as archive:
+            if member not in archive.namelist():
+                raise InputError(unknown_name("`member`", member, archive.namelist()[:30]))
+            with archive.open(member) as source, open(path, "wb") as target:
+                shutil.copyfileobj(source, target)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"not a whole zip archive: {error}") from error
+
+
 def download(entry: Entry, cache_dir: str | Path, retries: int = 2, pause: float = 1.0) -> None:
     """Put an entry's upstream files in the cache, but only once they have proved whole."""
     import pooch
@@ -112,6 +128,8 @@ def download(entry: Entry, cache_dir: str | Path, retries: int = 2, pause: float
                         raise InputError(f"downloading {url} failed ({error})") from error
                     time.sleep(pause * (attempt + 1))
         try:
+            if "member" in entry:
+                _unpack(paths[0], entry["member"])
             read_copy(entry, paths)
         except InputError as error:
             cause = str(error).replace(scratch + "/", "").rstrip(".")
