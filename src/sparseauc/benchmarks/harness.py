@@ -56,7 +56,7 @@ class Contender:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Our contender beside its peers. Without peers, `seconds_allowed` is the target."""
+    """Our contender beside its peers. `seconds_allowed` is a target that needs no peer."""
 
     title: str
     ours: Contender
@@ -114,8 +114,7 @@ def rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
     """A row per peer; `ratio` is the peer's time over ours."""
     ours = measure(comparison.ours)
     head = {"work": comparison.title, "ours": comparison.ours.name, **ours}
-    if not comparison.peers:
-        allowed = comparison.seconds_allowed or math.nan
+    if allowed := comparison.seconds_allowed:
         ratio = allowed / ours["seconds"]
         yield head | {
             "peer": f"{allowed:g} s allowed",

@@ -21,9 +21,9 @@ from sparseauc.threads import thread_count
 
 _FIRST_FIT = """
 import numpy as np
-from sparseauc import SparseAUCClassifier
+from {module} import {estimator}
 X = np.random.default_rng(0).normal(size=(2000, 50))
-SparseAUCClassifier(k=10).fit(X, X[:, 0] + X[:, 1] > 1).decision_function(X)
+{estimator}({arguments}).fit(X, X[:, 0] + X[:, 1] > 1).decision_function(X)
 """
 
 
@@ -71,9 +71,17 @@ def scoring(data: Datasets) -> Iterator[Comparison]:
 
 
 def first_fit(data: Datasets) -> Iterator[Comparison]:
-    work = partial(subprocess.run, [sys.executable, "-c", _FIRST_FIT], check=True)
-    title = "First fit in a new process, cache warm, import included"
-    yield Comparison(title, Contender("SparseAUCClassifier", work), seconds_allowed=2.0)
+    def contender(module: str, estimator: str, arguments: str = "") -> Contender:
+        code = _FIRST_FIT.format(module=module, estimator=estimator, arguments=arguments)
+        work = partial(subprocess.run, [sys.executable, "-c", code], check=True)
+        return Contender(estimator, work)
+
+    yield Comparison(
+        "First fit in a new process, cache warm, import and exit included",
+        contender("sparseauc", "SparseAUCClassifier", "k=10"),
+        [contender("sklearn.linear_model", "LogisticRegression")],
+        seconds_allowed=2.0,
+    )
 
 
 def threads(data: Datasets) -> Iterator[Comparison]:
