@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from sparseauc.adaptive.documents import by_rarity, linear_inputs, typical_length
 from sparseauc.adaptive.terms import MAX_WIDTH
 from sparseauc.covariances import from_rows
 from sparseauc.estimators.scaling import Scaling
@@ -16,37 +17,7 @@ from sparseauc.newton import fit_logistic, log_loss
 from sparseauc.threads import map_chunks, single_threaded_blas
 
 _NEWTON_WIDTH = 200
-_VOCABULARY = 1000
 _CHUNK_ROWS = 4096
-
-
-def _row_lengths(X: Any) -> NDArray[np.float64]:
-    """How many columns of each row are not zero."""
-    if not sparse.issparse(X):
-        return np.count_nonzero(X, axis=1).astype(np.float64)
-    return np.diff(np.r_[0, np.cumsum(X.data != 0)][X.indptr]).astype(np.float64)
-
-
-def typical_length(X: Any, scaling: Scaling, weights: NDArray) -> float:
-    """The mean number of non-zeros in a row if the rows are like documents, and else 0."""
-    length = float(np.average(_row_lengths(X), weights=weights))
-    return length if scaling.size >= _VOCABULARY and length < scaling.size / 10 else 0.0
-
-
-def linear_inputs(scaling: Scaling, length: float, X: Any, dtype: Any = np.float64) -> Any:
-    """The scaled columns, with the counts of document-like rows damped.
-
-    As in text retrieval, a word's repeats add little, and a long row counts for no more than a
-    short one: x becomes x^(1/4)·√(`length`/the row's non-zeros). Full columns stay as they are.
-    """
-    values = scaling.transform(X, None, dtype)
-    if not length:
-        return values
-    values = sparse.csr_array(values)
-    factors = np.repeat(np.sqrt(length / np.maximum(_row_lengths(X), 1)), np.diff(values.indptr))
-    damped = np.sign(values.data) * np.sqrt(np.sqrt(np.abs(values.data))) * factors
-    values.data = np.where(scaling.centre[values.indices] == 0, damped, values.data).astype(dtype)
-    return values
 
 
 @dataclass(frozen=True)
@@ -134,6 +105,8 @@ class LinearTerms:
         self, scaling: Scaling, X: Any, positive: NDArray, weights: NDArray, dtype: Any
     ) -> None:
         self.length = typical_length(X, scaling, weights)
+        if self.length:
+            scaling = by_rarity(scaling, X, weights)
         matrix = linear_inputs(scaling, self.length, X, dtype)
         self.scaling, self.matrix, self.positive = scaling, matrix, positive
         self.shares = weights / weights.sum()
