@@ -61,7 +61,8 @@ def test_the_ball_does_not_hide_an_unstable_csht_run():
 
 @pytest.mark.parametrize("name", ["FTRL-AUC", "OAMseq", "SHT-AUC"])
 def test_two_million_sparse_columns_with_int64_indices(name):
-    rows = csr_array(random_array((1000, 2_000_000), density=1e-5, rng=0))
+    rng = np.random.default_rng(0)
+    rows = csr_array(random_array((1000, 2_000_000), density=1e-5, random_state=rng))
     rows.indices, rows.indptr = rows.indices.astype(np.int64), rows.indptr.astype(np.int64)
     labels, solver = np.arange(1000) % 5 == 0, make_solver(name, passes=1)
     assert roc_auc(labels, solver.scores(solver.fit(Problem(rows, labels)), rows)) > 0.9

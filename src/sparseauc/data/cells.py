@@ -99,7 +99,9 @@ def _matches(cells: Any, pattern: str) -> NDArray[np.bool_]:
 
 
 def _without(cells: Any, pattern: str) -> Any:
-    return pc.if_else(_matches(cells, pattern), None, cells)
+    # Not `if_else`, which garbles sliced strings in older versions of Arrow.
+    unwanted = _matches(cells, pattern)
+    return cells.take(pa.array(np.arange(len(cells)), mask=unwanted)) if unwanted.any() else cells
 
 
 def _normalised(cells: Any, form: Literal["NFC", "NFKC"]) -> Any:

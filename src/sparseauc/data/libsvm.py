@@ -103,7 +103,7 @@ def parse_libsvm(text: str, path: str | Path) -> LibsvmRows:
     labels, *rest = zip(*blocks, strict=True)
     lines, counts, indices, values = map(np.concatenate, rest)
     shape = (lines.size, int(indices.max(initial=0)) + 1)
-    X = sparse.csr_matrix((values, indices, np.cumulative_sum(counts, include_initial=True)), shape)
+    X = sparse.csr_matrix((values, indices, np.r_[0, np.cumsum(counts)]), shape)
     return LibsvmRows(X, pa.concat_arrays(labels), lines)
 
 
