@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
+from sparseauc.solvers.base import Fit, Solver
 from sparseauc.solvers.problem import Problem
 
 
@@ -19,12 +16,12 @@ def logistic_weights(problem: Problem, l2: float, **options: Any) -> NDArray:
     """Minimise the mean logistic loss + (l2/2)‖w‖²."""
     narrow = problem.d <= 128
     model = LogisticRegression(
-        C=1 / (l2 * problem.n),
-        solver="newton-cholesky" if narrow else "lbfgs",
-        tol=1e-6,
-        max_iter=300,
-        **options,
+        solver="newton-cholesky" if narrow else "lbfgs", tol=1e-6, max_iter=300, **options
     )
+    if "alpha" in model.get_params():  # it replaces C from scikit-learn 1.10
+        model.set_params(alpha=l2 * problem.n)
+    else:
+        model.set_params(C=1 / (l2 * problem.n))
     X = problem.X.astype(np.float64) if narrow else problem.X
     return model.fit(X, problem.positive).coef_[0]
 
