@@ -184,6 +184,14 @@ def test_parquet_gives_the_same_dataset(save, tmp_path):
     assert_clean(read_dataset(path, drop="tags"))
 
 
+def test_an_empty_parquet_column_is_missing_values(save, tmp_path):
+    train, path = read_dataset(save(CLEAN)), tmp_path / "new.parquet"
+    pd.read_csv(save(CLEAN)).assign(age=None, city=None).to_parquet(path)
+    for new in (read_dataset(path), read_dataset(path, like=train)):
+        assert new.X[["age", "city"]].isna().all(axis=None)
+    assert new.X["age"].dtype == np.float64
+
+
 def test_spreadsheet_export(save):
     dataset = read_dataset(save("\ufefflabel;x1\n1;0,5\n0;\n"))
     np.testing.assert_array_equal(dataset.X["x1"], [0.5, np.nan])

@@ -46,10 +46,10 @@ def open_parquet(path: str | Path) -> Iterator[Any]:
 
 
 def _plain(column: Any) -> Any:
-    """One type for all kinds of text, and no dictionaries."""
+    """One type for all kinds of text and for an empty column, and no dictionaries."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    is_text = column.type in (pa.string(), pa.string_view())
+    is_text = column.type in (pa.string(), pa.string_view(), pa.null())
     return column.cast(pa.large_string()) if is_text else column
 
 
