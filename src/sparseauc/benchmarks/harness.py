@@ -89,30 +89,47 @@ def _watched(work: Callable[[], Any]) -> tuple[Any, float, float]:
     return result, seconds, (max(readings) - readings[0]) / 1e6
 
 
-def measure(contender: Contender) -> dict[str, Any]:
-    """Median time. The first call's excess over it, mostly compilation, is reported apart."""
-    with threadpool_limits(contender.threads):
-        result, first, peak = _watched(contender.work)
-        times = [] if contender.warm_up else [first]
-        while len(times) < contender.repeats:
+class _Timing:
+    """One contender's calls. The first call's excess over the median is mostly compilation."""
+
+    def __init__(self, contender: Contender) -> None:
+        self.contender = contender
+        with threadpool_limits(contender.threads):
+            result, self.first, self.peak = _watched(contender.work)
+            if contender.warm_up:
+                self.peak = _watched(contender.work)[2]  # without the compiler's memory
+        self.auc = contender.auc(result) if contender.auc else math.nan
+        self.times = [] if contender.warm_up else [self.first]
+
+    def repeat(self) -> None:
+        with threadpool_limits(self.contender.threads):
             started = time.perf_counter()
-            contender.work()
-            times.append(time.perf_counter() - started)
-        if contender.warm_up:
-            peak = _watched(contender.work)[2]  # without the compiler's memory
-    seconds = statistics.median(times)
-    return {
-        "seconds": seconds,
-        "auc": contender.auc(result) if contender.auc else math.nan,
-        "peak_mb": peak,
-        "compile_seconds": max(0.0, first - seconds),
-        "threads": contender.threads,
-    }
+            self.contender.work()
+            self.times.append(time.perf_counter() - started)
+
+    def summary(self) -> dict[str, Any]:
+        seconds = statistics.median(self.times)
+        return {
+            "seconds": seconds,
+            "auc": self.auc,
+            "peak_mb": self.peak,
+            "compile_seconds": max(0.0, self.first - seconds),
+            "threads": self.contender.threads,
+        }
+
+
+def measure(contenders: list[Contender]) -> list[dict[str, Any]]:
+    """Median times. The contenders take turns, so that the machine's slow spells hit them all."""
+    timings = [_Timing(contender) for contender in contenders]
+    while due := [t for t in timings if len(t.times) < t.contender.repeats]:
+        for timing in due:
+            timing.repeat()
+    return [timing.summary() for timing in timings]
 
 
 def rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
     """A row per peer; `ratio` is the peer's time over ours."""
-    ours = measure(comparison.ours)
+    ours, *others = measure([comparison.ours, *comparison.peers])
     head = {"work": comparison.title, "ours": comparison.ours.name, **ours}
     if allowed := comparison.seconds_allowed:
         ratio = allowed / ours["seconds"]
@@ -122,8 +139,7 @@ def rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
             "target": 1.0,
             "met": ratio >= 1,
         }
-    for peer in comparison.peers:
-        theirs = measure(peer)
+    for peer, theirs in zip(comparison.peers, others, strict=True):
         ratio = theirs["seconds"] / ours["seconds"]
         verdict = {
             "ratio": ratio,

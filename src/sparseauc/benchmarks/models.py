@@ -45,7 +45,7 @@ def moments(data: Datasets) -> Iterator[Comparison]:
     yield Comparison(
         "Class moments of 20,000 rows, D = 4,096, features included",
         Contender("class_moments", ours, repeats=3),
-        [Contender("a bare ssyrk", bare, repeats=3, target=0.8, warm_up=False)],
+        [Contender("a bare ssyrk", bare, repeats=3, target=0.8)],
     )
 
 
@@ -98,8 +98,8 @@ def threads(data: Datasets) -> Iterator[Comparison]:
         ).decision_function(rows),
     }
     for title, work in works.items():
-        one = Contender("n_jobs = 1", partial(work, n_jobs=1), repeats=3, target=1.6)
-        two = Contender("n_jobs = 2", partial(work, n_jobs=2), repeats=3)
+        one = Contender("n_jobs = 1", partial(work, n_jobs=1), repeats=7, target=1.6)
+        two = Contender("n_jobs = 2", partial(work, n_jobs=2), repeats=7)
         yield Comparison(f"Threads: {title}", two, [one])
 
 
