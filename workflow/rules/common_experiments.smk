@@ -24,19 +24,17 @@ def feature_count(experiment, dataset, method, rows=None):
     return protocol.fourier_size(settings["fourier"], rows)
 
 
-def batches(experiment, dataset):
+def batches(experiment, dataset, method):
     """One job for all seeds; or one per seed, where Fourier features make a seed slow."""
     settings = EXPERIMENTS[experiment]
     rows = protocol.training_rows(settings["split"], shape(dataset)[0])
     large = rows * protocol.fourier_size(settings["fourier"], rows) > 5e7
-    return lambda method: (
-        settings["seeds"] if large and protocol.uses_fourier(settings, method) else ["all"]
-    )
+    return settings["seeds"] if large and protocol.uses_fourier(settings, method) else ["all"]
 
 
 def method_files(stage, experiment, dataset, method):
     folder = f"{WORK}/{experiment}/{dataset}/{slug(method)}"
-    return [f"{folder}/{stage}-{batch}.parquet" for batch in batches(experiment, dataset)(method)]
+    return [f"{folder}/{stage}-{batch}.parquet" for batch in batches(experiment, dataset, method)]
 
 
 def experiment_fits(wildcards):
