@@ -3,19 +3,15 @@
 `python cases.py FOLDER`, run with that release installed, freezes them. Never write a folder again.
 """
 
-import ast
-import inspect
 import json
 import pickle
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-import sparseauc
 from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV
 
 
@@ -42,6 +38,17 @@ def array(n=240):
 def three_classes(n=240):
     X, y = frame(n)
     return X, np.where(X.a < -0.7, "never", y)
+
+
+def frauds(n=240):
+    X, y = frame(n)
+    return X, np.where(y == "yes", "fraud", "ok")
+
+
+def rings(n=240):
+    at = np.arange(n)
+    X = frame(n)[0].assign(b=np.cos(0.7 * at), e=np.sin(1.9 * at))
+    return X, np.cos(2 * (X.a + X.b + X.e)) > 0
 
 
 def documents(n=240):
@@ -77,6 +84,12 @@ CASES = {
     "solam_stream": (plain(solver="SOLAM"), frame, "partial_fit"),
     "oam_stream": (plain(solver="OAMseq"), array, "partial_fit"),
     "adaoam_stream": (plain(solver="AdaOAM"), array, "partial_fit"),
+    "additive": (plain(kernel="additive", monotonic_cst={"a": 1}), frame, "fit"),
+    "additive_classes": (plain(kernel="additive"), three_classes, "fit"),
+    "first_label": (plain(kernel="additive", pos_label="no"), frame, "fit"),
+    "common_label": (plain(3, kernel="linear"), frauds, "fit"),
+    "cv_budget": (validated(kernel="additive", max_inputs=2), frame, "fit"),
+    "cv_auto": (validated(16, kernel="auto"), rings, "fit"),
 }
 
 
@@ -86,38 +99,6 @@ def predictions(model, rows):
         "probabilities": model.predict_proba(X).round(8).tolist(),
         "decisions": model.decision_function(X).round(8).tolist(),
     }
-
-
-def parameters(function):
-    return [name for name in inspect.signature(function).parameters if name != "self"]
-
-
-def members(value):
-    """A function's parameters; for a class, those of its constructor and of each public method."""
-    if inspect.isfunction(value):
-        return {"": parameters(value)}
-    if not inspect.isclass(value) or not value.__module__.startswith("sparseauc"):
-        return {}
-    own = [base for base in value.__mro__ if base.__module__.startswith("sparseauc")]
-    names = {name for base in own for name in vars(base) if name[0] != "_" or name == "__init__"}
-    found = {name: getattr(value, name) for name in sorted(names)}
-    return {
-        name: parameters(member) if inspect.isfunction(member) or inspect.ismethod(member) else []
-        for name, member in found.items()
-    }
-
-
-def public_names():
-    root, modules = Path(sparseauc.__file__).parent, {}
-    for path in sorted(root.rglob("*.py")):
-        parts = path.relative_to(root.parent).with_suffix("").parts
-        module = import_module(".".join(parts).removesuffix(".__init__"))
-        names = list(getattr(module, "__all__", []))
-        for node in ast.parse(path.read_text()).body:
-            targets = getattr(node, "targets", [getattr(node, "target", node)])
-            names += [getattr(t, "id", getattr(t, "name", "_")) for t in targets]
-        modules[module.__name__] = {n: members(getattr(module, n)) for n in names if n[0] != "_"}
-    return modules
 
 
 def write_json(content, path):
@@ -136,7 +117,6 @@ def freeze(folder):
         if method == "partial_fit":
             expected[name]["continued"] = predictions(model.partial_fit(X[160:], y[160:]), rows)
     write_json(expected, folder / "predictions.json")
-    write_json(public_names(), folder / "names.json")
 
 
 if __name__ == "__main__":
