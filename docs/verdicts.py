@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sparseauc.data.tables import to_markdown
+from sparseauc.deploy.tables import to_markdown
 
 DOCS = Path(__file__).parent
 

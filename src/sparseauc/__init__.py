@@ -1,19 +1,26 @@
 """Small models that rank rare positives well."""
 
-from importlib import import_module
-from typing import Any
+from sparseauc.core.lazy import lazy
 
-from sparseauc._moved import EXPORTS, whereabouts
+__version__ = "0.2.0"
 
-__version__ = "0.1.0"
-__all__ = list(EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use: a workflow job should not pay for scikit-learn's import.
-    if name not in EXPORTS:
-        raise AttributeError(f"module 'sparseauc' has no attribute {name!r}")
-    return getattr(import_module(whereabouts(__name__, name)[0]), name)
+HOMES = {
+    "ArtifactError": "core.errors",
+    "ColumnStats": "families.linear.scaling",
+    "DataWarning": "core.errors",
+    "InputError": "core.errors",
+    "SparseAUCClassifier": "estimators.classifier",
+    "SparseAUCClassifierCV": "estimators.cross_validated",
+    "class_moments": "moments",
+    "describe": "model.description",
+    "load": "estimators.loading",
+    "predictions": "estimators.predictions",
+    "read_dataset": "data.reading",
+    "roc_auc": "core.auc",
+    "scoring_batches": "model.batches",
+}
+__all__ = list(HOMES)
+__getattr__ = lazy(__name__, HOMES)
 
 
 def __dir__() -> list[str]:

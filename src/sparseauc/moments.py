@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import require_memory
+from sparseauc.core.threads import fold_in_order, thread_count
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.syrk import add_lower, lower_gram, mirror_lower
-from sparseauc.runtime.limits import require_memory
-from sparseauc.runtime.threads import fold_in_order, thread_count
 
 _CHUNK_ROWS = 2048
 

@@ -11,7 +11,7 @@ from sparseauc.attack.methods.base import AttackProblem, ScoredImages  # noqa: E
 from sparseauc.attack.networks import Classifier  # noqa: E402
 from sparseauc.attack.projections import Budget  # noqa: E402
 from sparseauc.attack.target import Target  # noqa: E402
-from sparseauc.errors import InputError  # noqa: E402
+from sparseauc.core.errors import InputError  # noqa: E402
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 ONE_STEP = dict(step=1, stages=1, stage_length=1, output="last")

@@ -13,7 +13,7 @@ from snakemake.utils import update_config
 
 from sparseauc.attack import plan, sources, summary
 from sparseauc.attack.images import Images, split_images
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 CONFIG = Path(__file__).parents[2] / "config"
 ATTACK = yaml.safe_load((CONFIG / "attack.yaml").read_text(encoding="utf-8"))["attack"]

@@ -18,7 +18,7 @@ from sparseauc.attack.networks import Classifier  # noqa: E402
 from sparseauc.attack.projections import Budget  # noqa: E402
 from sparseauc.attack.search import Checkpoint, fooling_ratio, search  # noqa: E402
 from sparseauc.attack.target import Target  # noqa: E402
-from sparseauc.errors import InputError  # noqa: E402
+from sparseauc.core.errors import InputError  # noqa: E402
 
 CPU, SIDE, ENTRIES = torch.device("cpu"), 16, 3 * 16 * 16
 SETTINGS = {

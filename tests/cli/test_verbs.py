@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import sparseauc
 from sparseauc.cli import USAGE, main, pipeline_root
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.core.auc import roc_auc
 
 pytestmark = pytest.mark.xdist_group("cli")
 IDS = ["-Zx_9", "007", "=1+1", "-12", 'a,"b"', "@x"]

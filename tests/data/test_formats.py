@@ -158,7 +158,7 @@ def test_arrow_splits_as_the_csv_module_does(rows):
 
 
 def test_short_cells_count_toward_the_memory_limit(save, monkeypatch):
-    monkeypatch.setattr("sparseauc.runtime.limits.usable_memory_mb", lambda: 70)
+    monkeypatch.setattr("sparseauc.core.limits.usable_memory_mb", lambda: 70)
     with pytest.raises(InputError, match="would need 0.1 GB"):
         read_dataset(save("0,1,0,1\n" * 1_000_000))
 
@@ -169,7 +169,7 @@ def test_ulimit_gives_the_refusal_and_no_memory_error(save):
     code = f"""
 import numpy as np, psutil, resource
 from sparseauc import InputError, read_dataset
-from sparseauc.runtime.limits import within_memory
+from sparseauc.core.limits import within_memory
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 150_000_000, -1))
 for work in (lambda: read_dataset({path!r}), lambda: np.ones(10**9)):
     try:

@@ -12,8 +12,8 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from sparseauc import InputError, read_dataset
+from sparseauc.core.errors import DataWarning
 from sparseauc.data import delimited, grid, libsvm, text
-from sparseauc.errors import DataWarning
 
 CLEAN = """\
 day,age,income,city,smoker,outcome
@@ -344,7 +344,7 @@ def test_blocks_join_up_and_count_lines(save, tmp_path, monkeypatch):
 
 
 def test_files_past_the_memory_limit_are_refused(save, tmp_path, monkeypatch):
-    monkeypatch.setattr("sparseauc.runtime.limits.usable_memory_mb", lambda: 100)
+    monkeypatch.setattr("sparseauc.core.limits.usable_memory_mb", lambda: 100)
     content = "1,2\n" * 6_000_000
     with pytest.raises(InputError, match="would need 0.2 GB of memory, and .*0.1 GB"):
         read_dataset(save(content))

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from test_model_files import table
 
 from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV, load
-from sparseauc.errors import ArtifactError
-from sparseauc.estimators import loading, model_files
-from sparseauc.runtime.artifacts import read_table, write_table
+from sparseauc.core.artifacts import read_table, write_table
+from sparseauc.core.errors import ArtifactError
+from sparseauc.estimators import loading
+from sparseauc.model import files as model_files
 
 RELEASED = sorted((Path(__file__).parents[1] / "released/571b81c").glob("*.parquet"))
 FRESH = {

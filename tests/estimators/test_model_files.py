@@ -11,8 +11,8 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV, load
-from sparseauc.errors import ArtifactError
-from sparseauc.runtime.artifacts import read_table, write_table
+from sparseauc.core.artifacts import read_table, write_table
+from sparseauc.core.errors import ArtifactError
 from sparseauc.solvers.registry import method_names, parameter_names
 
 STORED = Path(__file__).with_name("format1")

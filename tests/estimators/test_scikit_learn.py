@@ -3,7 +3,7 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV
-from sparseauc.fitting.registry import KERNELS
+from sparseauc.families.registry import KERNELS
 
 SMALL = {"rbf": {"n_components": 64}, "adaptive": {"k": 4}, "auto": {"k": 4, "ridge": 0.1}}
 ESTIMATORS = [

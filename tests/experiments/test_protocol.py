@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from sparseauc.errors import InputError
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import usable_cores, usable_memory_mb
+from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments import grids
 from sparseauc.experiments.datasets.prepared import Prepared, read_prepared, write_dataset
 from sparseauc.experiments.design import Representation, fit_scaling
 from sparseauc.experiments.halving import Rung, tune
 from sparseauc.experiments.task import Task, make_runs, support_recovery
-from sparseauc.features.fourier import FourierMap
-from sparseauc.metrics.auc import roc_auc
-from sparseauc.runtime.limits import usable_memory_mb
-from sparseauc.splits import capped_rows, folds
+from sparseauc.families.fourier.maps import FourierMap
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 5)).astype(np.float32)
@@ -113,4 +113,4 @@ def test_a_sparse_dataset_is_stored_sparse(tmp_path):
 def test_cgroup_limits_cap_the_machine(tmp_path):
     (tmp_path / "cpu.max").write_text("50000 100000\n")
     (tmp_path / "memory.max").write_text("300000000\n")
-    assert usable_memory_mb(tmp_path) == 300
+    assert (usable_cores(tmp_path), usable_memory_mb(tmp_path)) == (1, 300)

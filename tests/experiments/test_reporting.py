@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import write_table
+from sparseauc.core.errors import InputError
+from sparseauc.experiments.plots import papers, style
 from sparseauc.experiments.reporting import summary
 from sparseauc.experiments.reporting.claims import judge
+from sparseauc.experiments.reporting.convergence import describe_descent
 from sparseauc.experiments.reporting.specs import FIGURE_KINDS
 from sparseauc.experiments.reporting.tables import TABLE_KINDS
 from sparseauc.experiments.studies import least_pairwise_loss, pairwise_loss
-from sparseauc.metrics.convergence import describe_descent
-from sparseauc.plots import papers, style
-from sparseauc.runtime.artifacts import write_table
 from sparseauc.solvers.problem import Problem
 
 # A is best, B is level with it within noise, and C is always behind.

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sparseauc.errors import InputError
-from sparseauc.metrics.ranks import holm, rank_methods
+from sparseauc.core.errors import InputError
+from sparseauc.experiments.reporting.ranks import holm, rank_methods
 
 NOISE = np.random.default_rng(0).normal(size=(20, 4))
 SCORES = pd.DataFrame(NOISE + [0, 0.1, 9, 9.1], columns=list("abcd"))

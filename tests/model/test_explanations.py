@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFE, SelectFromModel
 
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
-from sparseauc.fitting.registry import KERNELS
+from sparseauc.families.registry import KERNELS
 from sparseauc.model.description import describe, evaluate
 from sparseauc.model.explanations import Explanation
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.sparse import csr_array, random_array
 from toy import toy
 
-from sparseauc.errors import InputError
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.errors import InputError
 from sparseauc.solvers.base import StreamingSolver
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import make_solver, method_names, parameter_names, solver_class

@@ -4,11 +4,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from sparseauc.linalg.covariances import DenseColumns, SparseProducts, from_moments, from_rows
-from sparseauc.linalg.newton import fit_logistic
-from sparseauc.linalg.selection import forward_selection
 from sparseauc.moments import class_moments
 from sparseauc.solvers.greedy import Greedy
+from sparseauc.solvers.linalg.covariances import (
+    DenseColumns,
+    SparseProducts,
+    from_moments,
+    from_rows,
+)
+from sparseauc.solvers.linalg.newton import fit_logistic
+from sparseauc.solvers.linalg.selection import forward_selection
 from sparseauc.solvers.problem import Problem
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import minimize, nnls
 from scipy.spatial.distance import cdist
 from toy import pairs, toy
 
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.core.auc import roc_auc
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import make_solver
 from sparseauc.solvers.svm_perf import most_violated_plane

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import transcriptions as plain
 
-from sparseauc.kernels.projections import FIRST_CUT, clip_l1_norm, keep_largest
+from sparseauc.solvers.loops.projections import FIRST_CUT, clip_l1_norm, keep_largest
 
 
 @pytest.mark.parametrize("levels", [1, 3, 10**6], ids=["zeros", "ties", "distinct"])

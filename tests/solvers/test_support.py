@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from toy import toy
 
 from sparseauc.experiments.design import Design, Representation
-from sparseauc.features.fourier import FourierMap
-from sparseauc.kernels.support import Panel
+from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers import csht, ht_svrg
+from sparseauc.solvers.loops.support import Panel
 from sparseauc.solvers.problem import Problem, RoundedProblem
 from sparseauc.solvers.registry import make_solver
 from sparseauc.solvers.steps import logistic_step, pairwise_step

@@ -8,7 +8,7 @@ import transcriptions as plain
 from scipy.sparse import csr_array
 from toy import toy
 
-from sparseauc.kernels import pair_gradient
+from sparseauc.solvers.loops import pair_gradient
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import make_solver
 

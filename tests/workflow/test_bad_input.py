@@ -5,7 +5,7 @@ import gzip
 import pytest
 from project import ROOT, Project, configured, ring_csv
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 
 def checked(changes):

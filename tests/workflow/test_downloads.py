@@ -17,10 +17,10 @@ from types import SimpleNamespace
 import pytest
 from project import Project, ring_csv, ring_entry
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
+from sparseauc.experiments import downloads
 from sparseauc.experiments.datasets.catalogue import download_obstacle, locate
 from sparseauc.experiments.datasets.sources import download
-from sparseauc.runtime import downloads
 
 BODY = ring_csv(seed=2).encode()
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from project import ROOT, Project, configured
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 from sparseauc.solvers import registry
 
 SOLVER = """

@@ -12,9 +12,9 @@ from sparseauc.experiments import protocol
 from sparseauc.experiments.configuration import check_config, load_defaults
 from sparseauc.experiments.datasets import catalogue
 from sparseauc.experiments.reporting.specs import names_under
-from sparseauc.runtime.digests import file_digest, source_digest
-from sparseauc.errors import InputError
-from sparseauc.runtime.limits import usable_cores, usable_memory_mb
+from sparseauc.core.digests import file_digest, source_digest
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import usable_cores, usable_memory_mb
 from sparseauc.solvers.registry import registered_source, solver_module
 
 try:

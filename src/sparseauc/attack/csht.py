@@ -18,7 +18,7 @@ from torch import Tensor
 from sparseauc.attack.projections import clip_norm, keep_largest
 from sparseauc.attack.reference import Reference, Score, checked_scores, weighted_gradient
 from sparseauc.attack.sampling import shuffled_batches
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 
 class DivergenceError(ArithmeticError):

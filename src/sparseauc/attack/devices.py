@@ -7,7 +7,7 @@ import subprocess
 import torch
 from llvmlite import binding
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 _ADVICE = (
     "PyPI's torch needs a driver and a card that run CUDA 13. For a CUDA 12 build: pip install "

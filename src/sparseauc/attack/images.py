@@ -15,8 +15,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from sparseauc.errors import InputError
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.errors import InputError
 
 # Dealt in this order, so that resizing a later split never changes the evaluation images.
 SPLITS = ("evaluate", "tune", "fit", "finetune")

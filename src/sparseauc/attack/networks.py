@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from sparseauc.attack.plan import torchvision_name
-from sparseauc.errors import InputError
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.errors import InputError
 
 _IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 # (parameters, row numbers as a CPU int64 tensor) -> one score per row, on the parameters' device
 Score = Callable[[Tensor, Tensor], Tensor]

@@ -15,8 +15,8 @@ from sparseauc.attack.csht import DivergenceError
 from sparseauc.attack.methods import ALGORITHMS
 from sparseauc.attack.methods.base import Attack, AttackProblem, ScoredImages
 from sparseauc.attack.target import Target
-from sparseauc.errors import InputError
-from sparseauc.runtime.artifacts import atomic_path
+from sparseauc.core.artifacts import atomic_path
+from sparseauc.core.errors import InputError
 
 log = logging.getLogger(__name__)
 

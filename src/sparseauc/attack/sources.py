@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sparseauc.attack.plan import find_files, torchvision_name, weight_patterns
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 
 
 class Unavailable(Exception):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Frame
 from sparseauc.attack.images import read_perturbations
 from sparseauc.attack.plan import AttackConfig, AttackRun, budget_limits
-from sparseauc.metrics.auc import roc_auc
-from sparseauc.runtime.artifacts import read_metadata, read_table
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata, read_table
+from sparseauc.core.auc import roc_auc
 
 RUN = ["model", "method", "budget", "seed"]
 

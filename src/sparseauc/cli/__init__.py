@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sparseauc import __version__
 from sparseauc.cli.arguments import make_parser
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 USAGE = make_parser().format_help()
 

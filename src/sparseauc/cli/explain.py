@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from sparseauc.cli.arguments import SPELLING
+from sparseauc.core.errors import InputError, warn
 from sparseauc.data.reading import read_dataset
-from sparseauc.errors import InputError, warn
 from sparseauc.estimators import load
 
 

@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import atomic_path
+from sparseauc.core.errors import InputError
 from sparseauc.estimators import load
-from sparseauc.runtime.artifacts import atomic_path
 
 
 def main(options: Namespace) -> None:

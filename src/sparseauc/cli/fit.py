@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from sparseauc.cli.arguments import SPELLING
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.core.intervals import auc_text
 from sparseauc.estimators import SparseAUCClassifierCV
 from sparseauc.estimators.deployment import cost_threshold
 from sparseauc.experiments.comparison.cohort import Cohort, make_cohort
-from sparseauc.fitting.registry import KERNELS
-from sparseauc.metrics.intervals import auc_text
+from sparseauc.families.registry import KERNELS
 
 _WIDE = 1000  # columns of sparse rows, such as words, among which tables gain nothing on lines
 _LISTED = 30

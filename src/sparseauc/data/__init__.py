@@ -1,1 +1,1 @@
-"""Readers, sources, splits and scaling."""
+"""Reading users' files and frames: one route from cells to numbers and categories."""

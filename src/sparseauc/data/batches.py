@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray, Matrix
+from sparseauc.core.arrays import ArrowArray, Matrix
+from sparseauc.core.errors import DataWarning, InputError
+from sparseauc.core.limits import within_memory
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import Converter, Values
@@ -21,8 +23,6 @@ from sparseauc.data.parquet import is_parquet, open_parquet, parquet_batches
 from sparseauc.data.reading import refuse_other_formats
 from sparseauc.data.text import Block, stream_blocks
 from sparseauc.data.workbooks import is_workbook, read_workbook
-from sparseauc.errors import DataWarning, InputError
-from sparseauc.runtime.limits import within_memory
 
 _BLOCK_BYTES = 1 << 20  # larger blocks are no faster, and the process grows with the file
 _BATCH_CELLS = 1 << 19

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray
+from sparseauc.core.arrays import ArrowArray
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.columns import match_name
-from sparseauc.errors import InputError, unknown_name
 
 Kind = Literal["number", "text"]
 

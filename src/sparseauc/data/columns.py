@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
 
 NUMBER, CATEGORY, BOOLEAN = "number", "category", "boolean"
 DATE, DURATION, EMPTY = "date", "duration", "empty"

@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.errors import InputError, warn
 from sparseauc.data import dates
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import (
@@ -27,7 +28,6 @@ from sparseauc.data.columns import (
     Column,
 )
 from sparseauc.data.numerals import Vocabulary, plain_numbers
-from sparseauc.errors import InputError, warn
 
 _MOSTLY = 0.9  # above this share of numbers, the other cells are mistakes, not categories
 _GROUP_CELLS = 1 << 18  # short columns share a vocabulary, as each call of Arrow has a fixed cost

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray
+from sparseauc.core.arrays import ArrowArray
 from sparseauc.data.columns import DURATION, Column
 
 SECONDS_A_DAY = 86_400

@@ -13,15 +13,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import require_room
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import to_frame
 from sparseauc.data.grid import MEMORY_PER_CELL, SAMPLE_ROWS, Grid, Part, Row, trimmed
 from sparseauc.data.numerals import matches
 from sparseauc.data.text import Block, numbered_blocks, read_text
-from sparseauc.errors import InputError
-from sparseauc.runtime.limits import require_room
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, as commas also occur inside numbers
 

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray, Frame
+from sparseauc.core.arrays import ArrowArray, Frame
+from sparseauc.core.errors import DataWarning, InputError, warn
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import (
     BOOLEAN,
@@ -25,7 +26,6 @@ from sparseauc.data.columns import (
 from sparseauc.data.conversion import Converter, Text
 from sparseauc.data.dates import typed_days
 from sparseauc.data.numerals import matches, plain_numbers, unmistakable
-from sparseauc.errors import DataWarning, InputError, warn
 
 Stored = Any  # what pandas holds a column in: an ndarray or an extension array
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray
+from sparseauc.core.arrays import ArrowArray
+from sparseauc.core.errors import InputError, warn
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.numerals import cell_kinds, matches, without
-from sparseauc.errors import InputError, warn
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Part = tuple[NDArray[np.int64], dict[int, ArrowArray]]  # some rows' lines, and columns by position

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparseauc.core.errors import InputError, warn
 from sparseauc.data.cells import Cells
-from sparseauc.errors import InputError, warn
 
 _USUAL_NAMES = {"class", "label", "outcome", "target", "y"}
 _YES = {"true", "t", "yes", "y", "positive", "pos", "+"}

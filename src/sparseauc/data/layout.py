@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.errors import InputError, warn
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import CATEGORY, NUMBER, Column, attach_notes, shifted_from
 from sparseauc.data.conversion import known_columns
 from sparseauc.data.libsvm import LibsvmRows
-from sparseauc.errors import InputError, warn
 
 
 @dataclass(frozen=True)

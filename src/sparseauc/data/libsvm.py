@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
 from sparseauc.data.text import numbered_blocks, read_text
-from sparseauc.errors import InputError
 
 MAX_FEATURES = 100_000_000
 

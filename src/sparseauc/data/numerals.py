@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray
+from sparseauc.core.arrays import ArrowArray
 from sparseauc.data.dates import DATE_SHAPE, DateReadings, read_dates
 
 GAP = r"(?i)^(|\?|n/?a|<na>|nan|nat|null|\\N|#N/A|#[a-z/0]+[!?])$"

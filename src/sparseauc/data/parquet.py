@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import require_room
 from sparseauc.data.cells import Cells
 from sparseauc.data.text import read_bytes, read_head
-from sparseauc.errors import InputError
-from sparseauc.runtime.limits import require_room
 
 _MAGIC = b"PAR1"
 _MEMORY_PER_CELL = 24  # the stored value, its float64 copy and the data frame's

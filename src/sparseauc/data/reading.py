@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Frame, Matrix
+from sparseauc.core.arrays import Frame, Matrix
+from sparseauc.core.errors import InputError, warn
+from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, match_name, notes_of
 from sparseauc.data.conversion import Converter, frame_of, known_columns, to_frame
@@ -28,8 +30,6 @@ from sparseauc.data.parquet import is_parquet, read_parquet
 from sparseauc.data.row_ids import row_id_columns
 from sparseauc.data.text import read_text
 from sparseauc.data.workbooks import is_workbook, read_workbook
-from sparseauc.errors import InputError, warn
-from sparseauc.runtime.limits import READ_LESS, within_memory
 
 Names = str | int | Iterable[str | int]
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
 from sparseauc.data.frames import column_at
 
 _ID_NAME = re.compile(

@@ -11,8 +11,8 @@ from bs4 import UnicodeDammit
 from bs4.dammit import EncodingDetector
 from xopen import xopen
 
-from sparseauc.errors import InputError, warn
-from sparseauc.runtime.limits import require_room
+from sparseauc.core.errors import InputError, warn
+from sparseauc.core.limits import require_room
 
 MEMORY_PER_BYTE = 8  # peak memory of a reader, for each byte of text
 _BLOCK = 1 << 24

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from sparseauc.core.errors import InputError, unknown_name, warn
+from sparseauc.core.limits import require_room
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.grid import SAMPLE_ROWS, Grid, Row
 from sparseauc.data.numerals import unmistakable
-from sparseauc.errors import InputError, unknown_name, warn
-from sparseauc.runtime.limits import require_room
 
 _MEMORY_PER_BYTE = 6  # of unpacked XML
 _MEMORY_PER_CELL = 40

@@ -1,8 +1,8 @@
-"""The scikit-learn estimators, and the parts from which a model is built out of shards."""
+"""scikit-learn's face on a fitted model."""
 
-from sparseauc.estimators.classifier import SparseAUCClassifier
-from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
-from sparseauc.estimators.loading import load
-from sparseauc.features.scaling import ColumnStats
+from sparseauc import HOMES as _PUBLIC
+from sparseauc.core.lazy import lazy
 
 __all__ = ["ColumnStats", "SparseAUCClassifier", "SparseAUCClassifierCV", "load"]
+HOMES = {name: _PUBLIC[name] for name in __all__}
+__getattr__ = lazy(__name__, HOMES)

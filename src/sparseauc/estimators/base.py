@@ -13,23 +13,26 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from sparseauc.arrays import Table
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Table
+from sparseauc.core.auc import weighted_auc
+from sparseauc.core.errors import InputError
 from sparseauc.estimators.labels import as_labels, as_weights, ordered_classes
-from sparseauc.estimators.model_files import write_model
 from sparseauc.estimators.review import ReviewMixin
 from sparseauc.estimators.strays import warn_of_strays
-from sparseauc.features.scaling import Scaling
+from sparseauc.families.linear.scaling import Scaling
+from sparseauc.families.linear.streaming import Stream
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.constraints import Constraints, position
-from sparseauc.fitting.registry import KERNELS
 from sparseauc.fitting.sample import Sample, targets_of
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.streaming import Stream
-from sparseauc.metrics.auc import weighted_auc
 from sparseauc.model.calibration import Calibration
+from sparseauc.model.files import write_model
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
+from sparseauc.model.renamed import register_former_modules
 from sparseauc.model.schema import Schema, as_table, is_frame, take_rows, warn_of_row_ids
+
+register_former_modules()
 
 T = TypeVar("T")
 Seed = int | np.random.RandomState | None

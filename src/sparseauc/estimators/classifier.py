@@ -11,23 +11,23 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.metaestimators import available_if
 
-from sparseauc.arrays import Table
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Table
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.estimators.base import BANDWIDTH, COUNT, BaseSparseAUC, Seed, read_rows
 from sparseauc.estimators.labels import ordered_classes
-from sparseauc.features.base import Features
-from sparseauc.features.scaling import ColumnStats
-from sparseauc.fitting.fixed import calibrated, solve_moments
+from sparseauc.families.linear.fixed import calibrated, solve_moments
+from sparseauc.families.linear.scaling import ColumnStats
+from sparseauc.families.linear.streaming import new_stream
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.models import fit_calibrated
-from sparseauc.fitting.registry import KERNELS
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.streaming import new_stream
+from sparseauc.model.features import Features
 from sparseauc.model.importances import measured
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
 from sparseauc.moments import ClassMoments
-from sparseauc.runtime.limits import FIT_LESS, within_memory
 
 # After `fit`, `greedy` keeps the moments of up to this many features (1 MB) for `partial_fit`.
 _KEPT_MOMENTS = 256

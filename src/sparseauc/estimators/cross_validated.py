@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils._param_validation import Interval
 
-from sparseauc.arrays import Table
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Table
+from sparseauc.core.errors import InputError
+from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.estimators.base import BANDWIDTH, COUNT, POSITIVE, BaseSparseAUC, Seed, read_rows
+from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.models import fit_validated
 from sparseauc.fitting.sample import fold_of, targets_of
 from sparseauc.fitting.search import Choices
 from sparseauc.model.importances import measured
 from sparseauc.model.model import Model
-from sparseauc.runtime.limits import FIT_LESS, within_memory
-from sparseauc.splits import make_folds
 
 
 def _values(name: str, given: Any, kind: type) -> list[Any] | None:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from sparseauc.arrays import Frame, Table
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.importances import importances
 from sparseauc.model.model import Model
@@ -172,13 +172,13 @@ class DeploymentMixin:
         InputError
             If the model cannot be exported, with the reason.
         """
-        from sparseauc.export.plan import require
+        from sparseauc.deploy.plan import require
 
         check_is_fitted(self)
         if alert:
             self._require_two_classes("`alert`")
         require("sqlglot")
-        from sparseauc.export.sql import to_sql
+        from sparseauc.deploy.sql import to_sql
 
         kept = [keep] if isinstance(keep, str) else list(keep)
         return to_sql(self.model_, table, dialect, kept, self.threshold_ if alert else None)
@@ -199,11 +199,11 @@ class DeploymentMixin:
         InputError
             If the model cannot be exported, with the reason.
         """
-        from sparseauc.export.plan import require
+        from sparseauc.deploy.plan import require
 
         check_is_fitted(self)
         require("onnx")
-        from sparseauc.export.graph import to_onnx
+        from sparseauc.deploy.graph import to_onnx
 
         return to_onnx(self.model_, self.threshold_)
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 
 MAX_CLASSES = 1000
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from sparseauc.errors import ArtifactError
+from sparseauc.core.errors import ArtifactError
 from sparseauc.estimators.classifier import SparseAUCClassifier
 from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
 from sparseauc.estimators.model_checks import check_model, check_table
-from sparseauc.estimators.model_files import FAULTS, read_model
+from sparseauc.model.files import FAULTS, read_model
 from sparseauc.model.model import Model
 
 _ESTIMATORS = {kind.__name__: kind for kind in (SparseAUCClassifier, SparseAUCClassifierCV)}

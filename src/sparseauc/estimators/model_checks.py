@@ -10,16 +10,16 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import BOOLEAN, DATE, DURATION, EMPTY
-from sparseauc.features.base import Features
-from sparseauc.features.projections import Projections
-from sparseauc.features.scaling import Scaling
+from sparseauc.families.cosines.projections import Projections
+from sparseauc.families.linear.scaling import Scaling
+from sparseauc.families.linear.streaming import MomentStream, Stream
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.streaming import MomentStream, Stream
+from sparseauc.model.features import Features
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
-from sparseauc.runtime.limits import require_memory
 from sparseauc.solvers.base import State, StreamingSolver
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import solver_class

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from sparseauc.data.tables import inert_table
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import atomic_path
+from sparseauc.core.errors import InputError
+from sparseauc.deploy.tables import inert_table
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.model.batches import scoring_batches
 from sparseauc.model.explanations import explain, names_by_position
-from sparseauc.runtime.artifacts import atomic_path
 
 
 def _named(places: np.ndarray, names: list[str]) -> pa.Array:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparseauc.arrays import Table
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Table
+from sparseauc.core.errors import InputError
 from sparseauc.estimators.deployment import DeploymentMixin
 from sparseauc.estimators.labels import as_labels
 from sparseauc.fitting.constraints import position
@@ -46,7 +46,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.plots.models import plot_importance
+        from sparseauc.deploy.model_plots import plot_importance
 
         shares = self.feature_importances_[self.model_.inputs]
         return plot_importance(_axes(ax), self.model_.input_names, shares, top)
@@ -73,7 +73,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.plots.models import Explained, plot_shape
+        from sparseauc.deploy.model_plots import Explained, plot_shape
 
         target = self._target(label)
         rows = Explained.of(self.model_, X, target)
@@ -107,7 +107,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.plots.models import Explained, plot_pair
+        from sparseauc.deploy.model_plots import Explained, plot_pair
 
         target = self._target(label)
         rows = Explained.of(self.model_, X, target)
@@ -137,7 +137,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.plots.models import Explained, plot_reasons
+        from sparseauc.deploy.model_plots import Explained, plot_reasons
 
         target, table = self._target(label), as_table(X)
         if not -table.shape[0] <= row < table.shape[0]:
@@ -177,9 +177,9 @@ class ReviewMixin(DeploymentMixin):
         """
         from scipy.special import expit
 
-        from sparseauc.plots.models import Explained
-        from sparseauc.plots.report import Review, page
-        from sparseauc.runtime.artifacts import write_text
+        from sparseauc.core.artifacts import write_text
+        from sparseauc.deploy.model_plots import Explained
+        from sparseauc.deploy.report import Review, page
 
         target, model = self._target(label), self.model_
         coded = model.read(X)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.errors import warn
-from sparseauc.features.strays import bulk_range
+from sparseauc.core.errors import warn
+from sparseauc.families.linear.strays import bulk_range
 from sparseauc.fitting.sample import Sample
 
 _WIDEST = 2000

@@ -11,7 +11,7 @@ import yaml
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.experiments.protocol import Section, merged, require_known, resolve_experiments
 from sparseauc.experiments.reporting.specs import check_specs, names_under, specs
 from sparseauc.solvers.registry import method_names, register

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.grids import Grid, Point
-from sparseauc.features.fourier import FourierMap, spread
+from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit, Solver, support_size
-from sparseauc.solvers.problem import Problem, RoundedProblem, as_matrix
+from sparseauc.solvers.problem import Problem, RoundedProblem, as_matrix, spread
 from sparseauc.solvers.registry import make_solver
 
 Transform = Callable[[Any], Any]

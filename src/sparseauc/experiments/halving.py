@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.errors import InputError
+from sparseauc.core.splits import Split
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, points
-from sparseauc.metrics.auc import roc_auc
-from sparseauc.splits import Split
 
 FEWEST_SURVIVORS = 3
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.experiments.grids import Grid, axis_values, expand
 from sparseauc.solvers.registry import method_names
 

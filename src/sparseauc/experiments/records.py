@@ -5,12 +5,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
 from sparseauc.experiments.datasets.prepared import read_maps, read_prepared, read_runs
+from sparseauc.experiments.jobs import Job
+from sparseauc.experiments.provenance import commit, processor
 from sparseauc.experiments.task import Record, Task
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
-from sparseauc.runtime.jobs import Job
-from sparseauc.runtime.provenance import commit, processor
 from sparseauc.solvers.registry import register
 
 UNAVAILABLE = "unavailable"

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.experiments.design import check_grid, solver_for
 from sparseauc.experiments.grids import Grid, Point, expand
 from sparseauc.experiments.protocol import Section
 from sparseauc.experiments.task import Record, Task
-from sparseauc.features.fourier import FourierMap
+from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import parameter_names
 from sparseauc.solvers.vrspam import update_variance

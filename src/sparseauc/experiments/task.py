@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.errors import InputError
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.errors import InputError
+from sparseauc.core.splits import capped_rows, folds, require_class_sizes
+from sparseauc.data.holdout import holdout
 from sparseauc.experiments.datasets.prepared import Prepared, Run
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, tune
 from sparseauc.experiments.protocol import READ_16_BITS, Section, fourier_size
-from sparseauc.features.fourier import FourierMap
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit
 from sparseauc.solvers.problem import Problem
-from sparseauc.splits import capped_rows, folds, holdout, require_class_sizes
 
 Record = dict[str, Any]
 Progress = Callable[[str], None]

@@ -1,1 +1,1 @@
-"""From rows to a fitted model: a fitter for each kernel, validation and streams."""
+"""What the fits of every family share: samples, constraints, validation and budgets."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.model.schema import Schema
 
 _SLACK = 1 + 1e-9  # so that costs of 0.1 and 0.2 fit a budget of 0.3

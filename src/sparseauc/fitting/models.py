@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.families.linear.fixed import calibrated
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.budgets import fit_on, input_order, validate_inputs
-from sparseauc.fitting.fixed import calibrated
-from sparseauc.fitting.registry import KERNELS
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices
 from sparseauc.fitting.settings import Settings

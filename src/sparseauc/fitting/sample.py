@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix, Table
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix, Table
+from sparseauc.core.errors import InputError
+from sparseauc.core.splits import Split
 from sparseauc.fitting.constraints import Constraints
 from sparseauc.model.schema import Schema, take_rows
-from sparseauc.splits import Split
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.auc import weighted_auc
+from sparseauc.core.intervals import influence, standard_error
 from sparseauc.fitting.sample import Fold, Sample
-from sparseauc.metrics.auc import weighted_auc
-from sparseauc.metrics.intervals import influence, standard_error
 
 MAX_K = 512
 _TIE = 1e-12

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sparseauc.errors import InputError
-from sparseauc.features.base import Features
-from sparseauc.features.fourier import RandomFeatures
-from sparseauc.features.scaling import ColumnStats
+from sparseauc.core.errors import InputError
+from sparseauc.families.fourier.features import RandomFeatures
+from sparseauc.families.linear.scaling import ColumnStats
+from sparseauc.model.features import Features
 from sparseauc.solvers.greedy import Greedy
 from sparseauc.solvers.registry import make_solver, parameter_names
 

@@ -1,1 +1,1 @@
-"""Compiled building blocks that several solvers share."""
+"""What compiled loops are written with: the `@kernel` decorator, and dense or sparse rows."""

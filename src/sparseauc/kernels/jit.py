@@ -18,7 +18,7 @@ from typing import Any
 
 import numba
 
-from sparseauc.runtime.digests import source_digest
+from sparseauc.core.digests import source_digest
 
 # Enough to vectorise sums. `nnan` and `ninf` stay off, so that divergence remains visible.
 FASTMATH = {"reassoc", "contract", "nsz", "arcp"}

@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
 from sparseauc.kernels.jit import FASTMATH
 
 Rows = Any

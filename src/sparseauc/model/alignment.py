@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from numbers import Real
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.errors import InputError
 from sparseauc.data.columns import name_key, shifted_from
-from sparseauc.errors import InputError
 
 
 def wrong_width(given: int, expected: int, owner: str) -> InputError:

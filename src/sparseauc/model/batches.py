@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.arrays import ArrowArray, Matrix
+from sparseauc.core.arrays import ArrowArray, Matrix
 from sparseauc.data.batches import FileBatches, SparseBatch
 from sparseauc.data.conversion import Text, Values
 from sparseauc.model.drift import Drift

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from sparseauc.linalg.newton import fit_logistic
+from sparseauc.solvers.linalg.newton import fit_logistic
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.errors import InputError
-from sparseauc.features.base import Features
-from sparseauc.features.blend import Blend
-from sparseauc.features.fourier import RandomFeatures
-from sparseauc.features.projections import Projections
-from sparseauc.features.scaling import Scaling
-from sparseauc.features.tables import Axis, Lookup, Tables
-from sparseauc.features.terms import TermFeatures
+from sparseauc.core.errors import InputError
+from sparseauc.families.blend.features import Blend
+from sparseauc.families.cosines.projections import Projections
+from sparseauc.families.cosines.terms import TermFeatures
+from sparseauc.families.fourier.features import RandomFeatures
+from sparseauc.families.linear.scaling import Scaling
+from sparseauc.families.tables.features import Axis, Lookup, Tables
+from sparseauc.model.features import Features
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
 

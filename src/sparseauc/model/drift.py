@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
+from sparseauc.core.errors import warn
 from sparseauc.data.columns import DATE, EMPTY
-from sparseauc.errors import warn
 from sparseauc.model.levels import UNSEEN
 from sparseauc.model.schema import Doubts, Schema
 

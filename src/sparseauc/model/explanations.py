@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix, Table
-from sparseauc.features.base import Features
-from sparseauc.features.documents import linear_inputs
-from sparseauc.features.projections import Projections
-from sparseauc.features.scaling import Scaling
+from sparseauc.core.arrays import Matrix, Table
+from sparseauc.core.limits import require_memory
+from sparseauc.families.cosines.documents import linear_inputs
+from sparseauc.families.cosines.projections import Projections
+from sparseauc.families.linear.scaling import Scaling
 from sparseauc.model.description import (
     Formula,
     Values,
@@ -21,10 +21,10 @@ from sparseauc.model.description import (
     evaluate,
     scaled_means,
 )
+from sparseauc.model.features import Features
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
-from sparseauc.runtime.limits import require_memory
 from sparseauc.solvers.boosting import shapley_values
 
 _CHUNK_CELLS = 2**19

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix
-from sparseauc.features.scaling import Scaling
+from sparseauc.core.arrays import Matrix
+from sparseauc.families.linear.scaling import Scaling
 from sparseauc.model.description import describe
 from sparseauc.model.explanations import (
     Explanation,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, log_expit, softmax
 
-from sparseauc.arrays import Matrix, Table
+from sparseauc.core.arrays import Matrix, Table
 from sparseauc.data.cells import Kind
 from sparseauc.data.columns import CATEGORY, DAYS, NUMBER, SECONDS, Column
 from sparseauc.data.dates import days_in_unit

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.features.base import Features
+from sparseauc.core.arrays import Matrix
 from sparseauc.model.calibration import Calibration
+from sparseauc.model.features import Features
 from sparseauc.solvers.base import Fit, State
 from sparseauc.solvers.registry import solver_class
 

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array
 
-from sparseauc.arrays import Frame, Matrix, Table
+from sparseauc.core.arrays import Frame, Matrix, Table
+from sparseauc.core.errors import InputError, warn
+from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import (
     CATEGORY,
     DATE,
@@ -25,11 +27,9 @@ from sparseauc.data.columns import (
 )
 from sparseauc.data.frames import column_at, column_numbers, distinct_values, infer_column
 from sparseauc.data.row_ids import row_id_columns
-from sparseauc.errors import InputError, warn
 from sparseauc.model.alignment import is_numbered, places_by_name, quick_places, wrong_width
 from sparseauc.model.levels import DENSE_LEVELS, Levels, count_levels, kept_levels
 from sparseauc.model.ranges import column_ranges
-from sparseauc.runtime.limits import require_memory
 
 Doubts = dict[int, dict[str, list[str]]]  # by column, values that fit several levels
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.special import expit
 
-from sparseauc.runtime.artifacts import atomic_path
+from sparseauc.core.artifacts import atomic_path
 
 _COLUMNS = 20
 _BLOCK_ROWS = 250_000

@@ -5,9 +5,9 @@ import sys
 import time
 from typing import Any
 
-from sparseauc.data.reading import Layout
+from sparseauc.data.layout import Layout
 from sparseauc.estimators import SparseAUCClassifier
-from sparseauc.estimators.model_files import read_model, write_model
+from sparseauc.model.files import read_model, write_model
 from sparseauc.sharding.plan import Plan
 
 _IMPORTED = time.process_time()

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.errors import InputError
 from sparseauc.data.labels import choose_positive, label_codes, mark_positive
-from sparseauc.data.reading import Layout
-from sparseauc.errors import InputError
+from sparseauc.data.layout import Layout
 from sparseauc.estimators import SparseAUCClassifier
-from sparseauc.features.base import Features
-from sparseauc.fitting.fixed import solve_moments
-from sparseauc.fitting.registry import fit_rankers
+from sparseauc.families.linear.fixed import solve_moments
+from sparseauc.families.registry import fit_rankers
 from sparseauc.fitting.sample import Sample
+from sparseauc.model.features import Features
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
 from sparseauc.moments import ClassMoments, class_moments

@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sparseauc.core.errors import InputError
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import EMPTY
 from sparseauc.data.conversion import Converter, frame_of
 from sparseauc.data.labels import count_labels, guess_label, label_codes
+from sparseauc.data.layout import Layout
 from sparseauc.data.parquet import open_parquet, parquet_batches
-from sparseauc.data.reading import Layout, Names, as_list, table_dataset
-from sparseauc.errors import InputError
-from sparseauc.features.scaling import ColumnStats
+from sparseauc.data.reading import Names, as_list, table_dataset
+from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.model.levels import MAX_LEVELS
 from sparseauc.model.schema import Schema
 

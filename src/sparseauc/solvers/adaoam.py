@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.pair_gradient import announce_rows, empty_statistics, pair_gradient
-from sparseauc.kernels.projections import dot
 from sparseauc.kernels.rows import Rows
 from sparseauc.solvers.base import Solver, State, StreamingSolver
+from sparseauc.solvers.loops.pair_gradient import announce_rows, empty_statistics, pair_gradient
+from sparseauc.solvers.loops.projections import dot
 from sparseauc.solvers.problem import Problem
 
 

@@ -15,8 +15,8 @@ from typing import Any, ClassVar, Literal, get_args, get_origin
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
 from sparseauc.solvers.problem import Problem, linear_scores
 
 State = dict[str, NDArray]

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
+from sparseauc.core.splits import folds, require_class_sizes
 from sparseauc.solvers.base import Fit, Solver, State
 from sparseauc.solvers.problem import Problem
-from sparseauc.splits import holdout
 
 
 def _lightgbm() -> Any:
@@ -44,7 +44,8 @@ class LightGBM(Solver):
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         lightgbm, seed = _lightgbm(), int(rng.integers(2**31))
-        train, valid = holdout(problem.positive, 0.2, seed)
+        require_class_sizes(problem.positive, 2, "early stopping")
+        train, valid = folds(problem.positive, min(5, *np.bincount(problem.positive)), seed)[0]
         settings = {
             "objective": "binary",
             "metric": "auc",

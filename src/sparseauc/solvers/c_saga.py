@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.projections import (
-    elastic_prox,
-)
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import (
     Fit,
     Solver,
+)
+from sparseauc.solvers.loops.projections import (
+    elastic_prox,
 )
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step

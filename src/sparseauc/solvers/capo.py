@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array, hstack
 
-from sparseauc.arrays import Matrix
-from sparseauc.features.fourier import spread
+from sparseauc.core.arrays import Matrix
 from sparseauc.solvers.base import (
     Fit,
     State,
 )
-from sparseauc.solvers.problem import Problem, as_matrix, linear_scores
+from sparseauc.solvers.problem import Problem, as_matrix, linear_scores, spread
 from sparseauc.solvers.svm_perf import SVMPerf
 
 _CHUNK_ROWS = 2048

@@ -11,31 +11,31 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.kernels.batches import batch_scores
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.losses import (
+from sparseauc.kernels.rows import Rows, row_add
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+    support_size,
+)
+from sparseauc.solvers.loops.batches import batch_scores
+from sparseauc.solvers.loops.losses import (
     pairwise_snapshot,
 )
-from sparseauc.kernels.projections import (
+from sparseauc.solvers.loops.projections import (
     FIRST_CUT,
     add,
     clip_norm,
     dot,
     keep_largest,
 )
-from sparseauc.kernels.rows import Rows, row_add
-from sparseauc.kernels.support import (
+from sparseauc.solvers.loops.support import (
     Panel,
     Support,
     is_crowded,
     support_scores,
     support_step,
     write_back,
-)
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-    support_size,
 )
 from sparseauc.solvers.problem import Problem, row_scores
 from sparseauc.solvers.steps import pairwise_step

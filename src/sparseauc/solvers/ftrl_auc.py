@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.losses import spam_slope
-from sparseauc.kernels.projections import (
-    clip,
-)
 from sparseauc.kernels.rows import Rows
 from sparseauc.solvers.base import State, StreamingSolver
+from sparseauc.solvers.loops.losses import spam_slope
+from sparseauc.solvers.loops.projections import (
+    clip,
+)
 from sparseauc.solvers.problem import Problem
 
 

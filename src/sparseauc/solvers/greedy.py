@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.linalg.covariances import Separation, from_rows, is_screened
-from sparseauc.linalg.newton import fit_logistic
-from sparseauc.linalg.selection import forward_selection
-from sparseauc.runtime.limits import require_memory
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.limits import require_memory
 from sparseauc.solvers.base import Fit, Solver, support_size
+from sparseauc.solvers.linalg.covariances import Separation, from_rows, is_screened
+from sparseauc.solvers.linalg.newton import fit_logistic
+from sparseauc.solvers.linalg.selection import forward_selection
 from sparseauc.solvers.problem import Problem
 
 # Gives a feature that separates the classes with no variance at all a finite weight.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 from sparseauc.solvers.base import (
     Fit,
     Solver,

@@ -6,29 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.kernels.batches import GROUP, accumulate_group, batch_scores, sweep_order
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.losses import logistic_slope
-from sparseauc.kernels.prefetch import prefetch_ahead
-from sparseauc.kernels.projections import (
+from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.base import (
+    Fit,
+    Solver,
+    support_size,
+)
+from sparseauc.solvers.loops.batches import GROUP, accumulate_group, batch_scores, sweep_order
+from sparseauc.solvers.loops.losses import logistic_slope
+from sparseauc.solvers.loops.prefetch import prefetch_ahead
+from sparseauc.solvers.loops.projections import (
     FIRST_CUT,
     add,
     clip_norm,
     keep_largest,
 )
-from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.kernels.support import (
+from sparseauc.solvers.loops.support import (
     Panel,
     Support,
     is_crowded,
     support_scores,
     support_step,
     write_back,
-)
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-    support_size,
 )
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import logistic_step

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.arrays import Matrix
-from sparseauc.errors import InputError
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, as_rows, row_add, row_dot
 
@@ -161,3 +161,13 @@ class RoundedProblem(Problem):
 
     def take(self, chosen: NDArray) -> "RoundedProblem":
         return RoundedProblem(self._multiples[chosen], self._unit, self.positive[chosen])
+
+
+def spread(X: Matrix) -> float:
+    """Root mean squared distance of the rows from their mean: the unit of `bandwidth`."""
+    if isinstance(X, np.ndarray):
+        variance = X.var(axis=0, dtype=np.float64).sum()
+    else:
+        X = X.astype(np.float64)
+        variance = X.multiply(X).sum() / X.shape[0] - np.square(np.asarray(X.mean(axis=0))).sum()
+    return float(np.sqrt(variance)) if variance > 0 else 1.0

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.projections import scale
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import State, StreamingSolver
+from sparseauc.solvers.loops.projections import scale
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import logistic_step, row_step
 

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
-from sparseauc.kernels.losses import (
-    pairwise_snapshot,
-)
-from sparseauc.kernels.projections import (
-    add,
-    elastic_prox,
-)
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import (
     Fit,
     Solver,
+)
+from sparseauc.solvers.loops.losses import (
+    pairwise_snapshot,
+)
+from sparseauc.solvers.loops.projections import (
+    add,
+    elastic_prox,
 )
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step

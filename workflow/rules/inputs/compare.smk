@@ -4,7 +4,7 @@ import time
 
 from sparseauc.experiments.comparison.folders import listed, result_folder
 from sparseauc.experiments.grids import axis_values, expand as expand_grid
-from sparseauc.runtime.digests import file_digest
+from sparseauc.core.digests import file_digest
 from sparseauc.solvers.registry import method_names
 
 COMPARE = config["compare"]

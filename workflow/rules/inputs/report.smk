@@ -126,7 +126,7 @@ def refresh_runs():
     if sources and (
         not target.exists() or max(map(os.path.getmtime, sources)) > target.stat().st_mtime
     ):
-        from sparseauc.runtime.artifacts import join_tables
+        from sparseauc.core.artifacts import join_tables
 
         join_tables(sources, target)
 

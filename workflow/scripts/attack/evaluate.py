@@ -6,8 +6,8 @@ from sparseauc.attack.devices import best_device
 from sparseauc.attack.images import Images, read_perturbations
 from sparseauc.attack.networks import Classifier
 from sparseauc.attack.target import Target
-from sparseauc.runtime.artifacts import write_table
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import write_table
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

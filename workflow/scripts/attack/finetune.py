@@ -9,9 +9,9 @@ from sparseauc.attack.finetune import finetune
 from sparseauc.attack.images import Images
 from sparseauc.attack.networks import Classifier
 from sparseauc.attack.target import Target
-from sparseauc.runtime.artifacts import write_table
-from sparseauc.runtime.digests import file_digest
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import write_table
+from sparseauc.core.digests import file_digest
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sparseauc.attack.images import split_images
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.experiments.jobs import Job, console, run
 
 
 def main(job: Job) -> None:

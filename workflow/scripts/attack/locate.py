@@ -3,7 +3,7 @@
 import os
 
 from sparseauc.attack.sources import Unavailable, find_images, find_weights
-from sparseauc.runtime.jobs import Job, console, record_lookup, run
+from sparseauc.experiments.jobs import Job, console, record_lookup, run
 
 
 def main(job: Job) -> None:

@@ -6,12 +6,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Frame
 from sparseauc.attack import summary
 from sparseauc.attack.images import Images, read_perturbations
 from sparseauc.attack.plan import AttackConfig, AttackRun, planned_runs
-from sparseauc.plots.style import log_axis, panels, save, slot_style
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.arrays import Frame
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.plots.style import log_axis, panels, save, slot_style
 
 EXAMPLES = 4
 # (network, run) -> the first seed's search and evaluation

@@ -13,9 +13,9 @@ from sparseauc.attack.plan import candidates
 from sparseauc.attack.projections import Budget
 from sparseauc.attack.search import MARKS, Checkpoint, search
 from sparseauc.attack.target import Target
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
-from sparseauc.runtime.digests import file_digest
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.digests import file_digest
+from sparseauc.experiments.jobs import Job, run
 
 
 def scored_images(job: Job, target: Target, split: str) -> ScoredImages:

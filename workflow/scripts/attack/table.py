@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from sparseauc.arrays import Frame
 from sparseauc.attack import summary
 from sparseauc.attack.plan import planned_runs
-from sparseauc.data.tables import write_formats
-from sparseauc.runtime.artifacts import read_metadata
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, console, run
 
 
 def notes(job: Job, runs: Frame) -> list[str]:

@@ -5,11 +5,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from sparseauc.core.auc import roc_auc
 from sparseauc.estimators import SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.experiments.datasets.prepared import Prepared, Run, read_prepared, read_runs
+from sparseauc.experiments.jobs import Job, progress_reporter, run
 from sparseauc.experiments.records import write_records
-from sparseauc.metrics.auc import roc_auc
-from sparseauc.runtime.jobs import Job, progress_reporter, run
 
 
 def measure(model: Any, name: str, data: Prepared, split: Run) -> dict[str, Any]:

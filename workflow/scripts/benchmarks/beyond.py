@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
-from sparseauc.metrics.intervals import gap_interval
-from sparseauc.plots.style import log_axis, method_style, panels, save
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.intervals import gap_interval
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.plots.style import log_axis, method_style, panels, save
 
 COLUMNS = [
     "method",

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
-from sparseauc.errors import InputError
-from sparseauc.metrics.ranks import rank_methods
-from sparseauc.plots.papers import unavailable
-from sparseauc.plots.ranks import critical_difference
-from sparseauc.plots.style import save
-from sparseauc.runtime.artifacts import read_tables
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_tables
+from sparseauc.core.errors import InputError
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, console, run
+from sparseauc.experiments.plots.papers import unavailable
+from sparseauc.experiments.plots.ranks import critical_difference
+from sparseauc.experiments.plots.style import save
+from sparseauc.experiments.reporting.ranks import rank_methods
 
 MEANS = {"auc": 4, "average_precision": 4}
 MEDIANS = {"inputs": 1, "bytes": 0, "fit_seconds": 3, "score_us_per_row": 2}

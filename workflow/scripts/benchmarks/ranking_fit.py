@@ -4,12 +4,12 @@ from importlib import import_module
 
 import pandas as pd
 
+from sparseauc.core.artifacts import write_table
+from sparseauc.core.digests import file_digest
+from sparseauc.core.errors import InputError
 from sparseauc.data.reading import read_dataset
-from sparseauc.errors import InputError
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.ranking.measures import measure
-from sparseauc.runtime.artifacts import write_table
-from sparseauc.runtime.digests import file_digest
-from sparseauc.runtime.jobs import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
 """Tabulate and draw the speed benchmarks."""
 
-from sparseauc.data.tables import write_formats
-from sparseauc.plots.style import log_axis, panels, save
-from sparseauc.runtime.artifacts import read_tables
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import read_tables
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.plots.style import log_axis, panels, save
 
 COLUMNS = [
     "work",

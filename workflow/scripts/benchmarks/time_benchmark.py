@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from sparseauc.core.artifacts import write_table
+from sparseauc.experiments.jobs import Job, console, progress_reporter, run
 from sparseauc.experiments.speed.harness import Datasets, Unavailable, rows
-from sparseauc.runtime.artifacts import write_table
-from sparseauc.runtime.jobs import Job, console, progress_reporter, run
 
 
 def main(job: Job) -> None:

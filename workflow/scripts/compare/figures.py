@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from sparseauc.errors import InputError
-from sparseauc.plots.style import log_axis, method_style, panels, save, slot_style
-from sparseauc.runtime.artifacts import read_metadata, read_table
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import read_metadata, read_table
+from sparseauc.core.errors import InputError
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.plots.style import log_axis, method_style, panels, save, slot_style
 
 # The papers' figures never show these kernels at once; they borrow free combinations.
 KERNEL_STYLES = {

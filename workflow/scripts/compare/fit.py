@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import write_table
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.comparison.cohort import Cohort, read_cohort
 from sparseauc.experiments.comparison.contenders import Tuned, tune_greedy, tune_solver
 from sparseauc.experiments.halving import Rung
-from sparseauc.runtime.artifacts import write_table
-from sparseauc.runtime.jobs import Job, console, progress_reporter, run
+from sparseauc.experiments.jobs import Job, console, progress_reporter, run
 
 
 def tuned_model(cohort: Cohort, search: dict[str, Any], limits: dict[str, Any]) -> Tuned:

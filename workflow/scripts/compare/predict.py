@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from sparseauc.core.errors import InputError
 from sparseauc.data.reading import read_dataset
-from sparseauc.data.tables import write_formats
-from sparseauc.errors import InputError
+from sparseauc.deploy.tables import write_formats
 from sparseauc.estimators import load
 from sparseauc.experiments.comparison.cohort import read_layout
-from sparseauc.runtime.jobs import Job, run, shown_warnings
+from sparseauc.experiments.jobs import Job, run, shown_warnings
 
 
 def main(job: Job) -> None:

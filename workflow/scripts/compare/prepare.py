@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sparseauc.experiments.comparison.cohort import make_cohort, write_cohort
 from sparseauc.experiments.comparison.folders import remove_outdated
-from sparseauc.runtime.jobs import Job, console, run, shown_warnings
+from sparseauc.experiments.jobs import Job, console, run, shown_warnings
 
 
 def main(job: Job) -> None:

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from sparseauc.data.tables import write_formats
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import atomic_path, read_metadata, read_table
+from sparseauc.core.auc import recall_at_budget, roc_auc
+from sparseauc.core.errors import InputError
+from sparseauc.core.intervals import auc_interval, gap_interval
+from sparseauc.deploy.tables import write_formats
 from sparseauc.estimators import load
 from sparseauc.experiments.comparison.cohort import Cohort, read_cohort
 from sparseauc.experiments.comparison.folders import remove_outdated
-from sparseauc.metrics.auc import recall_at_budget, roc_auc
-from sparseauc.metrics.intervals import auc_interval, gap_interval
+from sparseauc.experiments.jobs import Job, console, run
 from sparseauc.model.importances import feature_importances, some_rows
 from sparseauc.model.schema import as_table
-from sparseauc.runtime.artifacts import atomic_path, read_metadata, read_table
-from sparseauc.runtime.jobs import Job, console, run
 
 LEGEND = (
     "Rows are in order of validation AUC, which chose the best model; the measures after it are on "

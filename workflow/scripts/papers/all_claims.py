@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from sparseauc.data.tables import write_formats
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

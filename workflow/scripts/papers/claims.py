@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_tables
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.protocol import Section
 from sparseauc.experiments.records import with_derived
 from sparseauc.experiments.reporting.claims import judge
-from sparseauc.runtime.artifacts import read_tables
-from sparseauc.runtime.jobs import Job, run
 
 RULE = "A claim holds if it passes in every case, and partly if it passes in at least half."
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.protocol import Section
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
-from sparseauc.runtime.jobs import Job, run
 
 LEADING = [
     "experiment",

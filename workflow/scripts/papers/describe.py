@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from sparseauc.errors import InputError
-from sparseauc.runtime.artifacts import read_metadata, write_table
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.core.artifacts import read_metadata, write_table
+from sparseauc.core.errors import InputError
+from sparseauc.experiments.jobs import Job, console, run
 
 FALLBACK = "a stand-by from scikit-learn, because none of the paper's datasets could be had"
 

@@ -1,9 +1,9 @@
 """Download one dataset, recording a failure instead of stopping the other datasets."""
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.datasets.catalogue import cached_paths
 from sparseauc.experiments.datasets.sources import download
-from sparseauc.runtime.jobs import Job, console, record_lookup, run
+from sparseauc.experiments.jobs import Job, console, record_lookup, run
 
 
 def main(job: Job) -> None:

@@ -1,10 +1,10 @@
 """Draw a Fourier map for each seed."""
 
+from sparseauc.core.artifacts import read_metadata, read_table
 from sparseauc.experiments.datasets.prepared import write_maps
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.protocol import fourier_size
-from sparseauc.features.fourier import FourierMap
-from sparseauc.runtime.artifacts import read_metadata, read_table
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.families.fourier.maps import FourierMap
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
 """Count the datasets that are at hand after the downloads."""
 
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.experiments.jobs import Job, console, run
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 """Draw one figure of a paper and store the rows behind it."""
 
+from sparseauc.core.artifacts import read_tables, write_table
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.plots import papers as figures
+from sparseauc.experiments.plots.style import save
 from sparseauc.experiments.records import with_derived
 from sparseauc.experiments.reporting.specs import MEASURES
-from sparseauc.plots import papers as figures
-from sparseauc.plots.style import save
-from sparseauc.runtime.artifacts import read_tables, write_table
-from sparseauc.runtime.jobs import Job, run
 
 
 def main(job: Job) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sparseauc.runtime.artifacts import write_text
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import write_text
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

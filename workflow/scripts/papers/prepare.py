@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sparseauc.errors import InputError
+from sparseauc.core.digests import file_digest
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.datasets.prepared import Prepared, write_dataset
-from sparseauc.runtime.digests import file_digest
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.experiments.jobs import Job, run
 
 
 def read_markers(path: str, n_features: int) -> dict[str, Any]:

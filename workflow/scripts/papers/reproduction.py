@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sparseauc.data.tables import write_formats
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Join the runs of every finished experiment."""
 
-from sparseauc.runtime.artifacts import join_tables
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.core.artifacts import join_tables
+from sparseauc.experiments.jobs import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,10 +1,10 @@
 """Draw the training and test rows of every run."""
 
-from sparseauc.errors import InputError
+from sparseauc.core.artifacts import read_metadata, read_table
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.datasets.prepared import write_runs
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.task import make_runs
-from sparseauc.runtime.artifacts import read_metadata, read_table
-from sparseauc.runtime.jobs import Job, run
 
 
 def main(job: Job) -> None:

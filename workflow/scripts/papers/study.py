@@ -3,10 +3,10 @@
 import json
 from itertools import islice
 
+from sparseauc.core.artifacts import read_tables
+from sparseauc.experiments.jobs import Job, progress_reporter, run
 from sparseauc.experiments.records import load_tasks, title, trials_of, write_records
 from sparseauc.experiments.studies import run_study
-from sparseauc.runtime.artifacts import read_tables
-from sparseauc.runtime.jobs import Job, progress_reporter, run
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Write one table of a paper in every format."""
 
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.reporting.tables import TABLE_KINDS
-from sparseauc.runtime.jobs import Job, run
 
 
 def main(job: Job) -> None:

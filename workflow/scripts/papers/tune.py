@@ -3,9 +3,9 @@
 import json
 import logging
 
+from sparseauc.core.artifacts import read_tables
+from sparseauc.experiments.jobs import Job, console, progress_reporter, run
 from sparseauc.experiments.records import load_tasks, title, trials_of, write_records
-from sparseauc.runtime.artifacts import read_tables
-from sparseauc.runtime.jobs import Job, console, progress_reporter, run
 
 
 def main(job: Job) -> None:

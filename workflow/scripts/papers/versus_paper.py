@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
+from sparseauc.core.arrays import Frame
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.records import UNAVAILABLE, load_runs
-from sparseauc.metrics.significance import deviation, values_of, win_tie_loss
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.experiments.reporting.significance import deviation, values_of, win_tie_loss
 
 TOLERANCE = {"auc": 0.01, "f1": 0.02, "jaccard": 0.02, "zero_weights_pct": 2.0}
 RULE = (

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparseauc.estimators.model_files import read_model
-from sparseauc.runtime.jobs import Job, run
-from sparseauc.runtime.limits import require_memory
+from sparseauc.core.limits import require_memory
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.model.files import read_model
 from sparseauc.sharding.parts import estimator, write_part
 from sparseauc.sharding.plan import adaptive_features
 

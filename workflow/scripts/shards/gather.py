@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from sparseauc.data.tables import write_formats
-from sparseauc.estimators.model_files import read_model
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.deploy.tables import write_formats
+from sparseauc.experiments.jobs import Job, console, run
+from sparseauc.model.files import read_model
 from sparseauc.sharding.parts import cost, estimator, read_plan
 from sparseauc.sharding.plan import gathered_model
 

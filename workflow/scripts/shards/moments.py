@@ -1,7 +1,7 @@
 """One shard's class moments."""
 
-from sparseauc.estimators.model_files import read_model
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.experiments.jobs import Job, run
+from sparseauc.model.files import read_model
 from sparseauc.sharding.parts import read_plan, write_part
 
 

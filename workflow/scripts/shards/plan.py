@@ -1,8 +1,8 @@
 """Merge the surveys into the positive class, the categories and the scaling of all shards."""
 
-from sparseauc.data.reading import Layout
-from sparseauc.estimators.model_files import read_model
-from sparseauc.runtime.jobs import Job, console, run
+from sparseauc.data.layout import Layout
+from sparseauc.experiments.jobs import Job, console, run
+from sparseauc.model.files import read_model
 from sparseauc.sharding.parts import write_part
 from sparseauc.sharding.plan import Plan
 from sparseauc.sharding.survey import Survey

@@ -1,6 +1,6 @@
 """Draw one shard's part of the sample on which adaptive features are learned."""
 
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.sharding.parts import read_plan, write_part
 
 

@@ -1,6 +1,6 @@
 """Count one shard's labels and categories, and take the statistics for scaling."""
 
-from sparseauc.runtime.jobs import Job, run
+from sparseauc.experiments.jobs import Job, run
 from sparseauc.sharding.parts import write_part
 from sparseauc.sharding.survey import shared_layout, survey_shard
 

@@ -13,7 +13,7 @@ from sparseauc.attack.csht import CSHT, DivergenceError
 from sparseauc.attack.methods.base import Attack, AttackProblem
 from sparseauc.attack.plan import keeps_row_gradients
 from sparseauc.attack.reference import Reference
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 
 
 class _AUCAttack(Attack):

@@ -10,9 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix
-from sparseauc.data.reading import Layout, read_dataset
-from sparseauc.errors import InputError, warn
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.artifacts import read_metadata
+from sparseauc.core.errors import InputError, warn
+from sparseauc.core.splits import Split, capped_rows
+from sparseauc.data.holdout import Strata, split_off_test, validation_folds
+from sparseauc.data.layout import Layout
+from sparseauc.data.reading import read_dataset
 from sparseauc.experiments.datasets.prepared import (
     Prepared,
     Run,
@@ -21,8 +25,6 @@ from sparseauc.experiments.datasets.prepared import (
     write_dataset,
     write_runs,
 )
-from sparseauc.runtime.artifacts import read_metadata
-from sparseauc.splits import Split, Strata, capped_rows, split_off_test, validation_folds
 
 _LEAST_TUNING_ROWS = 500  # of each class, where the file has them
 

@@ -10,6 +10,8 @@ from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.base import clone
 
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.splits import capped_rows
 from sparseauc.estimators import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.experiments.comparison.cohort import Cohort
@@ -17,13 +19,11 @@ from sparseauc.experiments.design import solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, Trial, halve
 from sparseauc.experiments.protocol import fourier_size
-from sparseauc.fitting.fixed import FixedFitter
+from sparseauc.families.linear.fixed import FixedFitter
 from sparseauc.fitting.sample import fold_of
-from sparseauc.metrics.auc import roc_auc
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.schema import Schema, as_table
 from sparseauc.solvers.problem import Problem
-from sparseauc.splits import capped_rows
 
 _LEAST_ROWS = 500  # of each class, where rows are capped
 

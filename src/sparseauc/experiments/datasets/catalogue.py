@@ -64,7 +64,7 @@ def download_obstacle(entry: Entry, offline: bool) -> str | None:
         return "it has no direct download"
     if offline:
         return "`offline` is set"
-    from sparseauc.runtime.downloads import host_obstacle
+    from sparseauc.experiments.downloads import host_obstacle
 
     return host_obstacle(entry["urls"][0])
 

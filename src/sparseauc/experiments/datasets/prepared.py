@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
 from sparseauc.experiments.datasets.synthetic import shifted_gaussians
-from sparseauc.features.fourier import FourierMap
-from sparseauc.runtime.artifacts import read_metadata, read_table, write_table
+from sparseauc.families.fourier.maps import FourierMap
 
 
 @dataclass(frozen=True)

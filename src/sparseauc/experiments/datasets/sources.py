@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.delimited import read_delimited
 from sparseauc.data.libsvm import read_libsvm
-from sparseauc.errors import InputError, unknown_name
 from sparseauc.experiments.datasets.catalogue import Entry, cached_paths
 
 
@@ -115,7 +115,7 @@ def download(
     A file that is there already, as another entry's, is left untouched. Returns the SHA-256 of
     what each URL served.
     """
-    from sparseauc.runtime.downloads import download_file
+    from sparseauc.experiments.downloads import download_file
 
     Path(cache_dir).mkdir(parents=True, exist_ok=True)
     targets, digests = cached_paths(entry, cache_dir), {}

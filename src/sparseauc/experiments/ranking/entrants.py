@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.data.holdout import holdout
 from sparseauc.estimators import SparseAUCClassifier, SparseAUCClassifierCV
-from sparseauc.splits import holdout
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.splits import Split, capped_rows
 from sparseauc.experiments.ranking.entrants import ENTRANTS
-from sparseauc.metrics.auc import roc_auc
-from sparseauc.splits import Split, capped_rows
 
 _TESTED_POSITIVES = 400
 _SLOW_TO_FIT = ("CatBoost", "EBM")  # and with nothing to compile

@@ -10,12 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
 from sparseauc.experiments.protocol import Section
+from sparseauc.experiments.reporting.convergence import Descent, describe_descent
+from sparseauc.experiments.reporting.ranks import holm, rank_methods
+from sparseauc.experiments.reporting.significance import (
+    mean_scores,
+    paired_outcome,
+    values_of,
+    win_tie_loss,
+)
 from sparseauc.experiments.reporting.specs import MEASURES
-from sparseauc.metrics.convergence import Descent, describe_descent
-from sparseauc.metrics.ranks import holm, rank_methods
-from sparseauc.metrics.significance import mean_scores, paired_outcome, values_of, win_tie_loss
 
 _RUN = ["dataset", "method", "seed", "fold"]
 _SHOWN = 4  # with more cases than this, the evidence gives the best and the worst

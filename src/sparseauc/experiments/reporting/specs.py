@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from sparseauc.errors import InputError
+from sparseauc.core.errors import InputError
 from sparseauc.experiments.protocol import Section, require_known
 from sparseauc.solvers.registry import method_names
 
@@ -57,7 +57,7 @@ MEASURES = (
 
 _EXPERIMENTS, _TRACE, _SWEEP = "experiments", "a study with `trace`", "a study with `sweep`"
 _BOTH = "a study with `trace` and `sweep`"
-# Each is a function of sparseauc.plots.papers, with what it draws from.
+# Each is a function of sparseauc.experiments.plots.papers, with what it draws from.
 FIGURE_KINDS = {
     "curves": _TRACE,
     "oracle_calls": _TRACE,

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sparseauc.arrays import Frame
-from sparseauc.data.tables import write_formats
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import read_metadata
+from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.protocol import Section, uses_fourier
 from sparseauc.experiments.records import UNAVAILABLE, load_runs
-from sparseauc.experiments.reporting.specs import MEASURES
-from sparseauc.metrics.ranks import rank_methods
-from sparseauc.metrics.significance import (
+from sparseauc.experiments.reporting.ranks import rank_methods
+from sparseauc.experiments.reporting.significance import (
     deviation,
     leaders,
     mean_scores,
@@ -21,7 +21,7 @@ from sparseauc.metrics.significance import (
     values_of,
     win_tie_loss,
 )
-from sparseauc.runtime.artifacts import read_metadata
+from sparseauc.experiments.reporting.specs import MEASURES
 
 _MARKS = {1: " •", 0: "", -1: " ◦"}
 

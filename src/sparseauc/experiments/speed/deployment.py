@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sparseauc.core.auc import roc_auc
 from sparseauc.estimators import SparseAUCClassifier
 from sparseauc.estimators.predictions import predictions, write_predictions
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
 from sparseauc.experiments.speed.selectors import peer_module
-from sparseauc.metrics.auc import roc_auc
 from sparseauc.solvers.boosting import LightGBM
 from sparseauc.solvers.problem import Problem
 

@@ -19,8 +19,8 @@ from typing import Any
 import psutil
 from threadpoolctl import threadpool_limits
 
+from sparseauc.data.holdout import holdout
 from sparseauc.experiments.datasets.prepared import read_prepared
-from sparseauc.splits import holdout
 
 
 class Unavailable(Exception):

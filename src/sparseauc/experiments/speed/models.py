@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import ssyrk
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.auc import roc_auc
+from sparseauc.core.threads import thread_count
 from sparseauc.estimators import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets, Unavailable
 from sparseauc.experiments.speed.selectors import fit_greedy, greedy_tall, greedy_wide, peer_module
-from sparseauc.metrics.auc import roc_auc
 from sparseauc.moments import class_moments
-from sparseauc.runtime.threads import thread_count
 from sparseauc.solvers.boosting import LightGBM
 from sparseauc.solvers.problem import Problem
 

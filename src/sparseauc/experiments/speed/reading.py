@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sparseauc import SparseAUCClassifier, read_dataset
-from sparseauc.arrays import Frame
+from sparseauc.core.arrays import Frame
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
 
 _CALLS = 200

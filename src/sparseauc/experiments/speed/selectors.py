@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.auc import roc_auc
 from sparseauc.estimators import SparseAUCClassifier
 from sparseauc.experiments.design import Design, Representation
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets, Unavailable
-from sparseauc.features.fourier import FourierMap
-from sparseauc.features.scaling import ColumnStats
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.solvers.greedy import Greedy
 from sparseauc.solvers.problem import Problem
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sparseauc.arrays import Matrix
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.auc import roc_auc
 from sparseauc.experiments.design import Design, Representation, fit_scaling
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
-from sparseauc.features.fourier import FourierMap
-from sparseauc.metrics.auc import roc_auc
+from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit, support_size
 from sparseauc.solvers.csht import CSHT
 from sparseauc.solvers.problem import Problem, linear_scores

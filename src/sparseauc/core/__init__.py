@@ -1,0 +1,1 @@
+"""What every layer needs: errors, threads, limits, artifacts, splits and AUC."""

@@ -1,0 +1,201 @@
+"""A model as an ONNX graph. Every value is a column of shape (rows, 1), in double precision."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from sparseauc import __version__
+from sparseauc.core.errors import InputError
+from sparseauc.deploy.plan import Source, plan
+from sparseauc.families.tables.features import Axis, Lookup
+from sparseauc.model.description import Curve, Formula, Line, Signal
+from sparseauc.model.model import Model
+
+_OPSETS = {"": 17, "ai.onnx.ml": 3}
+_IR_VERSION = 8  # that of these operator sets; a newer one would shut out older runtimes
+_OUTPUT = "probability"
+_UNSEEN, _GAP = -1, -2  # codes
+
+Operand = str | ArrayLike  # the name of a value, or a constant
+
+
+class _Graph:
+    """Nodes and constants, under names that no input has."""
+
+    def __init__(self, taken: Sequence[str]) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self.prefix = "_"
+        while any(name.startswith(self.prefix) for name in taken):
+            self.prefix += "_"
+        self.values: dict[int, str] = {}  # numbers with NaN for a gap, or a category's codes
+        self._bins: dict[tuple[int, bytes], str] = {}
+
+    def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
+        """Add a node, and return the name of its result."""
+        names = [x if isinstance(x, str) else self._constant(x) for x in operands]
+        result = f"{self.prefix}{operator}{len(self.nodes)}"
+        domain = "ai.onnx.ml" if operator == "LabelEncoder" else ""
+        self.nodes.append(
+            helper.make_node(operator, names, [result], None, None, domain, **attributes)
+        )
+        return result
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"{self.prefix}constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def read(self, j: int, source: Source, name: str) -> None:
+        """Take raw column j from the value `name`."""
+        if source.kind != "category":
+            unit = np.nan if source.kind == "empty" else source.seconds
+            self.values[j] = name if unit == 1 else self("Div", name, unit)
+            return
+        codes = {text: code for text, code in source.codes.items() if code != _UNSEEN}
+        numbers = [_GAP if np.isnan(code) else int(code) for code in codes.values()]
+        self.values[j] = self(
+            "LabelEncoder",
+            name,
+            keys_strings=list(codes),
+            values_int64s=numbers,
+            default_int64=_UNSEEN,
+        )
+
+    def _bin(self, axis: Axis) -> str:
+        key, x = (axis.column, axis.cuts.tobytes()), self.values[axis.column]
+        if key in self._bins:
+            return self._bins[key]
+        if axis.is_category:
+            listed = [_GAP, *map(int, axis.cuts)]
+            places = [axis.size - 1, *range(axis.cuts.size)]
+            bins = self._places(x, listed, places, axis.cuts.size)
+        else:
+            passed = self("Greater", x, np.append(axis.cuts, np.inf))
+            bins = self("ReduceSum", self("Cast", passed, to=TensorProto.INT64), [1])
+            bins = self("Where", self._is_gap(x), axis.size - 1, bins)
+        self._bins[key] = bins
+        return bins
+
+    def _places(self, x: str, keys: Sequence[int], places: Sequence[int], default: int) -> str:
+        return self(
+            "LabelEncoder", x, keys_int64s=keys, values_int64s=places, default_int64=default
+        )
+
+    def _is_gap(self, x: str) -> str:
+        return self("IsNaN", self("Cast", x, to=TensorProto.FLOAT))  # older runtimes lack double's
+
+    def signal(self, signal: Signal) -> str:
+        """The value of a signal."""
+        if isinstance(signal, Lookup):
+            cells = self._bin(signal.axes[0])
+            for axis in signal.axes[1:]:
+                cells = self("Add", self("Mul", cells, axis.size), self._bin(axis))
+            if size := signal.keys.size:
+                cells = self._places(cells, signal.keys.tolist(), list(range(size)), size)
+            return self("Gather", signal.values.astype(np.float64), cells)
+        x = self.values[signal.column]
+        value: Operand
+        if isinstance(signal, Line):
+            gap, value = 0.0, self("Mul", self("Sub", x, signal.mean), signal.slope)
+        else:
+            gap, value = signal.gap, self._curve(signal, x)
+        return self("Where", self._is_gap(x), gap, value)
+
+    def _curve(self, curve: Curve, x: str) -> Operand:
+        knots, levels = curve.knots, curve.levels
+        if knots.size == 1:
+            return levels[0]
+        scaled = self("Div", self("Sub", x, curve.centre), curve.scale)
+        single = self("Cast", scaled, to=TensorProto.FLOAT)
+        # Clipped in single precision, where no optimiser can drop the rounding as a needless cast.
+        ends = knots.astype(np.float32)
+        clipped = self("Min", self("Max", single, ends[:-1]), ends[1:])
+        ramps = self("Sub", self("Cast", clipped, to=TensorProto.DOUBLE), knots[:-1])
+        slopes = np.diff(levels) / np.diff(knots)
+        return self("Add", self("MatMul", ramps, slopes[:, None]), levels[0])
+
+    def _side_by_side(self, signals: Sequence[Signal]) -> str:
+        return self("Concat", *map(self.signal, signals), axis=1)
+
+    def log_odds(self, formula: Formula, zeros: str) -> str:
+        """The formula's value."""
+        total = self("Add", zeros, float(formula.intercept))
+        if formula.terms:
+            total = self("Add", total, self("ReduceSum", self._side_by_side(formula.terms), [1]))
+        if formula.signals:
+            frequencies = formula.frequencies.toarray().T / (2 * np.pi)
+            turns = self("MatMul", self._side_by_side(formula.signals), frequencies)
+            turns = self("Add", turns, formula.phases / (2 * np.pi))
+            # Many runtimes have Cos in single precision only, which suffices within half a turn.
+            angles = self("Mul", self("Sub", turns, self("Round", turns)), 2 * np.pi)
+            cosines = self("Cos", self("Cast", angles, to=TensorProto.FLOAT))
+            cosines = self("Cast", cosines, to=TensorProto.DOUBLE)
+            total = self("Add", total, self("MatMul", cosines, formula.amplitudes[:, None]))
+        return total
+
+
+def _inputs(model: Model, sources: Mapping[int, Source]) -> list[ValueInfoProto]:
+    if _takes_matrix(model):
+        shape: list[str | int] = ["rows", model.schema.n_columns]
+        return [helper.make_tensor_value_info("X", TensorProto.DOUBLE, shape)]
+    inputs = []
+    for source in sources.values():
+        if source.name in ("", _OUTPUT):
+            raise InputError(f"cannot export to ONNX: an input cannot be named {source.name!r}.")
+        kind = TensorProto.STRING if source.kind == "category" else TensorProto.DOUBLE
+        inputs.append(helper.make_tensor_value_info(source.name, kind, ["rows", 1], source.kind))
+    return inputs
+
+
+def _takes_matrix(model: Model) -> bool:
+    return model.schema.names is None and not model.schema.levels
+
+
+def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
+    """The graph that gives the model's probabilities.
+
+    Parameters
+    ----------
+    model : Model
+    threshold : float, optional
+        For the graph's metadata.
+
+    Returns
+    -------
+    onnx.ModelProto
+    """
+    formulas, sources = plan(model)
+    if not (inputs := _inputs(model, sources)):
+        raise InputError("cannot export to ONNX: the model is a constant, and reads no column.")
+    graph = _Graph([value.name for value in inputs])
+    for j, source in sources.items():
+        graph.read(
+            j, source, graph("Gather", "X", [j], axis=1) if _takes_matrix(model) else source.name
+        )
+    n_rows = graph("Shape", inputs[0].name, end=1)
+    zeros = graph("Expand", np.zeros((1, 1)), graph("Concat", n_rows, [1], axis=0))
+    odds = graph("Concat", *(graph.log_odds(formula, zeros) for formula in formulas), axis=1)
+    against = graph("Exp", graph("Min", graph("Neg", odds), 700.0))
+    result = graph("Div", 1.0, graph("Add", against, 1.0))
+    if len(formulas) == 1:
+        result, shape = graph("Squeeze", result, [1]), ["rows"]
+    else:
+        result = graph("Div", result, graph("ReduceSum", result, [1]))
+        shape = ["rows", len(formulas)]  # type: ignore[list-item]
+    graph.nodes.append(helper.make_node("Identity", [result], [_OUTPUT]))
+    output = helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, shape)
+    proto = helper.make_model(
+        helper.make_graph(graph.nodes, "sparseauc", inputs, [output], graph.constants),
+        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="sparseauc",
+        producer_version=__version__,
+    )
+    about = {"classes": json.dumps(list(map(str, model.classes.tolist())))}
+    helper.set_model_props(proto, about | ({"threshold": repr(threshold)} if threshold else {}))
+    return proto

@@ -1,0 +1,258 @@
+"""Pictures of what a model does with some rows. Each function draws on the given axes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+from scipy import sparse
+
+from sparseauc.core.arrays import Table
+from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.families.tables.features import Axis, Lookup
+from sparseauc.model.description import Formula, Values, columns_of, describe, evaluate, obstacle
+from sparseauc.model.explanations import Explanation, explain_encoded
+from sparseauc.model.model import Model
+from sparseauc.model.schema import Schema
+
+RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
+_LEVELS = 12  # shown, the most frequent first
+_DOTS = 600
+_DESCRIBED_FEATURES = 4096
+_SHARE = "Log-odds added"
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Some rows as one ranker of a model reads and explains them."""
+
+    schema: Schema  # of the model's inputs alone, to which every position here refers
+    names: dict[int, str]
+    explanation: Explanation
+    values: Values
+    formula: Formula | None
+
+    @classmethod
+    def of(cls, model: Model, X: Table, target: int = 0) -> Self:
+        """Explain the raw rows `X`."""
+        schema, ranker = model.narrowed.schema, model.narrowed.rankers[target]
+        coded = model.read(X).values
+        explanation = explain_encoded(schema, ranker, schema.expand(coded))
+        columns, block = explanation.columns.tolist(), coded[:, explanation.columns]
+        block = block.toarray() if sparse.issparse(block) else block
+        is_plain = not obstacle(ranker) and ranker.features.size <= _DESCRIBED_FEATURES
+        return cls(
+            schema,
+            {j: model.input_names[j] for j in columns},
+            explanation,
+            dict(zip(columns, np.ascontiguousarray(block.T, np.float64), strict=True)),
+            describe(schema, ranker) if is_plain else None,
+        )
+
+    def find(self, name: str | int) -> int:
+        """The position of an input, given its name or, if it has none, its number."""
+        places = {text: j for j, text in self.names.items()}
+        for text in (str(name), f"x{name}")[: 1 + (self.schema.names is None)]:
+            if text in places:
+                return places[text]
+        raise InputError(unknown_name("input", str(name), list(places)[:200]))
+
+    def shares(self, j: int) -> NDArray[np.float64]:
+        """What column j adds to each row's log-odds."""
+        return self.explanation.contributions[:, np.searchsorted(self.explanation.columns, j)]
+
+    def pairs(self) -> dict[tuple[int, ...], Lookup]:
+        """The tables over two columns, those that vary most on these rows first."""
+        terms = self.formula.terms if self.formula else []
+        tables = [term for term in terms if isinstance(term, Lookup) and len(term.axes) == 2]
+        tables.sort(key=lambda table: -evaluate(table, self.values).std())
+        return {columns_of(table): table for table in tables}
+
+    def text(self, j: int, value: float) -> str:
+        """A value of column j, as the user would write it."""
+        kind = self.schema.kind(j)
+        if kind == "category" and value >= 0:
+            return self.schema.levels[str(j)][int(value)]
+        if kind == "category" and value < 0:
+            return "(unseen)"
+        if np.isnan(value):
+            return "(gap)"
+        if kind == "boolean" and value in (0, 1):
+            return str(bool(value))
+        if kind == "date":
+            return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
+        return number_text(value) + " days" * (kind == "duration")
+
+
+def number_text(value: float) -> str:
+    """Four significant digits, or all those before the point."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _literal(text: str, width: int = 32) -> str:
+    """Short enough for an axis, and never read as mathematics."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return (text if len(text) <= width else f"{text[: width - 1]}…").replace("$", r"\$")
+
+
+def _label(ax: Axes, **labels: str) -> Axes:
+    ax.set(**labels)
+    ax.spines[["top", "right"]].set_visible(False)
+    # `_literal`'s escapes need the parser, whatever the user's settings.
+    for text in (ax.xaxis.label, ax.yaxis.label, ax.title):
+        text.set_parse_math(True)
+    return ax
+
+
+def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = None) -> None:
+    colours = colour or np.where(lengths > 0, RAISES, LOWERS)
+    ax.barh(np.arange(len(labels)), lengths, 0.7, color=colours)
+    ax.set_yticks(np.arange(len(labels)), labels, parse_math=True)
+    ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    ax.axvline(0, color=PLAIN, linewidth=0.8)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def plot_importance(ax: Axes, names: list[str], shares: NDArray, top: int) -> Axes:
+    """Bars for the `top` columns that have a share."""
+    order = np.argsort(-shares, kind="stable")[: min(top, np.count_nonzero(shares))]
+    _bars(ax, [_literal(names[j]) for j in order], shares[order], LOWERS)
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    return _label(ax, xlabel="Share of the variation in log-odds")
+
+
+def plot_reasons(ax: Axes, rows: Explained, row: int, top: int) -> Axes:
+    """Bars for what the `top` inputs add to one row's log-odds."""
+    baseline, columns, contributions = rows.explanation
+    shares = contributions[row]
+    order = np.argsort(-np.abs(shares), kind="stable")
+    shown, others = order[:top][np.argsort(-shares[order[:top]], kind="stable")], order[top:]
+    labels = [
+        f"{_literal(rows.names[j], 24)} = {_literal(rows.text(j, rows.values[j][row]), 20)}"
+        for j in columns[shown].tolist()
+    ]
+    rest = [shares[others].sum()] if others.size else []
+    _bars(ax, labels + [f"{others.size} more"] * len(rest), np.r_[shares[shown], rest])
+    before, after = (
+        f"{np.exp(-np.logaddexp(0, -x)):.1%}" for x in baseline + np.r_[0, shares.sum()]
+    )
+    return _label(ax, xlabel=_SHARE, title=f"Probability {after}\nBaseline {before}")
+
+
+def _own_terms(rows: Explained, j: int, x: NDArray) -> NDArray | None:
+    """What column j adds by itself at the values `x`, if the model is a sum of terms."""
+    if rows.formula is None or rows.formula.signals:
+        return None
+    own = [evaluate(term, {j: x}) for term in rows.formula.terms if columns_of(term) == (j,)]
+    return np.sum(own, axis=0) if own else None
+
+
+def _frequent(x: NDArray, most: int) -> tuple[NDArray, NDArray]:
+    """The most frequent values, NaN among them, and the rows that hold each."""
+    values, counts = np.unique(x, return_counts=True)
+    values = values[np.argsort(-counts, kind="stable")[:most]]
+    return values, (x == values[:, None]) | (np.isnan(x) & np.isnan(values[:, None]))
+
+
+def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
+    """What column j adds to the log-odds, against its value and over its distribution."""
+    x, shares = rows.values[j], rows.shares(j)
+    if rows.schema.kind(j) not in ("category", "boolean") and not np.isnan(x).all():
+        return _number_shape(ax, rows, j)
+    levels, members = _frequent(x, _LEVELS)
+    heights = _own_terms(rows, j, levels)
+    heights = members @ shares / members.sum(axis=1) if heights is None else heights
+    order = np.argsort(-heights, kind="stable")
+    labels = [
+        f"{_literal(rows.text(j, levels[at]), 20)} ({members[at].mean():.0%})" for at in order
+    ]
+    _bars(ax, labels, heights[order])
+    hidden = np.unique(x).size - levels.size
+    title = _literal(rows.names[j], 24) + f"\nand {hidden:,} rarer levels" * (hidden > 0)
+    return _label(ax, xlabel=_SHARE, title=title)
+
+
+def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
+    is_gap = np.isnan(rows.values[j])
+    x, shares = rows.values[j][~is_gap], rows.shares(j)[~is_gap]
+    low, high = np.quantile(x, [0.005, 0.995], method="nearest")
+    low, high = (low, high) if low < high else (x.min() - 0.5, x.max() + 0.5)
+    is_count = high - low <= 100 and not np.any(x % 1)
+    low, high = (low - 0.5, high + 0.5) if is_count else (low, high)
+    inside = (x >= low) & (x <= high)
+
+    counts, edges = np.histogram(x, round(high - low) if is_count else 40, (low, high))
+    ax.stairs(
+        0.25 * counts / max(counts.max(), 1),
+        edges,
+        fill=True,
+        color=FAINT,
+        transform=ax.get_xaxis_transform(),
+    )
+    grid = np.linspace(low, high, 800)
+    own = _own_terms(rows, j, np.append(grid, np.nan))
+    if own is None or not np.allclose(_own_terms(rows, j, x), shares):  # type: ignore[arg-type]
+        dots = np.flatnonzero(inside)[:: max(1, inside.sum() // _DOTS)]
+        ax.plot(x[dots], shares[dots], ".", color=LOWERS, alpha=0.2, markersize=4, mew=0)
+    if own is None:
+        cuts = np.unique(np.quantile(x[inside], np.linspace(0, 1, 21), method="nearest"))
+        bins = np.unique(np.searchsorted(cuts, x[inside]), return_inverse=True)[1]
+        means = [np.bincount(bins, part[inside]) / np.bincount(bins) for part in (x, shares)]
+        ax.plot(*means, color=LOWERS, linewidth=2)
+    else:
+        ax.plot(grid, own[:-1], color=LOWERS, linewidth=2)
+    if is_gap.any():
+        level = rows.shares(j)[is_gap].mean() if own is None else own[-1]
+        ax.axhline(level, color=RAISES, linestyle="--", label=f"gap ({is_gap.mean():.1%} of rows)")
+        ax.update_datalim([(low, level)])
+        ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.98), borderpad=0)
+    ax.axhline(0, color=PLAIN, linewidth=0.5)
+    ax.autoscale_view()
+    bottom, top = ax.get_ylim()
+    ax.set(xlim=(low, high), ylim=(bottom - 0.3 * (top - bottom), top))
+    if rows.schema.kind(j) == "date":  # matplotlib, too, counts days since 1970
+        ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(maxticks=7, minticks=3))
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_count))
+        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    unit = " (days)" * (rows.schema.kind(j) == "duration")
+    return _label(ax, xlabel=_literal(rows.names[j]) + unit, ylabel=_SHARE)
+
+
+def _groups(rows: Explained, j: int, axis: Axis | None) -> tuple[list[str], NDArray]:
+    """Names for groups of column j's values, and the rows that each holds."""
+    x = rows.values[j]
+    if rows.schema.kind(j) in ("category", "boolean") or np.isnan(x).all():
+        levels, members = _frequent(x, _LEVELS)
+        return [_literal(rows.text(j, level), 16) for level in levels], members
+    if axis is None or axis.cuts.size > 2 * _LEVELS:
+        eighths = np.unique(np.nanquantile(x, np.arange(1, 8) / 8, method="lower"))
+        axis = Axis(j, False, eighths[eighths < np.nanmax(x)])
+    cuts = [rows.text(j, cut) for cut in axis.cuts]
+    labels = [*(f"≤ {cut}" for cut in cuts), f"> {cuts[-1]}" if cuts else "any value", "(gap)"]
+    bins = axis.bins(x)
+    return [labels[at] for at in np.unique(bins)], bins == np.unique(bins)[:, None]
+
+
+def plot_pair(ax: Axes, rows: Explained, first: int, second: int) -> Axes:
+    """The pair's own table if the model has one, and else the mean sum of the two shares."""
+    tables = rows.pairs()
+    table = tables.get((first, second)) or tables.get((second, first))
+    axes = {axis.column: axis for axis in table.axes} if table else {}
+    shares = evaluate(table, rows.values) if table else rows.shares(first) + rows.shares(second)
+    (across, columns), (up, lines) = (_groups(rows, j, axes.get(j)) for j in (first, second))
+    counts = lines.astype(float) @ columns.T
+    means = np.ma.masked_array((lines * shares) @ columns.T / np.maximum(counts, 1), counts == 0)
+    reach = float(np.abs(means.filled(0)).max()) or 1.0
+    mesh = ax.pcolormesh(means, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    ax.set_facecolor(FAINT)  # of the cells without rows
+    ax.set_xticks(np.arange(len(across)) + 0.5, across, rotation=90, parse_math=True)
+    ax.set_yticks(np.arange(len(up)) + 0.5, up, parse_math=True)
+    ax.tick_params(length=0, labelsize="x-small" if max(means.shape) > 16 else "medium")
+    ax.figure.colorbar(mesh, ax=ax, label=f"{_SHARE} by {'the pair' if table else 'both'}")
+    return _label(ax, xlabel=_literal(rows.names[first]), ylabel=_literal(rows.names[second]))

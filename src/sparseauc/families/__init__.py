@@ -1,0 +1,1 @@
+"""A folder for each kind of model, with its features, fit, compiled loops, formula and checks."""

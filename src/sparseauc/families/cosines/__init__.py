@@ -1,0 +1,1 @@
+"""The adaptive kernel: cosines of a few inputs each, learned from the labels."""

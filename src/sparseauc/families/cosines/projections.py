@@ -1,0 +1,77 @@
+"""The adaptive kernel at infinite bandwidth: linear terms, each of at most as many inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.threads import map_chunks
+from sparseauc.families.cosines.documents import linear_inputs
+from sparseauc.families.linear.scaling import Scaling
+
+_CHUNK_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Projections:
+    """Feature j is the sum of directions·`linear_inputs` over the columns whose group is j."""
+
+    scaling: Scaling
+    groups: NDArray[np.int64]
+    directions: NDArray[np.float64]
+    length: float
+
+    @property
+    def size(self) -> int:
+        """The number of features."""
+        return int(self.groups.max()) + 1
+
+    def take(self, chosen: NDArray) -> Self:
+        """The features `chosen`, in that order."""
+        places = np.full(self.size, -1)
+        places[chosen] = np.arange(len(chosen))
+        kept = np.flatnonzero(places[self.groups] >= 0)
+        groups = places[self.groups[kept]]
+        return type(self)(self.scaling.take(kept), groups, self.directions[kept], self.length)
+
+    def columns(self) -> NDArray[np.intp] | None:
+        """The columns that the features read; None if the length of a row counts them all."""
+        return None if self.length else self.scaling.columns()
+
+    def rebased(self, places: NDArray[np.intp]) -> Self:
+        """The same features, reading column `places[j]` where they read column j."""
+        return replace(self, scaling=self.scaling.rebased(places))
+
+    def names(self, columns: Sequence[str]) -> list[str]:
+        """A column's name, or such as "linear(age, dose)" for several."""
+        members: list[list[str]] = [[] for _ in range(self.size)]
+        for name, group in zip(self.scaling.names(columns), self.groups, strict=True):
+            members[group].append(name)
+        return [names[0] if len(names) == 1 else f"linear({', '.join(names)})" for names in members]
+
+    def transform(
+        self, X: Matrix, n_jobs: int | None = None, dtype: DTypeLike = np.float32
+    ) -> NDArray:
+        """The features of dense or CSR rows."""
+        mixing = sparse.csr_array((self.directions, (np.arange(self.groups.size), self.groups)))
+        features = linear_inputs(self.scaling, self.length, X) @ mixing
+        return np.ascontiguousarray(
+            features.toarray() if sparse.issparse(features) else features, dtype
+        )
+
+    def scores(self, X: Matrix, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """features·weights."""
+        coef = self.directions * weights[self.groups]
+        if not self.length:
+            return self.scaling.scores(X, coef, n_jobs)
+        parts = map_chunks(
+            lambda rows: linear_inputs(self.scaling, self.length, X[rows]) @ coef,
+            X.shape[0],
+            _CHUNK_ROWS,
+            n_jobs,
+        )
+        return np.concatenate(parts)

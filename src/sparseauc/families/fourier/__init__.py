@@ -1,0 +1,1 @@
+"""The rbf kernel: random Fourier features, chosen by any of the solvers."""

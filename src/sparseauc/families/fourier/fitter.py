@@ -1,0 +1,15 @@
+"""The rbf kernel behind the fitters' interface."""
+
+from sparseauc.families.linear.fixed import FixedKernel
+from sparseauc.fitting.sample import Sample
+from sparseauc.fitting.settings import Settings
+
+
+class FourierKernel(FixedKernel):
+    """Random Fourier features of all the columns."""
+
+    ridges = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0)
+    bandwidths = (0.5, 1.0, 2.0)
+
+    def candidates(self, settings: Settings, sample: Sample) -> int:
+        return settings.n_components

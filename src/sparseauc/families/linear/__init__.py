@@ -1,0 +1,1 @@
+"""The linear kernel: scaled columns, chosen by any of the solvers."""

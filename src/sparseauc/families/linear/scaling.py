@@ -1,0 +1,197 @@
+"""Linear scaling of raw columns, from statistics that merge across chunks of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError
+from sparseauc.core.threads import map_chunks
+from sparseauc.families.linear.loops import (
+    dense_sums,
+    scale_entries,
+    scale_rows,
+    sparse_squares,
+    sparse_sums,
+)
+from sparseauc.kernels.rows import as_rows
+
+_CHUNK_CELLS = 2**17
+_STATS_ROWS = 1024
+
+
+def _divide(top: NDArray, bottom: NDArray) -> NDArray[np.float64]:
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+
+
+def _floats(X: NDArray) -> NDArray:
+    return as_rows(X if X.dtype == np.float32 else X.astype(np.float64, copy=False))
+
+
+def _chunk_rows(width: int) -> int:
+    return max(16, _CHUNK_CELLS // max(width, 1))
+
+
+@dataclass(frozen=True)
+class ColumnStats:
+    """Weighted statistics of each column, with NaN as a missing value. `a + b` merges them."""
+
+    present: NDArray[np.float64]  # weight of the rows that have a value
+    missing: NDArray[np.float64]
+    nonzero: NDArray[np.float64]
+    mean: NDArray[np.float64]
+    squares: NDArray[np.float64]  # Σ weight·(x - mean)²
+
+    @classmethod
+    def of(cls, X: Matrix, sample_weight: NDArray | None = None) -> "ColumnStats":
+        """The statistics of dense or CSR rows."""
+        weights = np.ones(X.shape[0]) if sample_weight is None else np.asarray(sample_weight, float)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if sparse.issparse(X):
+                return cls._of_sparse(X.tocsr(), weights)
+            parts = (
+                cls._of_dense(X[at : at + _STATS_ROWS], weights[at : at + _STATS_ROWS])
+                for at in range(0, len(X), _STATS_ROWS)
+            )
+            return sum(parts, next(parts))
+
+    @classmethod
+    def _of_dense(cls, X: NDArray, weights: NDArray) -> "ColumnStats":
+        origin, present, missing, nonzero, first, second = dense_sums(_floats(X), weights)
+        shift = _divide(first, present)
+        return cls(present, missing, nonzero, origin + shift, np.maximum(second - shift * first, 0))
+
+    @classmethod
+    def _of_sparse(cls, X: Matrix, weights: NDArray) -> "ColumnStats":
+        entries = _floats(X.data), *as_rows(X)[1:]
+        missing, nonzero, first = sparse_sums(entries, weights, X.shape[1])
+        present = np.maximum(weights.sum() - missing, 0)
+        mean = _divide(first, present)
+        zeros = np.where(present - nonzero > 1e-12 * present, present - nonzero, 0)
+        squares = sparse_squares(entries, weights, mean) + zeros * mean**2
+        return cls(present, missing, nonzero, mean, squares)
+
+    def __add__(self, other: "ColumnStats") -> "ColumnStats":
+        if self.mean.size != other.mean.size:
+            raise InputError(f"cannot merge {self.mean.size} columns with {other.mean.size}.")
+        present = self.present + other.present
+        share, gap = _divide(other.present, present), other.mean - self.mean
+        return ColumnStats(
+            present,
+            self.missing + other.missing,
+            self.nonzero + other.nonzero,
+            self.mean + share * gap,
+            self.squares + other.squares + self.present * share * gap**2,
+        )
+
+    def scales(self) -> NDArray[np.float64]:
+        """√(variance / share of non-zeros) of each column.
+
+        That is the standard deviation of a full column and about the typical non-zero value of a
+        sparse one, so a rare word or category is not blown up past the reach of the ridge.
+        """
+        if not np.isfinite(self.squares).all():
+            column = np.flatnonzero(~np.isfinite(self.squares))[0]
+            raise InputError(f"column {column} holds infinity or a value too large to square.")
+        scales = np.sqrt(_divide(self.squares, self.nonzero))
+        constant = scales <= 1e-13 * np.abs(self.mean)
+        return np.where(constant, np.where(self.mean == 0, 1, np.abs(self.mean)), scales)
+
+    def scaling(self) -> "Scaling":
+        """Every column scaled, then a 0/1 flag for each column that has missing values."""
+        flagged = np.flatnonzero(self.missing > 0)
+        # Only a mostly non-zero column is centred, which at most doubles a sparse matrix.
+        centre = np.where(self.nonzero > 0.500001 * self.present, self.mean, 0)
+        return Scaling(
+            source=np.r_[np.arange(self.mean.size), flagged],
+            is_flag=np.arange(self.mean.size + flagged.size) >= self.mean.size,
+            fill=np.r_[self.mean, np.ones(flagged.size)],
+            centre=np.r_[centre, np.zeros(flagged.size)],
+            scale=np.r_[self.scales(), np.ones(flagged.size)],
+        )
+
+    def spread(self) -> float:
+        """Root mean squared distance of the scaled rows from their mean."""
+        rows = self.present + self.missing
+        rate = self.missing / rows
+        variance = np.sum(self.squares / rows / self.scales() ** 2 + rate * (1 - rate))
+        return float(np.sqrt(variance)) if variance > 1e-20 else 1.0
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The linear kernel's features: (x[source] - centre)/scale, with `fill` for a missing x.
+
+    A flag reads a present x as 0. Sparse rows stay sparse, and give the same values as dense ones.
+    """
+
+    source: NDArray[np.int64]
+    is_flag: NDArray[np.bool_]
+    fill: NDArray[np.float64]
+    centre: NDArray[np.float64]
+    scale: NDArray[np.float64]
+
+    @property
+    def size(self) -> int:
+        """The number of features."""
+        return self.source.size
+
+    def take(self, chosen: NDArray) -> Self:
+        """The features `chosen`, in that order."""
+        return replace(self, **{f.name: getattr(self, f.name)[chosen] for f in fields(self)})
+
+    def columns(self) -> NDArray[np.intp]:
+        """The columns that the features read."""
+        return np.unique(self.source)
+
+    def rebased(self, places: NDArray[np.intp]) -> Self:
+        """The same features, reading column `places[j]` where they read column j."""
+        return replace(self, source=places[self.source])
+
+    def names(self, columns: Sequence[str]) -> list[str]:
+        """A name for each feature, given those of the raw columns."""
+        return [
+            f"{columns[j]} is missing" if flag else str(columns[j])
+            for j, flag in zip(self.source.tolist(), self.is_flag.tolist(), strict=True)
+        ]
+
+    def _dense(self, X: NDArray, out: NDArray) -> NDArray:
+        source = np.arange(X.shape[1], dtype=np.uint64)[self.source]  # which checks the bounds
+        scale_rows(_floats(X), source, self.is_flag, self.fill, self.centre, self.scale, out)
+        return out
+
+    def _sparse(self, X: Matrix) -> Any:
+        is_all = np.array_equal(self.source, np.arange(X.shape[1]))
+        out = sparse.csr_array(X if is_all else X[:, self.source], dtype=np.float64, copy=is_all)
+        scale_entries(out.data, out.indices, self.is_flag, self.fill, self.scale)
+        if self.centre.any():
+            offsets = sparse.csr_array((self.centre / self.scale)[None])
+            out = out - offsets[np.zeros(X.shape[0], np.intp)]
+        out.sum_duplicates()
+        out.eliminate_zeros()
+        return out
+
+    def transform(self, X: Matrix, n_jobs: int | None = None, dtype: DTypeLike = np.float32) -> Any:
+        """The features of dense or CSR rows, in the same form."""
+        if sparse.issparse(X):
+            return self._sparse(X).astype(dtype, copy=False)
+        out = np.empty((len(X), self.size), dtype)
+        map_chunks(lambda at: self._dense(X[at], out[at]), len(X), _chunk_rows(self.size), n_jobs)
+        return out
+
+    def scores(self, X: Matrix, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """features·weights, reading no other column."""
+        if sparse.issparse(X):
+            return self._sparse(X) @ weights
+
+        def score(rows: slice) -> NDArray[np.float64]:
+            values = self._dense(X[rows], np.empty((rows.stop - rows.start, self.size)))
+            return np.einsum("ij,j->i", values, weights)
+
+        if len(X) <= _chunk_rows(self.size):  # setting up threads costs more than a row does
+            return score(slice(0, len(X)))
+        return np.concatenate(map_chunks(score, len(X), _chunk_rows(self.size), n_jobs))

@@ -1,0 +1,109 @@
+"""Cut a column into bins."""
+
+from dataclasses import dataclass
+from math import floor, log10
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.families.tables.features import Axis, Lookup
+from sparseauc.families.tables.rows import Rows
+
+MAX_BINS = 56
+# Bins are spread over a blend of the negatives, the positives and the distinct values, so that
+# a rare class's range, and the tail of a column of mostly zeros, both get their share.
+_POSITIVES_SHARE = 0.25
+_DISTINCT_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The cells of a table, with each training row's cell and each cell's weight."""
+
+    axes: tuple[Axis, ...]
+    cells: NDArray[np.uint16]
+    counts: NDArray
+    keys: NDArray[np.int64] | None = None  # as in `Lookup`
+
+    @classmethod
+    def on(cls, axis: Axis, values: NDArray, rows: Rows) -> Self:
+        """The grid of one column, given its `values`."""
+        bins = axis.bins(values)
+        return cls((axis,), bins.astype(np.uint16), np.bincount(bins, rows.weights, axis.size))
+
+    @property
+    def size(self) -> int:
+        """The number of cells."""
+        return self.counts.size
+
+    @property
+    def columns(self) -> set[int]:
+        """The input columns that are read."""
+        return {axis.column for axis in self.axes}
+
+    def lookup(self, values: NDArray) -> Lookup:
+        """The table of these `values`, stored in full where that takes less room than keys."""
+        if self.keys is None:
+            return Lookup(self.axes, values)
+        if (size := self.axes[0].size * self.axes[1].size) > 3 * self.keys.size:
+            return Lookup(self.axes, values, self.keys)
+        full = np.full(size, values[-1])
+        full[self.keys] = values[:-1]
+        return Lookup(self.axes, full)
+
+
+@dataclass(frozen=True)
+class NumberBins:
+    """The bins of a numeric column, the gap bin aside."""
+
+    edges: NDArray[np.float64]
+    shares: NDArray[np.float64]  # of the rows, with the positives weighted up
+    medians: NDArray[np.float64]
+    is_spike: NDArray[np.bool_]  # whether the bin holds one value
+
+
+def even_cuts(mass: NDArray, count: int) -> NDArray[np.intp]:
+    """The last item of all but the last of at most `count` runs of about equal mass.
+
+    A heavy item counts for about one run, so that the others are not starved.
+    """
+    if mass.size <= count:
+        return np.arange(mass.size - 1)
+    for _ in range(3):
+        mass = np.minimum(mass, mass.sum() / count)
+    middles = (np.cumsum(mass) - mass / 2) * (count / mass.sum())
+    return np.flatnonzero(np.diff((middles + 1e-7).astype(np.intp)))
+
+
+def _between(low: float, high: float) -> float:
+    """A short decimal near the middle, so that rounding a value seldom carries it across."""
+    half = high / 2 - low / 2
+    edge = round(low + half, -floor(log10(half))) if 1e-300 < half < 1e300 else low + half
+    return edge if low <= edge < high else low
+
+
+def number_bins(values: NDArray, rows: Rows) -> NumberBins | None:
+    """The bins of a column's `values`, or None if they are all gaps."""
+    present = ~np.isnan(values)
+    ordered = np.sort(values[present])
+    if not ordered.size:
+        return None
+    lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+    distinct, is_up = ordered[lasts], present & rows.positive
+    if rows.is_weighted:
+        counts = np.bincount(np.searchsorted(distinct, values[present]), rows.weights[present])
+        up = np.bincount(np.searchsorted(distinct, values[is_up]), rows.weights[is_up], lasts.size)
+    else:
+        counts = np.diff(lasts, prepend=-1)
+        up = np.bincount(np.searchsorted(distinct, np.sort(values[is_up])), minlength=lasts.size)
+    down = np.maximum(counts - up, 0)
+    mass = down * ((1 - _POSITIVES_SHARE) / (down.sum() or 1))
+    mass += up * (_POSITIVES_SHARE / (up.sum() or 1))
+    cuts = even_cuts((1 - _DISTINCT_SHARE) * mass + _DISTINCT_SHARE / mass.size, MAX_BINS)
+    starts, ends = np.append(0, cuts + 1), np.append(cuts, mass.size - 1)
+    cumulative = np.cumsum(counts)
+    middles = np.searchsorted(cumulative, cumulative[ends] - np.add.reduceat(counts, starts) / 2)
+    edges = np.array([*map(_between, distinct[cuts].tolist(), distinct[cuts + 1].tolist())])
+    shares = np.add.reduceat(mass, starts) / mass.sum()
+    return NumberBins(edges, shares, distinct[middles], starts == ends)

@@ -1,0 +1,241 @@
+"""Tables of log-odds over single columns and pairs of columns: the additive kernel's features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.threads import map_chunks
+from sparseauc.families.tables.score_loops import bin_values, look_up
+
+_CHUNK_CELLS = 2**20
+
+
+class Axis(NamedTuple):
+    """How one column is cut into `len(cuts) + 2` bins, the last of which holds the gaps (NaN).
+
+    Attributes
+    ----------
+    column : int
+        The place of the column in the input.
+    is_category : bool
+        Whether the column holds the codes of levels rather than numbers.
+    cuts : ndarray of float64, strictly increasing
+        For a number, the edges: bin i holds cuts[i - 1] < x <= cuts[i], so a value on an edge
+        belongs to the bin below it, and the two outer bins have no end. For a category, the codes
+        that have a bin of their own; bin `len(cuts)` holds every other level, unseen ones too.
+    """
+
+    column: int
+    is_category: bool
+    cuts: NDArray[np.float64]
+
+    @property
+    def size(self) -> int:
+        """The number of bins."""
+        return self.cuts.size + 2
+
+    def bins(self, values: NDArray) -> NDArray[np.int64]:
+        """The bin of each of the column's `values`."""
+        out = np.empty(len(values), np.int64)
+        bin_values(self.cuts, self.is_category, np.ascontiguousarray(values, np.float64), out)
+        return out
+
+
+class Lookup(NamedTuple):
+    """One table. A row's cell is its bin or, on two axes, `first * axes[1].size + second`.
+
+    Attributes
+    ----------
+    axes : tuple of one or two Axis
+    values : ndarray of float32, one-dimensional
+        Without `keys`, the value of every cell. With them, the value of each listed cell and
+        then the one value of all the others.
+    keys : ndarray of int64, strictly increasing
+        Empty, unless the table has too many cells to store them all.
+    """
+
+    axes: tuple[Axis, ...]
+    values: NDArray[np.float32]
+    keys: NDArray[np.int64] = np.zeros(0, np.int64)
+
+
+def _starts(parts: Sequence[NDArray]) -> NDArray[np.int64]:
+    return np.cumsum([0, *map(len, parts)], dtype=np.int64)
+
+
+def _joined(parts: Sequence[NDArray], dtype: DTypeLike) -> NDArray:
+    return np.concatenate([np.zeros(0, dtype), *parts]).astype(dtype)
+
+
+def _check_runs(what: str, starts: NDArray, flat: NDArray, count: int, ordered: bool) -> None:
+    """`starts` must cut `flat` into `count` runs, each strictly increasing if `ordered`."""
+    if starts.size != count + 1 or starts[0] or starts[-1] != flat.size:
+        raise ValueError(f"the {what} of the tables do not match their starts")
+    if np.any(starts[1:] < starts[:-1]) or not np.isfinite(flat).all():
+        raise ValueError(f"the {what} of the tables are not finite, or their starts fall")
+    if ordered and not np.isin(np.flatnonzero(flat[1:] <= flat[:-1]) + 1, starts).all():
+        raise ValueError(f"the {what} of a table do not increase")
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Features that each look up one column, or a pair, in a table.
+
+    `tables.lookup(t)` gives table t as a `Lookup` on its `Axis` objects, which state the
+    arithmetic. The fields hold the same end to end: axis a has the cuts
+    `cuts[cut_starts[a]:cut_starts[a + 1]]`, and likewise a table has its keys and its values.
+
+    Attributes
+    ----------
+    source : ndarray of int64, shape (n_axes,)
+        The input column of each axis. A column may have a fine axis, and coarser ones for pairs.
+    is_category : ndarray of bool, shape (n_axes,)
+    cut_starts : ndarray of int64, shape (n_axes + 1,)
+    cuts : ndarray of float64
+    axes : ndarray of int64, shape (n_tables, 2)
+        Each table's axes. The second is -1 in a table of one column.
+    key_starts, value_starts : ndarray of int64, shape (n_tables + 1,)
+    keys : ndarray of int64
+    values : ndarray of float32
+        Log-odds. A fitted table averages zero over the training rows.
+
+    Examples
+    --------
+    >>> age = Axis(column=0, is_category=False, cuts=np.array([30.0, 60.0]))
+    >>> tables = Tables.of([Lookup((age,), np.array([0.5, 0.0, -0.5, 2.0]))])
+    >>> tables.transform(np.array([[30.0], [31.0], [99.0], [np.nan]])).ravel().tolist()
+    [0.5, 0.0, -0.5, 2.0]
+    """
+
+    source: NDArray[np.int64]
+    is_category: NDArray[np.bool_]
+    cut_starts: NDArray[np.int64]
+    cuts: NDArray[np.float64]
+    axes: NDArray[np.int64]
+    key_starts: NDArray[np.int64]
+    keys: NDArray[np.int64]
+    value_starts: NDArray[np.int64]
+    values: NDArray[np.float32]
+
+    def __post_init__(self) -> None:
+        # The kernels check no bounds, and these arrays may come from a file.
+        others = {"is_category": np.bool_, "cuts": np.float64, "values": np.float32}
+        for spec, array in zip(fields(self), self.arrays, strict=True):
+            dtype, ndim = others.get(spec.name, np.int64), 1 + (spec.name == "axes")
+            if not isinstance(array, np.ndarray) or array.dtype != dtype or array.ndim != ndim:
+                raise ValueError(f"the tables' {spec.name} has the wrong type or shape")
+        n_axes = self.source.size
+        if self.is_category.size != n_axes or np.any(self.source < 0):
+            raise ValueError("the axes of the tables do not match their columns")
+        if self.axes.shape[1] != 2 or np.any((self.axes < [0, -1]) | (self.axes >= n_axes)):
+            raise ValueError(f"a table reads beyond the {n_axes} axes")
+        _check_runs("cuts", self.cut_starts, self.cuts, n_axes, ordered=True)
+        _check_runs("keys", self.key_starts, self.keys, self.size, ordered=True)
+        _check_runs("values", self.value_starts, self.values, self.size, ordered=False)
+        cells = np.r_[np.diff(self.cut_starts) + 2, 1][self.axes].prod(axis=1)
+        n_keys = np.diff(self.key_starts)
+        if np.any(np.diff(self.value_starts) != np.where(n_keys, n_keys + 1, cells)):
+            raise ValueError("a table does not have a value for each of its cells")
+        if np.any((self.keys < 0) | (self.keys >= np.repeat(cells, n_keys))):
+            raise ValueError("a table lists a cell that it does not have")
+
+    @classmethod
+    def of(cls, lookups: Sequence[Lookup]) -> Self:
+        """The tables `lookups`, in that order. Equal axes are stored once."""
+
+        def identity(axis: Axis) -> tuple[int, bool, bytes]:
+            return axis.column, axis.is_category, axis.cuts.tobytes()
+
+        distinct = {identity(axis): axis for lookup in lookups for axis in lookup.axes}
+        places = {key: place for place, key in enumerate(sorted(distinct))}
+        axes = [distinct[key] for key in places]
+        pairs = [[*(places[identity(axis)] for axis in lookup.axes), -1][:2] for lookup in lookups]
+        cuts, keys = [axis.cuts for axis in axes], [lookup.keys for lookup in lookups]
+        values = [np.ravel(lookup.values) for lookup in lookups]
+        return cls(
+            np.array([axis.column for axis in axes], np.int64),
+            np.array([axis.is_category for axis in axes], np.bool_),
+            _starts(cuts),
+            _joined(cuts, np.float64),
+            np.array(pairs, np.int64).reshape(-1, 2),
+            _starts(keys),
+            _joined(keys, np.int64),
+            _starts(values),
+            _joined(values, np.float32),
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of tables."""
+        return len(self.axes)
+
+    @property
+    def arrays(self) -> tuple[NDArray, ...]:
+        """The kernels' view."""
+        return tuple(getattr(self, spec.name) for spec in fields(self))
+
+    def axis(self, a: int) -> Axis:
+        """Axis `a`."""
+        cuts = self.cuts[self.cut_starts[a] : self.cut_starts[a + 1]]
+        return Axis(int(self.source[a]), bool(self.is_category[a]), cuts)
+
+    def lookup(self, t: int) -> Lookup:
+        """Table `t`."""
+        return Lookup(
+            tuple(self.axis(a) for a in self.axes[t] if a >= 0),
+            self.values[self.value_starts[t] : self.value_starts[t + 1]],
+            self.keys[self.key_starts[t] : self.key_starts[t + 1]],
+        )
+
+    def take(self, chosen: NDArray) -> Self:
+        """The tables `chosen`, with only the axes that they read."""
+        return self.of([self.lookup(t) for t in np.arange(self.size)[chosen]])
+
+    def columns(self) -> NDArray[np.int64]:
+        """The input columns that are read, sorted."""
+        return np.unique(self.source)
+
+    def rebased(self, places: NDArray) -> Self:
+        """The same tables, reading column `places[j]` instead of j."""
+        return replace(self, source=np.asarray(places, np.int64)[self.source])
+
+    def names(self, columns: Sequence[str]) -> list[str]:
+        """Such as "age" or "age × dose"."""
+        return [
+            " × ".join(str(columns[self.source[a]]) for a in pair if a >= 0) for pair in self.axes
+        ]
+
+    def _fill(self, X: Matrix, weights: NDArray, apart: bool, n_jobs: int | None) -> list[NDArray]:
+        """`look_up` on each chunk of rows."""
+        read, tables = self.columns(), self
+        if read.size and read[-1] >= X.shape[1]:
+            raise ValueError(f"a table reads column {read[-1]}, and there are {X.shape[1]}")
+        if is_sparse := sparse.issparse(X):
+            X, tables = X[:, read], replace(self, source=np.searchsorted(read, self.source))
+
+        def work(rows: slice) -> NDArray:
+            block = X[rows].toarray() if is_sparse else X[rows]
+            out = np.zeros((self.size if apart else 1, len(block)))
+            look_up(block, tables.arrays, weights, apart, out)
+            return out
+
+        chunk = max(256, _CHUNK_CELLS // max(self.size, read.size, 16))
+        return map_chunks(work, X.shape[0], chunk, n_jobs)
+
+    def transform(
+        self, X: Matrix, n_jobs: int | None = None, dtype: DTypeLike = np.float32
+    ) -> NDArray:
+        """Each table's value for dense or CSR rows: shape (rows, tables)."""
+        parts = self._fill(X, np.ones(self.size), True, n_jobs)
+        return np.concatenate([part.T for part in parts], dtype=dtype)
+
+    def scores(self, X: Matrix, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """features·weights, without storing the features."""
+        if np.shape(weights) != (self.size,):
+            raise ValueError(f"{np.size(weights)} weights for {self.size} tables")
+        return np.hstack(self._fill(X, np.array(weights, np.float64), False, n_jobs))[0]

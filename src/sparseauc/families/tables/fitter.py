@@ -1,0 +1,141 @@
+"""The additive kernel behind the fitters' interface."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.core.errors import InputError
+from sparseauc.core.threads import single_threaded_blas
+from sparseauc.families.tables.backfit import Backfit
+from sparseauc.families.tables.features import Axis, Lookup, Tables
+from sparseauc.families.tables.growth import grow, prune
+from sparseauc.families.tables.rows import Rows
+from sparseauc.families.tables.screening import candidates
+from sparseauc.families.tables.selection import Selector
+from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.constraints import Constraints
+from sparseauc.fitting.sample import Fold, Sample
+from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
+from sparseauc.fitting.settings import Settings
+from sparseauc.model.calibration import Calibration
+from sparseauc.model.ranker import Ranker
+
+
+def _ticker(settings: Settings, title: str) -> Callable[[], object]:
+    """A function that moves a progress bar on by one."""
+    return iter(settings.progress(count(), title)).__next__
+
+
+def log_odds(ranker: Ranker, sample: Sample, n_jobs: int | None) -> NDArray[np.float64]:
+    """Those of a ranker of tables."""
+    return ranker.scores(sample.X, n_jobs) + ranker.calibration.intercept
+
+
+class TableFitter:
+    """One training set and target, binned once."""
+
+    def __init__(self, settings: Settings, sample: Sample, target: int) -> None:
+        self.settings, self.constraints = (
+            settings,
+            sample.constraints or Constraints.of(sample.columns),
+        )
+        self.required: list[int] = np.flatnonzero(self.constraints.required).tolist()
+        levels = sample.columns.level_counts()
+        self.rows = Rows.of(sample.X, levels, sample.targets[target], sample.weights)
+        signs, is_required = self.constraints.signs, self.constraints.required
+        self.singles = candidates(self.rows, signs, is_required, settings.n_jobs)
+        # A constant column has no term, but a required one must still be read.
+        self.idle = sorted(set(self.required) - {one.column for one in self.singles})
+
+    def _room(self, k: int | None) -> int | None:
+        if k is not None and k < len(self.required):
+            raise InputError(f"k = {k} cannot hold {len(self.required)} `required` columns.")
+        return k and k - len(self.idle)
+
+    def fit(self, k: int | None) -> Backfit:
+        """The terms of at most `k` tables."""
+        tick, n_jobs = _ticker(self.settings, "sweeps over the tables"), self.settings.n_jobs
+        with single_threaded_blas():
+            return grow(self.rows, self.singles, self.required, self._room(k), n_jobs, tick)
+
+    def shrink(self, fit: Backfit, k: int) -> None:
+        """Cut `fit` down to at most `k` tables."""
+        with single_threaded_blas():
+            prune(fit, self.required, self._room(k))
+
+    def ranker(self, fit: Backfit) -> Ranker:
+        """The tables of `fit`. Their sum and the intercept are the log-odds, as they stand."""
+        (lookups, intercept), rows = fit.lookups(), self.rows
+        for j in self.idle or ([] if lookups else [0]):
+            axis = Axis(j, bool(rows.is_category[j]), np.zeros(0))
+            lookups.append(Lookup((axis,), np.zeros(2, np.float32)))
+        prevalence = float(np.average(rows.positive, weights=rows.weights))
+        calibration = Calibration(1.0, intercept, prevalence)
+        return Ranker(Tables.of(lookups), np.ones(len(lookups)), calibration)
+
+    def input_order(self) -> list[int]:
+        """The columns to read within the budget, first needed first."""
+        tick, n_jobs = _ticker(self.settings, "sweeps to choose inputs"), self.settings.n_jobs
+        with single_threaded_blas():
+            return Selector(self.rows, self.singles, self.constraints, n_jobs, tick).order()
+
+
+@dataclass
+class _TableTrials(Trials):
+    """The evidence has sized the largest model already, with less noise than validation can."""
+
+    def choice(self, folds: object) -> Candidate:
+        return max(self.aucs, key=lambda point: point.k or 0)
+
+
+class AdditiveKernel(Fitter):
+    """A sum of tables over single columns and pairs."""
+
+    coded = calibrates = True
+    promises = ("max_inputs", "required", "monotonic_cst")
+
+    def check(self, settings: Settings) -> None:
+        unused = {
+            "solver": not settings.is_greedy,
+            "solver_params": settings.solver_params,
+            "ridge": settings.ridge is not None,
+            "refit": settings.refit is False,
+            "bandwidth": settings.bandwidth != 1,
+        }
+        for name in filter(unused.get, unused):
+            raise InputError(f"kernel={settings.kernel!r} has no use for `{name}`; leave it out.")
+
+    def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
+        fitters = (TableFitter(settings, sample, at) for at in range(len(sample.targets)))
+        return [fitter.ranker(fitter.fit(settings.k)) for fitter in fitters]
+
+    def search(
+        self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices
+    ) -> Trials:
+        if choices.ridges or choices.bandwidths:
+            raise InputError("kernel='additive' has no use for `ridge` or `bandwidth`.")
+        fits, n_targets = {}, len(sample.targets)
+        for fold, target in np.ndindex(len(folds), n_targets):
+            fitter = TableFitter(settings, folds[fold][0], target)
+            fits[fold, target] = fitter, fitter.fit(max(choices.sizes or [0]) or choices.largest_k)
+        most = max(len(fit.by_grid()) + len(own.idle) for own, fit in fits.values()) or 1
+        least = len(fitter.required)
+        sizes = choices.sizes or [k for k in size_grid(most, 1) if k >= least]
+        trials = (Trials if choices.sizes else _TableTrials)(len(folds), n_targets)
+        for (fold, target), (fitter, fit) in fits.items():
+            for k in reversed(sizes):
+                fitter.shrink(fit, k)
+                bound = choices.largest_k if k == most and not choices.sizes else k
+                scores = log_odds(fitter.ranker(fit), valid := folds[fold][1], settings.n_jobs)
+                trials.record(Candidate(k, None, None, bound), fold, target, scores, valid)
+        return trials
+
+    def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
+        settings = super().settled(settings, sample, candidate._replace(k=candidate.tables))
+        return replace(settings, cosines=candidate.cosines, share=candidate.share)
+
+    def input_order(self, settings: Settings, sample: Sample, target: int) -> list[int]:
+        return TableFitter(settings, sample, target).input_order()

@@ -1,0 +1,86 @@
+"""The loops that score tables. `Tables` states their arithmetic."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.kernels.jit import kernel
+
+_BLOCK = 256  # rows at a time, so that their bins stay in cache
+_FEW = 64  # cuts, up to which comparing with them all beats bisection
+
+
+@kernel
+def count_below(cuts: NDArray, values: NDArray, out: NDArray) -> None:
+    """out = np.searchsorted(cuts, values), but 0 for NaN. No branch depends on the values."""
+    n = values.size
+    for i in range(n):
+        out[i] = 0
+    if cuts.size <= _FEW:
+        fours = cuts.size - cuts.size % 4
+        for at in range(0, fours, 4):
+            a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
+            for i in range(n):
+                x = values[i]
+                out[i] += np.int64(x > a) + np.int64(x > b) + np.int64(x > c) + np.int64(x > d)
+        for at in range(fours, cuts.size):
+            a = cuts[at]
+            for i in range(n):
+                out[i] += values[i] > a
+        return
+    left = cuts.size
+    while left > 1:
+        half = left // 2
+        for i in range(n):
+            out[i] += half * (values[i] > cuts[np.uint64(out[i] + half - 1)])
+        left -= half
+    for i in range(n):
+        out[i] += values[i] > cuts[np.uint64(out[i])]
+
+
+@kernel
+def bin_values(cuts: NDArray, is_category: bool, values: NDArray, out: NDArray) -> None:
+    """The bins of `values` on one axis."""
+    count_below(cuts, values, out)
+    size = cuts.size
+    if is_category and size:
+        for i in range(values.size):
+            out[i] = out[i] if cuts[np.uint64(min(out[i], size - 1))] == values[i] else size
+    for i in range(values.size):
+        out[i] = out[i] if values[i] == values[i] else size + 1
+
+
+@kernel
+def _to_places(keys: NDArray, cells: NDArray, spare: NDArray) -> None:
+    """Replace each cell by its place among `keys`, or by their number if it is not listed."""
+    count_below(keys, cells, spare)
+    for i in range(cells.size):
+        is_listed = keys[np.uint64(min(spare[i], keys.size - 1))] == cells[i]
+        cells[i] = spare[i] if is_listed else keys.size
+
+
+@kernel
+def look_up(X: NDArray, arrays: tuple, weights: NDArray, apart: bool, out: NDArray) -> None:
+    """Add each table's weighted value to its own row of `out` if `apart`, and else to row 0."""
+    source, is_category, cut_starts, cuts, axes, key_starts, keys, value_starts, values = arrays
+    bins = np.empty((source.size, _BLOCK), np.int64)
+    column, cells, spare = np.empty(_BLOCK), np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
+    for start in range(0, X.shape[0], _BLOCK):
+        rows = X[start : start + _BLOCK]
+        n = rows.shape[0]
+        for a in range(source.size):
+            j = np.uint64(source[a])
+            if a == 0 or source[a] != source[a - 1]:
+                for i in range(n):
+                    column[i] = rows[i, j]
+            bin_values(cuts[cut_starts[a] : cut_starts[a + 1]], is_category[a], column[:n], bins[a])
+        for t in range(len(axes)):
+            first, b = bins[axes[t, 0]], axes[t, 1]
+            second, width = bins[max(b, 0)], cut_starts[b + 1] - cut_starts[b] + 2
+            for i in range(n):
+                cells[i] = first[i] * width + second[i] if b >= 0 else first[i]
+            if key_starts[t + 1] > key_starts[t]:
+                _to_places(keys[key_starts[t] : key_starts[t + 1]], cells[:n], spare)
+            table, weight = values[value_starts[t] : value_starts[t + 1]], weights[t]
+            sums = out[t if apart else 0][start:]
+            for i in range(n):
+                sums[i] += weight * table[np.uint64(cells[i])]

@@ -1,0 +1,148 @@
+"""The terms of the log-odds. Each is a table with a normal prior whose variances it learns."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+
+from sparseauc.families.tables.binning import Grid
+from sparseauc.families.tables.fit_loops import level_step, normal_equations, smooth_step
+
+_PULL = 0.25  # a log variance has a standard deviation of 2 about the usual one
+
+
+class Term:
+    """Independent cells with one variance: the levels of a category, or of a pair of them.
+
+    Attributes
+    ----------
+    grid : Grid
+        The table that the term adds to. Several terms may share one.
+    cells : ndarray of uint16
+        Each training row's place in `table`.
+    table : ndarray
+    log_variances, usual : ndarray
+        The prior's sizes, and the values toward which they are pulled.
+    family : str or None
+        The terms of a family learn their `usual` sizes together.
+    curvature : ndarray
+        Each cell's h at the last step.
+    evidence, price : float
+        At the last step: the log Bayes factor for the term, and what it paid for complexity.
+    """
+
+    moves_by_cell = True
+
+    def __init__(self, grid: Grid, log_variance: float, family: str | None = None) -> None:
+        self.grid, self.cells, self.family = grid, grid.cells, family
+        self.table, self.curvature = np.zeros(grid.size), np.zeros(grid.size)
+        self.log_variances, self.usual = np.full(1, log_variance), np.full(1, log_variance)
+        self.is_present = np.ones(1, bool)
+        self.evidence = self.price = 0.0
+
+    def copy(self) -> Self:
+        """A term that can be fitted further without changing this one."""
+        twin = copy(self)
+        twin.table, twin.log_variances = self.table.copy(), self.log_variances.copy()
+        return twin
+
+    def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
+        """Newton's next table and move of the intercept. Revises the variances `repeats` times."""
+        self.curvature = sums[:, 1]
+        table, shift, self.evidence, self.price = level_step(
+            self.log_variances, self.usual, _PULL, deflation, sums, self.table, repeats
+        )
+        return table, shift
+
+    def values(self) -> NDArray[np.float64]:
+        """What the term adds to each of the grid's cells, for a new row."""
+        return self.table
+
+    def spread(self) -> float:
+        """The table's standard deviation over the rows, weighted by their curvature."""
+        shares = self.curvature / (self.curvature.sum() + 1e-300)
+        return float(np.sqrt(shares @ (self.table - shares @ self.table) ** 2))
+
+
+class SmoothTerm(Term):
+    """table = basis @ w, where w has the variances exp(log_variances) @ spectra."""
+
+    moves_by_cell = False
+
+    def __init__(
+        self,
+        grid: Grid,
+        basis: NDArray,
+        spectra: NDArray,
+        log_variance: float,
+        family: str | None = None,
+    ) -> None:
+        super().__init__(grid, log_variance, family)
+        self.basis, self.spectra = np.ascontiguousarray(basis), np.ascontiguousarray(spectra)
+        self.table, self.curvature = np.zeros(len(basis)), np.zeros(len(basis))
+        self.usual = np.full(len(spectra), log_variance)
+        self.is_present = np.asarray(spectra.any(axis=1))
+        self.log_variances = self.usual.copy()
+
+    def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
+        self.curvature = sums[:, 1]
+        prior = self.basis, self.spectra, self.log_variances, self.usual, _PULL
+        table, shift, self.evidence, self.price = smooth_step(*prior, sums, self.table, repeats)
+        return table, shift
+
+
+class FrequencyTerm(SmoothTerm):
+    """A smooth function of how many other rows share a row's cell: rarity often tells.
+
+    A training row does not count itself, just as a new row is not among those counted.
+    """
+
+    def __init__(
+        self, grid: Grid, seen: NDArray, basis: NDArray, spectra: NDArray, log_variance: float
+    ) -> None:
+        super().__init__(grid, basis, spectra, log_variance)
+        self.cells, self.seen = self.steps(grid.counts - 1)[grid.cells], seen
+
+    @staticmethod
+    def steps(counts: NDArray) -> NDArray[np.uint16]:
+        """Counts on a logarithmic scale, two steps to a doubling."""
+        return np.minimum(np.rint(2 * np.log2(1 + np.maximum(counts, 0))), 30).astype(np.uint16)
+
+    def values(self) -> NDArray[np.float64]:
+        return self.table[self.seen]
+
+
+class MonotoneTerm(SmoothTerm):
+    """A number's table that only rises (`sign` 1) or falls (-1). The gap bin is free."""
+
+    def __init__(self, free: SmoothTerm, sign: int, shares: NDArray) -> None:
+        super().__init__(free.grid, free.basis, free.spectra, free.usual[0], free.family)
+        self.sign, size = sign, shares.size
+        # The same tables in other coordinates: the steps between bins, and then the gap bin.
+        self.to_steps = np.vstack([sign * np.diff(free.basis[:size], axis=0), free.basis[size]])
+        rises = sign * np.tri(size, size - 1, -1)
+        self.stairs = np.zeros((size + 1, size))
+        self.stairs[:size, :-1], self.stairs[size, -1] = rises - shares @ rises, 1
+
+    def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
+        super().target(sums, repeats)
+        prior = (self.to_steps * (np.exp(self.log_variances) @ self.spectra)) @ self.to_steps.T
+        prior[np.diag_indices_from(prior)] += 1e-9 * (prior.max() + 1e-3)
+        matrix, right, mean, shift = normal_equations(self.stairs, sums, self.table)
+        precision = np.linalg.inv(prior) + matrix
+        precision[np.diag_indices_from(prior)] *= 1 + 1e-9
+        root = cholesky((precision + precision.T) / 2, check_finite=False)
+        wanted = solve_triangular(root, right, trans="T", check_finite=False)
+        # The gap bin may take either sign, so it enters twice.
+        steps, miss = nnls(np.column_stack([root, -root[:, -1]]), wanted, maxiter=100 * len(root))
+        steps = np.append(steps[:-2], steps[-2] - steps[-1])
+        self.evidence -= miss**2 / 2
+        return self.stairs @ steps, shift - mean @ steps
+
+    def values(self) -> NDArray[np.float64]:
+        # Rounding could leave a flat stretch falling by one bit.
+        ordered = self.sign * np.maximum.accumulate(self.sign * self.table[:-1])
+        return np.append(ordered, self.table[-1])

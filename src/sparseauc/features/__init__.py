@@ -1,1 +1,0 @@
-"""The maps from columns to features, a class for each kernel."""

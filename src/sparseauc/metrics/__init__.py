@@ -1,1 +1,0 @@
-"""AUC, its intervals, and tests of significance."""

@@ -1,1 +1,0 @@
-"""Figures: their style, and those of the papers."""

@@ -1,1 +1,0 @@
-"""Threads, limits, stored artifacts, digests and the frame of a job."""
