@@ -5,6 +5,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -197,3 +198,15 @@ def test_help_imports_nothing_heavy_and_the_released_verbs_stay(run, capsys):
     main(["--version"])
     assert capsys.readouterr().out == f"{sparseauc.__version__}\n"
     assert run("") == run("--help") == USAGE
+
+
+def test_scoring_tables_needs_neither_scikit_learn_nor_the_compiler(run):
+    program = """
+import sys
+from sparseauc.cli import main
+main(["predict", "model.parquet", "april.csv", "-o", "light.csv"])
+assert not {"sklearn", "numba", "scipy.sparse", "scipy.special"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    run("predict model.parquet april.csv -o compiled.csv")
+    assert Path("light.csv").read_text() == Path("compiled.csv").read_text()

@@ -15,6 +15,7 @@ from test_reading import CLEAN, assert_clean, save, with_dates  # noqa: F401
 
 from sparseauc import DataWarning, InputError, read_dataset
 from sparseauc.data import delimited
+from sparseauc.data.cells import joined
 from sparseauc.data.numerals import Vocabulary
 
 # ruff: noqa: F811
@@ -68,9 +69,9 @@ def test_a_short_year_that_may_lead_is_refused(save):
 @pytest.mark.parametrize(
     ("encoding", "city"), [("cp1251", "Москва"), ("shift_jis", "大阪"), ("gbk", "北京")]
 )
-def test_other_encodings_draw_a_warning_or_are_named(save, encoding, city):
+def test_other_encodings_are_refused_until_they_are_named(save, encoding, city):
     path = save(f"city,x,y\n{city},1,0\n{city},2,1\n".encode(encoding))
-    with pytest.warns(DataWarning, match="read as \\S+ If .*set `encoding`"):
+    with pytest.raises(InputError, match="line 2: not valid utf-8. Set `encoding`"):
         read_dataset(path)
     assert read_dataset(path, encoding=encoding).X["city"][0] == city
     with pytest.raises(InputError, match="line 2: not valid utf-8"):
@@ -79,9 +80,9 @@ def test_other_encodings_draw_a_warning_or_are_named(save, encoding, city):
         read_dataset(path, encoding="russian")
 
 
-def test_western_text_is_read_and_a_suffix_is_not_trusted(save):
-    with pytest.warns(DataWarning, match="windows-1252"):
-        assert_clean(read_dataset(save(CLEAN.encode("cp1252"))))
+def test_any_unicode_is_read_and_a_suffix_is_not_trusted(save):
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"):
+        assert_clean(read_dataset(save(CLEAN.encode(encoding))))
     assert_clean(read_dataset(save(CLEAN, "plain.gz")))
     assert_clean(read_dataset(save(gzip.compress(CLEAN.encode()), "packed.xz")))
 
@@ -146,7 +147,9 @@ def test_the_real_cause_is_named(save, content, message):
 def test_arrow_splits_as_the_csv_module_does(rows):
     def outcome():
         try:
-            cells = delimited.parse_delimited("\n".join(["sep=,\nx,y\n1,2\n3,4", *rows]), "f", True)
+            text = "\n".join(["sep=,\nx,y\n1,2\n3,4", *rows]).removesuffix("\n")
+            file = delimited.Delimited([(1, text)], "f", True, None)
+            cells = joined(list(map(file.grid.cells, file.parts())), "f")
         except (InputError, DataWarning) as error:
             return str(error)
         return cells.lines.tolist(), [column.to_pylist() for column in cells.columns.values()]
@@ -159,7 +162,9 @@ def test_arrow_splits_as_the_csv_module_does(rows):
 
 def test_short_cells_count_toward_the_memory_limit(save, monkeypatch):
     monkeypatch.setattr("sparseauc.core.limits.usable_memory_mb", lambda: 70)
-    with pytest.raises(InputError, match="would need 0.1 GB"):
+    with pytest.raises(
+        InputError, match="would need 0.13 GB of memory, and the limit here is 0.07"
+    ):
         read_dataset(save("0,1,0,1\n" * 1_000_000))
 
 

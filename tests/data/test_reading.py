@@ -13,7 +13,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from sparseauc import InputError, read_dataset
 from sparseauc.core.errors import DataWarning
-from sparseauc.data import delimited, grid, libsvm, text
+from sparseauc.data import delimited, grid, libsvm, sources
 
 CLEAN = """\
 day,age,income,city,smoker,outcome
@@ -330,7 +330,8 @@ def test_libsvm_comments_qid_and_empty_rows(save):
 
 
 def test_blocks_join_up_and_count_lines(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(text.line_blocks, "__defaults__", (50,))
+    monkeypatch.setattr(libsvm, "_BLOCK_BYTES", 50)
+    monkeypatch.setattr(sources, "_BLOCK_BYTES", 50)
     monkeypatch.setattr(grid, "_CHUNK_CELLS", 70)
     X = sparse.random(200, 9, 0.3, "csr", np.float32, np.random.default_rng(0))
     path = tmp_path / "many"

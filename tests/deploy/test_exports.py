@@ -15,10 +15,11 @@ from scipy import sparse
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.families.blend.features import Blend
 from sparseauc.families.registry import KERNELS
-from sparseauc.families.tables.features import Axis, Lookup, Tables
+from sparseauc.families.tables.features import Tables
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
+from sparseauc.model.tables import Axis, Lookup
 
 pytestmark = [
     pytest.mark.xdist_group("export"),

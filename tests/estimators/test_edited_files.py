@@ -51,7 +51,7 @@ def edited(rows, trail, edit):
     node = tree
     for key in trail:
         node = node[key]
-    before = model_files._unpack(node, rows)
+    before = model_files.unpack(node, rows)
     after = edit(before.copy())
     if after.dtype == before.dtype and np.array_equal(after, before):
         return None
@@ -64,7 +64,7 @@ def loaded(rows):
 
     def read(_):
         try:
-            return model_files._unpack(json.loads(rows[0]), rows)
+            return model_files.unpack(json.loads(rows[0]), rows)
         except model_files.FAULTS as error:
             raise ArtifactError(error) from error
 

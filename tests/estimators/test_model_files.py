@@ -49,7 +49,7 @@ def test_a_loaded_model_is_the_saved_one(model, tmp_path):
     X, y = table()
     loaded = round_trip(model.fit(X, y), tmp_path / "model.parquet")
     assert type(loaded) is type(model)
-    for name in ("selected_features_", "coef_", "feature_names_in_", "classes_"):
+    for name in ("selected_features_", "selected_weights_", "feature_names_in_", "classes_"):
         assert_array_equal(getattr(loaded, name), getattr(model, name))
     assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert (tmp_path / "model.parquet").stat().st_size < 8000

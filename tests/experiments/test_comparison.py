@@ -14,10 +14,10 @@ from sparseauc.core.intervals import auc_interval, gap_interval, influence
 from sparseauc.data.holdout import Strata, split_off_test, validation_folds
 from sparseauc.experiments.comparison.cohort import make_cohort, read_cohort, write_cohort
 from sparseauc.experiments.comparison.contenders import tune_greedy, tune_solver
+from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import listed, result_folder
 from sparseauc.experiments.halving import Rung
 from sparseauc.model.calibration import Calibration
-from sparseauc.model.importances import feature_importances
 
 SPLIT = dict(time=None, group=None, id=None, seed=0, test_share=0.2, folds=3, max_rows=None)
 LIMITS = dict(seed=0, max_k=8, max_D=32, max_kernel_rows=None)

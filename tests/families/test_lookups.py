@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sparseauc.families.tables.features import Axis, Lookup, Tables
+from sparseauc.families.tables.features import Tables
+from sparseauc.model.tables import Axis, Lookup
 
 RNG = np.random.default_rng(0)
 AGE = Axis(0, False, np.linspace(-2, 2, 9))

@@ -15,8 +15,9 @@ from sklearn.feature_selection import RFE, SelectFromModel
 
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
 from sparseauc.families.registry import KERNELS
-from sparseauc.model.description import describe, evaluate
+from sparseauc.model.description import describe
 from sparseauc.model.explanations import Explanation
+from sparseauc.model.formula import evaluate
 
 RELEASED = Path(__file__).parents[1] / "released/571b81c"
 

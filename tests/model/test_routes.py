@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sparseauc import DataWarning, InputError, SparseAUCClassifier, load, read_dataset
-from sparseauc.data import batches
+from sparseauc.data import sources
 from sparseauc.model.batches import scoring_batches
 
 pytestmark = pytest.mark.filterwarnings("error::sparseauc.DataWarning")
@@ -119,7 +119,7 @@ def test_same_rows_same_scores(folder, kernel, source, route, spelling, order):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(batches, "_BLOCK_BYTES", 150)
+    monkeypatch.setattr(sources, "_BLOCK_BYTES", 150)
 
 
 def text_of(X, **spelling):
@@ -136,7 +136,7 @@ CHANGES = {
     "title and totals": lambda text: f"Claims\n{text}Total,1\n\n".encode(),
     "joined": lambda text: (text + text).encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "cp1252": lambda text: gzip.compress(text.replace("\n", "\r").encode("cp1252")),
+    "old mac": lambda text: gzip.compress(text.replace("\n", "\r").encode()),
     "short row": lambda text: text.replace(",090\n", "\n").encode(),
     "word": lambda text: (text + "many,2024-01-01,Oslo,true,x").encode(),
     "open quote": lambda text: text.replace(",090\n", ',"090\n').encode(),

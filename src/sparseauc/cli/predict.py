@@ -5,42 +5,40 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 import pyarrow as pa
-from tqdm import tqdm
 
 from sparseauc.cli.arguments import SPELLING
-from sparseauc.estimators import load
-from sparseauc.estimators.predictions import predictions, write_csv, write_predictions
-
-_PATIENCE = 2  # seconds of work before a bar shows
-_LOG_INTERVAL = 10  # seconds between its updates where no terminal shows them
+from sparseauc.core.progress import Progress
+from sparseauc.deploy.scoring import scored
+from sparseauc.deploy.writing import write_csv, write_predictions
+from sparseauc.model.files import read_scorer
 
 
 def main(options: Namespace) -> None:
     """Stream the file through the model."""
-    model = load(options.model).set_params(n_jobs=options.jobs)
+    model, threshold = read_scorer(options.model)
     spelling = {key: getattr(options, key) for key in SPELLING}
     rows = alerts = 0
 
     def counted() -> Iterator[pa.Table]:
         nonlocal rows, alerts
-        with tqdm(
-            desc="Scoring",
-            unit=" rows",
-            unit_scale=True,
-            leave=False,
-            delay=_PATIENCE,
-            mininterval=0.2 if sys.stderr.isatty() else _LOG_INTERVAL,
-            disable=options.quiet,
-        ) as bar:
-            for table in predictions(model, options.data, options.id, options.reasons, **spelling):
+        with Progress("Scoring", options.quiet) as progress:
+            for table in scored(
+                model,
+                threshold,
+                options.data,
+                options.id,
+                options.reasons,
+                options.jobs,
+                **spelling,
+            ):
                 yield table
-                bar.update(len(table))
+                progress(len(table))
                 rows += len(table)
-                alerts += table["alert"].to_numpy().sum() if model.threshold_ else 0
+                alerts += table["alert"].to_numpy().sum() if threshold else 0
 
     if not options.output:
         write_csv(counted(), sys.stdout.buffer)
         return
     write_predictions(counted(), options.output)
-    flagged = f", {alerts:,} with an alert ({alerts / max(rows, 1):.1%})" * bool(model.threshold_)
+    flagged = f", {alerts:,} with an alert ({alerts / max(rows, 1):.1%})" * bool(threshold)
     print(f"Saved {options.output}: {rows:,} rows{flagged}")

@@ -15,15 +15,19 @@ FIT_LESS = "Fit on fewer rows or columns, or in chunks with `partial_fit`."
 READ_LESS = "Take a sample of the rows, or split it into Parquet files for the `sharded` target."
 
 
+def too_large(what: str, n_bytes: float, limit: float, way_out: str) -> InputError:
+    """The refusal of work that needs more memory than the `limit`, in digits that show it."""
+    digits = next((d for d in (1, 2) if round(n_bytes / 1e9, d) > round(limit / 1e9, d)), 3)
+    return InputError(
+        f"{what} would need {n_bytes / 1e9:,.{digits}f} GB of memory, "
+        f"and the limit here is {limit / 1e9:,.{digits}f} GB. {way_out}"
+    )
+
+
 def require_memory(n_bytes: float, what: str, way_out: str) -> None:
     """Refuse `what` if it needs more memory than the machine or its container has."""
-    if n_bytes <= _ALWAYS_FITS:
-        return
-    if n_bytes > (limit := 1e6 * usable_memory_mb()):
-        raise InputError(
-            f"{what} would need {n_bytes / 1e9:,.1f} GB of memory, "
-            f"and the limit here is {limit / 1e9:,.1f} GB. {way_out}"
-        )
+    if n_bytes > _ALWAYS_FITS and n_bytes > (limit := 1e6 * usable_memory_mb()):
+        raise too_large(what, n_bytes, limit, way_out)
 
 
 def require_room(path: str | Path, n_bytes: int, partly_read: bool = False) -> None:

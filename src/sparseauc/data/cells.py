@@ -1,11 +1,12 @@
 """A table as a file holds it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray
@@ -23,10 +24,18 @@ class Cells:
     columns: Mapping[str, ArrowArray]
     lines: NDArray[np.int64]
     is_text: bool = True  # False for Parquet, whose columns have their types already
+    unnamed: frozenset[str] = frozenset()  # columns whose names are only their positions
+    files: tuple[tuple[int, str | Path], ...] = ()  # of joined tables: each one's first row
 
     def place(self, row: int) -> str:
         """The start of a message about a row."""
-        return f"{self.path}, {'line' if self.is_text else 'row'} {self.lines[row]}"
+        path = next((path for first, path in reversed(self.files) if first <= row), self.path)
+        return f"{path}, {'line' if self.is_text else 'row'} {self.lines[row]}"
+
+    def without_blanks(self) -> Self:
+        """Without the columns that have neither a name nor a value."""
+        blank = {name for name in self.unnamed if self.columns[name].null_count == self.lines.size}
+        return replace(self, columns={n: c for n, c in self.columns.items() if n not in blank})
 
     def find(self, name: str | int, role: str) -> str:
         """The column that a user means by `name`. -1 is the last one."""
@@ -45,3 +54,22 @@ class Cells:
             value = self.columns[name][row].as_py()
             shown = "" if value is None else str(value)[:60]
             raise InputError(f"{self.place(row)}, column {name!r}: {shown!r} {cause}.")
+
+
+def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
+    """The rows of tables that have the same columns, one after another."""
+    columns = {}
+    for name in tables[0].columns:
+        parts = [table.columns[name] for table in tables]
+        if len({part.type for part in parts}) == 1:
+            columns[name] = pa.chunked_array(parts)
+            continue
+        typed = [pa.table({name: p if p.null_count < len(p) else pa.nulls(len(p))}) for p in parts]
+        try:
+            columns[name] = pa.concat_tables(typed, promote_options="permissive")[name]
+        except pa.ArrowException as error:
+            raise InputError(f"{path}: the files differ in a column's type ({error}).") from error
+    firsts = np.cumsum([0, *(table.lines.size for table in tables)]).tolist()
+    files = tuple(zip(firsts, (table.path for table in tables), strict=False))
+    lines = np.concatenate([table.lines for table in tables])
+    return replace(tables[0], path=path, columns=columns, lines=lines, files=files)

@@ -15,13 +15,11 @@ import pyarrow.csv
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
-from sparseauc.core.limits import require_room
-from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import to_frame
-from sparseauc.data.grid import MEMORY_PER_CELL, SAMPLE_ROWS, Grid, Part, Row, trimmed
+from sparseauc.data.grid import SAMPLE_ROWS, Grid, Part, Row, trimmed
 from sparseauc.data.numerals import matches
-from sparseauc.data.text import Block, numbered_blocks, read_text
+from sparseauc.data.text import Block
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, as commas also occur inside numbers
 
@@ -165,22 +163,11 @@ class Delimited:
         return (line + np.arange(ends.size), columns) if self.grid.is_all_data(columns[0]) else None
 
 
-def parse_delimited(
-    text: str, path: str | Path, header: bool | None = None, label: str | None = None
-) -> Cells:
-    """Split `text`, the content of `path`, into cells. A `label` helps to find the header.
-
-    Columns without a name get their position, from "1". Empty ones without a name are left out.
-    """
-    file = Delimited(numbered_blocks(text), path, header, label)
-    n_cells = min(len(text), len(file.grid.names) * (text.count("\n") + 1))
-    require_room(path, MEMORY_PER_CELL * n_cells + 3 * len(text))
-    return file.grid.cells(list(file.parts()))
-
-
 def read_delimited(path: str | Path, header: bool | None = None) -> Frame:
-    """A table as a data frame of float64 and text columns. See `parse_delimited` for its names."""
-    table = parse_delimited(read_text(path), path, header)
+    """A table as a data frame of float64 and text columns. Without a header, they count from 1."""
+    from sparseauc.data.sources import Source
+
+    table = Source(Path(path), header).whole_table()
     frame = to_frame(table, dict.fromkeys(table.columns))
     text = frame.select_dtypes("category").columns
     return frame.astype(dict.fromkeys(text, object)) if text.size else frame

@@ -22,7 +22,6 @@ Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Part = tuple[NDArray[np.int64], dict[int, ArrowArray]]  # some rows' lines, and columns by position
 
 SAMPLE_ROWS = 60
-MEMORY_PER_CELL = 30  # its offset, its float64 value and the data frame's copy, with room to spare
 _CHUNK_CELLS = 1 << 19
 _TOTALS = r"(?i)^((grand )?totals?|sum|summe|gesamt):?$"
 
@@ -183,14 +182,9 @@ class Grid:
         if self._totals:
             warn(f"{self.path}, line {self._totals[0]}: skipped a row of totals.")
 
-    def cells(self, parts: list[Part], keep_blank: bool = False) -> Cells:
-        """The parts as one table. Empty columns without a name are left out."""
-        if not parts:
+    def cells(self, part: Part | None) -> Cells:
+        """A part as a table."""
+        if part is None:
             raise InputError(f"{self.path}: the file has a header but no rows.")
-        columns = {self.names[j]: pa.chunked_array([p[j] for _, p in parts]) for j in parts[0][1]}
-        kept = {
-            name: column
-            for name, column in columns.items()
-            if keep_blank or name in self._given or column.null_count < len(column)
-        }
-        return Cells(self.path, kept, np.concatenate([lines for lines, _ in parts]))
+        columns = {self.names[j]: column for j, column in part[1].items()}
+        return Cells(self.path, columns, part[0], unnamed=frozenset(columns.keys() - self._given))

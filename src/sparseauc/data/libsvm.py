@@ -1,6 +1,7 @@
 """LIBSVM text: `label index:value ...`, with `qid:` fields and `#` comments ignored."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
-from sparseauc.data.text import numbered_blocks, read_text
+from sparseauc.core.limits import require_room
+from sparseauc.data.text import Block, stream_blocks
 
 MAX_FEATURES = 100_000_000
 
+_MEMORY_PER_BYTE = 6  # of text: an index and a value may take four
+_BLOCK_BYTES = 1 << 22
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _PAIR = rf"^\d+:{_NUMBER}$"
 _ROW = re.compile(r"\s*([^\s:,;]+\s+)?(qid:\d+\s+)?\d+:[^\s:;]+(\s+\d+:\S*)*\s*")
@@ -100,22 +104,25 @@ def _parse_block(block: str, first_line: int, path: str | Path) -> tuple[Any, ..
     return labels, lines[starts], counts, indices, values
 
 
-def parse_libsvm(text: str, path: str | Path, first_line: int = 1) -> LibsvmRows:
-    """Parse `text`, the content of `path`. Indices may come in any order, but only once a row."""
-    blocks = [_parse_block(part, first_line + n - 1, path) for n, part in numbered_blocks(text)]
-    if not any(len(block[0]) for block in blocks):
+def parse_libsvm(blocks: Iterable[Block], path: str | Path) -> LibsvmRows:
+    """Parse some blocks of `path`. Indices may come in any order, but only once a row."""
+    parts, n_bytes = [], 0
+    for line, text in blocks:
+        require_room(path, n_bytes := n_bytes + _MEMORY_PER_BYTE * len(text), partly_read=True)
+        parts.append(_parse_block(text, line, path))
+    if not any(len(part[0]) for part in parts):
         raise InputError(f"{path}: the file has no rows.")
-    labels, *rest = zip(*blocks, strict=True)
+    labels, *rest = zip(*parts, strict=True)
     lines, counts, indices, values = map(np.concatenate, rest)
     shape = (lines.size, int(indices.max(initial=0)) + 1)
-    X = sparse.csr_matrix((values, indices, np.r_[0, np.cumsum(counts)]), shape)
+    X = scipy.sparse.csr_matrix((values, indices, np.r_[0, np.cumsum(counts)]), shape)
     return LibsvmRows(X, pa.concat_arrays(labels), lines)
 
 
 def select_columns(X: Matrix, first_index: int, n_features: int) -> Any:
     """`n_features` columns from `first_index` on: padded with zeros, or cut, as needed."""
     wide = (X.shape[0], max(X.shape[1], first_index + n_features))
-    X = sparse.csr_matrix((X.data, X.indices, X.indptr), wide)
+    X = scipy.sparse.csr_matrix((X.data, X.indices, X.indptr), wide)
     return X[:, first_index : first_index + n_features]
 
 
@@ -124,7 +131,7 @@ def read_libsvm(path: str | Path, n_features: int | None = None) -> tuple[Any, N
 
     With `n_features`, a narrower file is padded and a wider one refused.
     """
-    rows = parse_libsvm(read_text(path), path)
+    rows = parse_libsvm(stream_blocks(path, None, _BLOCK_BYTES), path)
     numeric = pc.match_substring_regex(rows.labels, f"^{_NUMBER}$").fill_null(False)
     _refuse(pc.invert(numeric), path, rows.lines, rows.labels, "is not a numeric label")
     width = rows.X.shape[1] - rows.first_index

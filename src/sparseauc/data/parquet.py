@@ -1,7 +1,7 @@
-"""Users' Parquet files, whole or in batches of rows."""
+"""Users' Parquet files, in batches of rows."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparseauc.core.errors import InputError
-from sparseauc.core.limits import require_room
 from sparseauc.data.cells import Cells
 from sparseauc.data.text import read_bytes, read_head
 
 _MAGIC = b"PAR1"
-_MEMORY_PER_CELL = 24  # the stored value, its float64 copy and the data frame's
+_BATCH_CELLS = 1 << 19
 _READ_BUFFER = 1 << 16  # per column; unbuffered, Arrow loads a whole row group
 
 
@@ -55,30 +54,24 @@ def _plain(column: Any) -> Any:
     return column.cast(pa.large_string()) if is_text else column
 
 
-def _cells(table: Any, path: str | Path, rows_before: int = 0) -> Cells:
-    columns = {
-        name: _plain(column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not name.startswith("__index_level_")  # pandas' unnamed index
-    }
-    return Cells(path, columns, rows_before + 1 + np.arange(table.num_rows), is_text=False)
-
-
-def read_parquet(path: str | Path) -> Cells:
-    """All rows of a file."""
-    with open_parquet(path) as file:
-        if file.metadata.num_rows == 0:
-            raise InputError(f"{path}: the file has no rows.")
-        require_room(path, _MEMORY_PER_CELL * file.metadata.num_rows * file.metadata.num_columns)
-        return _cells(file.read(use_threads=False), path)
-
-
 def parquet_batches(
-    path: str | Path, size: int, columns: list[str] | None = None
-) -> Generator[Cells, None, None]:
-    """The rows of a file, at most `size` at a time: all their `columns`, or those named."""
+    path: str | Path, choose: Callable[[Cells], Collection[str]], groups: range | None = None
+) -> Iterator[Cells]:
+    """The columns that `choose` takes of those named, in all the row groups or only `groups`."""
     with open_parquet(path) as file:
-        seen = 0
-        for batch in file.iter_batches(size, columns=columns, use_threads=False):
-            yield _cells(pa.Table.from_batches([batch]), path, seen)
+        # pandas' unnamed index is no column.
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        wanted = choose(Cells(path, dict.fromkeys(names), np.zeros(0, np.int64), is_text=False))
+        names = [name for name in names if name in wanted] or names[:1]
+        size = min(1 << 16, max(256, _BATCH_CELLS // max(len(names), 1)))
+        seen = sum(file.metadata.row_group(at).num_rows for at in range(groups[0] if groups else 0))
+        for batch in file.iter_batches(size, groups and list(groups), names, use_threads=False):
+            columns = {name: _plain(batch[name]) for name in names}
+            yield Cells(path, columns, seen + 1 + np.arange(batch.num_rows), is_text=False)
             seen += batch.num_rows
+
+
+def row_groups(path: str | Path) -> list[int]:
+    """The number of rows in each row group."""
+    with open_parquet(path) as file:
+        return [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]

@@ -16,7 +16,6 @@ from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, match_name, notes_of
 from sparseauc.data.conversion import Converter, frame_of, known_columns, to_frame
-from sparseauc.data.delimited import parse_delimited
 from sparseauc.data.labels import (
     choose_positive,
     count_labels,
@@ -25,11 +24,9 @@ from sparseauc.data.labels import (
     mark_positive,
 )
 from sparseauc.data.layout import Layout, layout_of
-from sparseauc.data.libsvm import LibsvmRows, looks_like_libsvm, parse_libsvm
-from sparseauc.data.parquet import is_parquet, read_parquet
+from sparseauc.data.libsvm import LibsvmRows
 from sparseauc.data.row_ids import row_id_columns
-from sparseauc.data.text import read_text
-from sparseauc.data.workbooks import is_workbook, read_workbook
+from sparseauc.data.sources import Source
 
 Names = str | int | Iterable[str | int]
 
@@ -205,7 +202,8 @@ def read_dataset(
     Parameters
     ----------
     path
-        The file.
+        A file, a folder of files with the same columns, or a pattern such as "logs/*.csv".
+        Folders such as region=north/ give a column.
     label
         The column of labels, or False if there is none. Without a header, columns are named from
         1; -1 is the last. By default, the column named label, target, class, outcome or y.
@@ -224,7 +222,7 @@ def read_dataset(
         Settle whether there is a header, whether "1,234" has a decimal comma, and whether
         "01/02/2024" starts with the day, where the file does not show it.
     encoding
-        That of a text file, such as "cp1251". By default Unicode or else, with a warning, a guess.
+        That of a text file, such as "cp1251". By default it must be Unicode.
     sheet
         The name of a workbook's sheet. By default the first.
 
@@ -240,11 +238,12 @@ def read_dataset(
     path, layout = Path(path).expanduser(), layout_of(like)
     with within_memory(f"{path}: reading it", READ_LESS):
         hint = label if layout is None or label else layout.heading
-        source = _parse(path, header, hint, encoding, sheet)
-        if isinstance(source, LibsvmRows):
+        file = Source(path, header, hint if isinstance(hint, str) else None, encoding, sheet)
+        if file.form == "libsvm":
             for name in [*as_list(drop), *as_list(aside), *as_list(categories)]:
                 raise InputError(f"{path}: a LIBSVM file has no named columns, such as {name!r}.")
-            return _from_libsvm(source, path, label is not False, positive, layout)
+            return _from_libsvm(file.whole_libsvm(), path, label is not False, positive, layout)
+        source = file.whole_table()
         if row_id is not None and match_name(str(row_id), source.columns):
             aside, categories = [*as_list(aside), row_id], [*as_list(categories), row_id]
         spelling = {"decimal": decimal, "dayfirst": dayfirst}
@@ -253,28 +252,3 @@ def read_dataset(
         warn_about_row_ids(data.X, path)
         _warn_of_serial_dates(data, path)
     return data
-
-
-def refuse_other_formats(text: str, path: str | Path) -> None:
-    """Name the format of a file that starts with `text`, if it is one that is not read."""
-    expected = "Expected LIBSVM, delimited text, Parquet or .xlsx."
-    if re.match(r"\s*(\{\s*\"|\[\s*[{\[]|<[?!a-zA-Z][^,;\t]*>\s*[<\n])", text):
-        raise InputError(f"{path}: JSON, XML or HTML. {expected}")
-    if re.match(r"(?i)(\s*%.*\n)*+\s*@relation\s", text):
-        raise InputError(f"{path}: an ARFF file, which `scipy.io.arff` can read. {expected}")
-
-
-def _parse(
-    path: Path, header: bool | None, hint: str | int | None, encoding: str | None, sheet: str | None
-) -> Cells | LibsvmRows:
-    """A whole file's cells or sparse rows. `hint`, a column's name, helps to find the header."""
-    heading = hint if isinstance(hint, str) else None
-    if is_workbook(path):
-        return read_workbook(path, sheet, header, heading)
-    if is_parquet(path):
-        return read_parquet(path)
-    text = read_text(path, encoding)
-    refuse_other_formats(text, path)
-    if looks_like_libsvm(text):
-        return parse_libsvm(text, path)
-    return parse_delimited(text, path, header, heading)

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from sparseauc.core.errors import InputError, unknown_name, warn
@@ -76,7 +77,9 @@ def _values(path: Path, sheet: str | None) -> list[tuple]:
     return rows
 
 
-def read_workbook(path: Path, sheet: str | None, header: bool | None, label: str | None) -> Cells:
+def read_workbook(
+    path: Path, sheet: str | None, header: bool | None, label: str | None
+) -> Iterator[Cells]:
     """The table on the first visible sheet, or on the one named. A row's line is its number."""
     try:
         values = _values(path, sheet)
@@ -93,6 +96,6 @@ def read_workbook(path: Path, sheet: str | None, header: bool | None, label: str
     require_room(path, _MEMORY_PER_CELL * len(filled) * len(used))
     rows: list[Row] = [(line, [cells.get(j, "") for j in used]) for line, cells in filled]
     grid = Grid(rows[:SAMPLE_ROWS], path, header, label)
-    parts = list(grid.parts((r for r in rows if r[0] >= grid.first_line), range(len(grid.names))))
+    parts = grid.parts((r for r in rows if r[0] >= grid.first_line), range(len(grid.names)))
+    yield from map(grid.cells, chain([next(parts, None)], parts))
     grid.finish()
-    return grid.cells(parts)

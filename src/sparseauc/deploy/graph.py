@@ -10,10 +10,10 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from sparseauc import __version__
 from sparseauc.core.errors import InputError
-from sparseauc.deploy.plan import Source, plan
-from sparseauc.families.tables.features import Axis, Lookup
-from sparseauc.model.description import Curve, Formula, Line, Signal
+from sparseauc.deploy.plan import RawColumn, plan
+from sparseauc.model.formula import Curve, Formula, Line, Signal
 from sparseauc.model.model import Model
+from sparseauc.model.tables import Axis, Lookup
 
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
 _IR_VERSION = 8  # that of these operator sets; a newer one would shut out older runtimes
@@ -50,7 +50,7 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def read(self, j: int, source: Source, name: str) -> None:
+    def read(self, j: int, source: RawColumn, name: str) -> None:
         """Take raw column j from the value `name`."""
         if source.kind != "category":
             unit = np.nan if source.kind == "empty" else source.seconds
@@ -139,7 +139,7 @@ class _Graph:
         return total
 
 
-def _inputs(model: Model, sources: Mapping[int, Source]) -> list[ValueInfoProto]:
+def _inputs(model: Model, sources: Mapping[int, RawColumn]) -> list[ValueInfoProto]:
     if _takes_matrix(model):
         shape: list[str | int] = ["rows", model.schema.n_columns]
         return [helper.make_tensor_value_info("X", TensorProto.DOUBLE, shape)]

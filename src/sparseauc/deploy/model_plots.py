@@ -12,11 +12,12 @@ from scipy import sparse
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError, unknown_name
-from sparseauc.families.tables.features import Axis, Lookup
-from sparseauc.model.description import Formula, Values, columns_of, describe, evaluate, obstacle
+from sparseauc.model.description import describe, obstacle
 from sparseauc.model.explanations import Explanation, explain_encoded
+from sparseauc.model.formula import Formula, Values, columns_of, evaluate
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
+from sparseauc.model.tables import Axis, Lookup
 
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first

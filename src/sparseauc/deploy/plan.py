@@ -8,8 +8,9 @@ import numpy as np
 
 from sparseauc.core.errors import InputError
 from sparseauc.data.numerals import NO, YES
-from sparseauc.model.description import Formula, describe, obstacle
+from sparseauc.model.description import describe, obstacle
 from sparseauc.model.explanations import names_by_position
+from sparseauc.model.formula import Formula
 from sparseauc.model.levels import UNSEEN
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
@@ -18,7 +19,7 @@ MAX_FEATURES = 10_000
 _GAP_MARKS = ("", "?", "NA", "N/A", "NaN", "null", "#N/A", "<NA>")
 
 
-class Source(NamedTuple):
+class RawColumn(NamedTuple):
     """A raw column.
 
     Attributes
@@ -44,10 +45,10 @@ class Plan(NamedTuple):
     """A formula for each ranker, and the raw columns that they read, by position."""
 
     formulas: list[Formula]
-    sources: dict[int, Source]
+    sources: dict[int, RawColumn]
 
 
-def require(package: str) -> None:
+def require_extra(package: str) -> None:
     """Refuse an export whose library is absent."""
     if find_spec(package) is None:
         raise InputError(f'{package} is not installed: pip install ".[export]"')
@@ -81,13 +82,13 @@ def _spellings(text: str) -> list[str]:
     return texts
 
 
-def _source(schema: Schema, j: int, name: str, listed: set[float]) -> Source:
+def _source(schema: Schema, j: int, name: str, listed: set[float]) -> RawColumn:
     if schema.kind(j) != "category":
-        return Source(name, schema.kind(j), 86400.0 if schema.unit(j) else 1.0, [], {})
+        return RawColumn(name, schema.kind(j), 86400.0 if schema.unit(j) else 1.0, [], {})
     levels = schema.levels[str(j)]
     usual = (*levels, *_GAP_MARKS, *sorted(YES), *sorted(NO))
     texts = list(dict.fromkeys(spelt for text in usual for spelt in _spellings(text)))
     # The schema says what each text means. Levels that no table lists may as well be unseen.
     codes = schema.codes(j, texts, {})[:-1]
     codes = np.where(np.isnan(codes) | np.isin(codes, list(listed)), codes, UNSEEN)
-    return Source(name, "category", 1.0, levels, dict(zip(texts, codes.tolist(), strict=True)))
+    return RawColumn(name, "category", 1.0, levels, dict(zip(texts, codes.tolist(), strict=True)))

@@ -16,12 +16,12 @@ import numpy as np
 from sqlglot import exp, parse_one
 
 from sparseauc.core.errors import InputError, unknown_name
-from sparseauc.deploy.plan import Plan, Source, plan
-from sparseauc.families.tables.features import Axis, Lookup
+from sparseauc.deploy.plan import Plan, RawColumn, plan
 from sparseauc.model.calibration import logit
-from sparseauc.model.description import Curve, Formula, Line, Signal
+from sparseauc.model.formula import Curve, Formula, Line, Signal
 from sparseauc.model.levels import UNSEEN
 from sparseauc.model.model import Model
+from sparseauc.model.tables import Axis, Lookup
 
 DIALECTS = {
     "sqlite": "sqlite",
@@ -130,7 +130,7 @@ def _among(value: Sql, options: Sequence[Sql]) -> Sql:
 class _Writer:
     """The expressions of one dialect, over the numbers that the innermost query has named."""
 
-    def __init__(self, sources: Mapping[int, Source], dialect: str) -> None:
+    def __init__(self, sources: Mapping[int, RawColumn], dialect: str) -> None:
         self.sources, self.dialect = sources, dialect
         self.aliases = {
             j: f"x{j}_{re.sub('[^a-z0-9]+', '_', source.name.lower())[:30]}".rstrip("_")
@@ -150,7 +150,7 @@ class _Writer:
             placeholder.replace(column.copy())
         return template if source.seconds == 1 else _over(template, _number(source.seconds))
 
-    def _code(self, column: Sql, source: Source) -> Sql:
+    def _code(self, column: Sql, source: RawColumn) -> Sql:
         """A level's own text, and failing that the text without case or outer spaces."""
         codes = {text: None if math.isnan(c) else int(c) for text, c in source.codes.items()}
         meanings = defaultdict(set)

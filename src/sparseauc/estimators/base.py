@@ -1,5 +1,6 @@
 """What both estimators share: reading their input, scoring, describing and saving the model."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
@@ -18,15 +19,13 @@ from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.estimators.labels import as_labels, as_weights, ordered_classes
 from sparseauc.estimators.review import ReviewMixin
-from sparseauc.estimators.strays import warn_of_strays
-from sparseauc.families.linear.scaling import Scaling
 from sparseauc.families.linear.streaming import Stream
 from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.constraints import Constraints, position
 from sparseauc.fitting.sample import Sample, targets_of
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.calibration import Calibration
-from sparseauc.model.files import write_model
+from sparseauc.model.files import pack, unpack, with_model, write_model
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.renamed import register_former_modules
@@ -104,12 +103,21 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        """With the fitted parts as a model file holds them, so that a pickle names no module."""
+        state, rows = dict(super().__getstate__()), [b""]
+        parts = {
+            name: state.pop(name) for name in ("model_", "_settings", "_stream") if name in state
+        }
+        return state | {"_packed": (pack(parts, rows), rows)} if parts else state
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Also takes the state of release 0.1, which had fewer parameters and no `model_`."""
-        state = dict.fromkeys(_CONSTRAINTS) | {"verbose": 0} | state
-        if "_rankers" in state:
-            state["model_"] = Model(*map(state.pop, ("_encoding", "classes_", "_rankers")))
-        super().__setstate__(state)
+        """An older pickle may lack parameters, which then get their defaults."""
+        own = inspect.signature(type(self)).parameters.values()
+        state = {p.name: p.default for p in own if p.default is not p.empty} | state
+        if "_packed" in state:
+            state |= unpack(*state.pop("_packed"))
+        super().__setstate__(with_model(state))
 
     def _checked_settings(self, **own: Any) -> Settings:
         self._validate_params()
@@ -158,9 +166,6 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
             schema = replace(schema, weight_unit=min(1.0, float(weights.mean())))
             weights = weights / schema.weight_unit
         sample = Sample(schema.apply(table), targets, weights, schema, constraints)
-        is_linear = np.isscalar(bandwidth := getattr(self, "bandwidth", 1)) and bandwidth == np.inf
-        if self.kernel in ("linear", "rbf") or is_linear:
-            warn_of_strays(sample)
         return sample, classes
 
     def _later_sample(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Sample:
@@ -350,16 +355,13 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         rankers = self.model_.rankers
         if rankers[0].solver is not None:
             raise AttributeError(f"{rankers[0].solver} is not a weighted sum of features")
-        is_raw = isinstance(rankers[0].features, Scaling)
-        coef = np.zeros((len(rankers), self.model_.schema.width if is_raw else self.k_))
-        constants = np.zeros(len(rankers))
-        for at, ranker in enumerate(rankers):
-            if isinstance(scaling := ranker.features, Scaling):
-                weights = ranker.weights / scaling.scale
-                coef[at, scaling.source[~scaling.is_flag]] = weights[~scaling.is_flag]
-                constants[at] = -weights @ scaling.centre
-            else:
-                coef[at, : ranker.weights.size] = ranker.weights
+        forms = [r.features.raw_weights(r.weights, self.model_.schema.width) for r in rankers]
+        if None in forms:
+            raise AttributeError(
+                "only linear models have `coef_` and `intercept_`. See `tables_`, `explain` or "
+                "`feature_importances_`, or fit with kernel='linear'."
+            )
+        coef, constants = map(np.array, zip(*forms, strict=True))
         slopes, offsets = self.model_.affine(self.threshold)
         return coef * slopes[:, None], constants * slopes + offsets
 

@@ -16,14 +16,13 @@ from sparseauc.core.errors import InputError
 from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.estimators.base import BANDWIDTH, COUNT, BaseSparseAUC, Seed, read_rows
 from sparseauc.estimators.labels import ordered_classes
-from sparseauc.families.linear.fixed import calibrated, solve_moments
+from sparseauc.families.linear.fixed import solve_moments
+from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats
-from sparseauc.families.linear.streaming import new_stream
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.models import fit_calibrated
+from sparseauc.fitting.models import calibrated, fit_calibrated
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.features import Features
 from sparseauc.model.importances import measured
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
@@ -203,12 +202,18 @@ class SparseAUCClassifier(BaseSparseAUC):
             settings = self.checked_settings()
             sample, classes = self._first_sample(*read_rows(X, y, sample_weight))
             stream = None
+            KERNELS[self.kernel].warn(settings, sample)
             if self._fits_as_stream(settings, sample):
-                stream = new_stream(settings, sample).extended(settings, sample, whole=True)
+                stream = (
+                    KERNELS[self.kernel]
+                    .fixed(settings)
+                    .new_stream(settings, sample)
+                    .extended(settings, sample, whole=True)
+                )
                 uncalibrated = enumerate(stream.rankers(settings))
                 rankers = [calibrated(r, sample, target, self.n_jobs) for target, r in uncalibrated]
             else:
-                rankers = fit_calibrated(settings, sample)
+                rankers = fit_calibrated(KERNELS[self.kernel], settings, sample)
             model = measured(Model(sample.columns, classes, rankers), sample.X, sample.weights)
             return self.set_model(model, settings, stream)
 
@@ -244,7 +249,9 @@ class SparseAUCClassifier(BaseSparseAUC):
             self._check_resumable(settings, classes)
             settings = replace(settings, seed=self._settings.seed)
             classes = self.classes_
-        stream = (stream or new_stream(settings, sample)).extended(settings, sample)
+        stream = (
+            stream or KERNELS[self.kernel].fixed(settings).new_stream(settings, sample)
+        ).extended(settings, sample)
         self.set_model(Model(sample.columns, classes, stream.rankers(settings)), settings, stream)
         self._streamed = True
         return self
@@ -262,7 +269,7 @@ class SparseAUCClassifier(BaseSparseAUC):
             if getattr(settings, name) != getattr(self._settings, name):
                 raise InputError(f"`{name}` changed since the first chunk; start again.")
 
-    def feature_map(self, stats: ColumnStats) -> Features:
+    def feature_map(self, stats: ColumnStats) -> Candidates:
         """The scaling and candidate features that `fit` would use on rows with these statistics.
 
         Parameters
@@ -279,7 +286,8 @@ class SparseAUCClassifier(BaseSparseAUC):
             raise InputError(f"`{name}` needs all the rows at once; call `fit`.")
         if self.kernel == "rbf" and not isinstance(self.random_state, int | np.integer):
             raise InputError("every shard must draw the same features: set random_state to an int.")
-        return self.checked_settings().fixed_features(stats)
+        settings = self.checked_settings()
+        return KERNELS[self.kernel].fixed(settings).features(settings, stats)
 
     def fit_moments(
         self,

@@ -12,6 +12,7 @@ from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.estimators.base import BANDWIDTH, COUNT, POSITIVE, BaseSparseAUC, Seed, read_rows
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.models import fit_validated
 from sparseauc.fitting.sample import fold_of, targets_of
@@ -178,7 +179,9 @@ class SparseAUCClassifierCV(BaseSparseAUC):
             targets = targets_of(np.where(np.isin(y, classes), y, classes[0]), classes)
             splits = make_folds(self.cv, table, y, weights, groups, settings.seed)
             folds = [fold_of(table, targets, weights, split, sample) for split in splits]
-            found = fit_validated(settings, sample, folds, choices, self.one_standard_error)
+            found = fit_validated(
+                KERNELS[self.kernel], settings, sample, folds, choices, self.one_standard_error
+            )
             self.ridge_, self.bandwidth_ = found.candidate.ridge, found.candidate.bandwidth
             self.best_score_, self.cv_results_ = found.auc, found.results
             self._input_curve = found.input_curve

@@ -91,9 +91,7 @@ class DeploymentMixin:
     @property
     def threshold_(self) -> float | None:
         """The probability above which `predict` gives `pos_label_`; None with 3+ classes."""
-        if len(rankers := self.model_.rankers) > 1:
-            return None
-        return float(self.threshold or rankers[0].calibration.prevalence)
+        return self.model_.threshold(self.threshold)
 
     def set_threshold(
         self,
@@ -172,12 +170,12 @@ class DeploymentMixin:
         InputError
             If the model cannot be exported, with the reason.
         """
-        from sparseauc.deploy.plan import require
+        from sparseauc.deploy.plan import require_extra
 
         check_is_fitted(self)
         if alert:
             self._require_two_classes("`alert`")
-        require("sqlglot")
+        require_extra("sqlglot")
         from sparseauc.deploy.sql import to_sql
 
         kept = [keep] if isinstance(keep, str) else list(keep)
@@ -199,10 +197,10 @@ class DeploymentMixin:
         InputError
             If the model cannot be exported, with the reason.
         """
-        from sparseauc.deploy.plan import require
+        from sparseauc.deploy.plan import require_extra
 
         check_is_fitted(self)
-        require("onnx")
+        require_extra("onnx")
         from sparseauc.deploy.graph import to_onnx
 
         return to_onnx(self.model_, self.threshold_)

@@ -1,13 +1,15 @@
 """Read a saved estimator."""
 
 from pathlib import Path
+from typing import Any
 
-from sparseauc.core.errors import ArtifactError
 from sparseauc.estimators.classifier import SparseAUCClassifier
 from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
-from sparseauc.estimators.model_checks import check_model, check_table
-from sparseauc.model.files import FAULTS, read_model
-from sparseauc.model.model import Model
+from sparseauc.families.linear.streaming import Stream
+from sparseauc.fitting.settings import Settings
+from sparseauc.model.checks import check_model, check_table
+from sparseauc.model.features import require
+from sparseauc.model.files import read_model, refusing_faults, with_model
 
 _ESTIMATORS = {kind.__name__: kind for kind in (SparseAUCClassifier, SparseAUCClassifierCV)}
 
@@ -31,19 +33,16 @@ def load(path: str | Path) -> SparseAUCClassifier | SparseAUCClassifierCV:
         fit each other.
     """
     content = read_model(path)
-    try:
-        estimator, fitted = (
-            _ESTIMATORS[content["estimator"]](**content["params"]),
-            content["fitted"],
-        )
-        if "_rankers" in fitted:  # format 1
-            model = Model(fitted["_encoding"], fitted["classes_"], fitted["_rankers"])
-            fitted |= {"model_": model, "_input_curve": None}
-        state = {name: fitted[name] for name in estimator.saved_attributes}
-        check_model(state["model_"], state["_settings"], state["_stream"])
+    with refusing_faults(path):
+        estimator = _ESTIMATORS[content["estimator"]](**content["params"])
+        fitted = with_model(content["fitted"])
+        state: dict[str, Any] = {name: fitted.get(name) for name in estimator.saved_attributes}
+        check_model(state["model_"])
+        require(isinstance(state["_settings"], Settings), "it holds no settings")
+        if state["_stream"] is not None:
+            require(isinstance(state["_stream"], Stream), "its stream is none")
+            state["_stream"].check(state["model_"], state["_settings"])
         for name in ("cv_results_", "_input_curve"):
             check_table(state.get(name))
-    except FAULTS as error:
-        raise ArtifactError(f"{path}: not a valid model: {error}") from error
     estimator.__setstate__(vars(estimator) | state | {"_streamed": state["_stream"] is not None})
     return estimator

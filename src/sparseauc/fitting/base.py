@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sparseauc.core.errors import InputError
 from sparseauc.fitting.sample import Fold, Sample
@@ -19,14 +19,16 @@ class Fitter(ABC):
     """
 
     coded: ClassVar[bool] = False  # whether a category is one column of codes, not one a level
-    calibrates: ClassVar[bool] = (
-        False  # whether scores are log-odds but for the intercept that `fit` gives
-    )
+    # Whether scores are log-odds but for the intercept that `fit` gives.
+    calibrates: ClassVar[bool] = False
     promises: ClassVar[tuple[str, ...]] = ()  # of "max_inputs", "required" and "monotonic_cst"
     needs_validation: ClassVar[bool] = False
 
     def check(self, settings: Settings) -> None:  # noqa: B027
         """Refuse settings that the kernel has no use for."""
+
+    def warn(self, settings: Settings, sample: Sample) -> None:  # noqa: B027
+        """Warn of anything in the rows that the kernel handles badly."""
 
     def streams(self, solver: str, refit: bool | None) -> bool:
         """Whether it can learn from chunks of rows with this solver."""
@@ -44,8 +46,15 @@ class Fitter(ABC):
 
     def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
         """The settings with which `fit` makes a model of `sample` like `candidate`."""
-        bandwidth = candidate.bandwidth or 1.0
-        return replace(settings, k=candidate.k, ridge=candidate.ridge, bandwidth=bandwidth)
+        k, ridge, bandwidth, detail = candidate
+        return replace(settings, k=k, ridge=ridge, bandwidth=bandwidth or 1.0, detail=detail)
+
+    def fixed(self, settings: Settings) -> Any:
+        """Itself, if its candidates need no labels, as chunks and shards require."""
+        raise InputError(
+            f'kernel="{settings.kernel}" learns its features from all the rows at once: call '
+            '`fit`. Chunks and shards work with "linear" and "rbf".'
+        )
 
     def input_order(self, settings: Settings, sample: Sample, target: int) -> list[int]:
         """Raw columns within the sample's budget: the required ones, then the most useful first."""

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.families.linear.fixed import calibrated
-from sparseauc.families.registry import KERNELS
+from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.budgets import fit_on, input_order, validate_inputs
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices
@@ -19,11 +18,17 @@ def _has_budget(sample: Sample) -> bool:
     return sample.constraints is not None and np.isfinite(sample.constraints.budget)
 
 
-def fit_calibrated(settings: Settings, sample: Sample) -> list[Ranker]:
+def calibrated(ranker: Ranker, sample: Sample, target: int, n_jobs: int | None) -> Ranker:
+    """`ranker` with Platt's calibration on the rows of `sample`."""
+    scores = ranker.scores(sample.X, n_jobs)
+    calibration = Calibration.platt(scores, sample.targets[target], sample.weights)
+    return replace(ranker, calibration=calibration)
+
+
+def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[Ranker]:
     """A ranker for each target, calibrated on the rows that it learned from."""
-    fitter = KERNELS[settings.kernel]
     if _has_budget(sample):
-        given = Candidate(settings.k, settings.ridge, settings.bandwidth, tables=settings.k)
+        given = Candidate(settings.k, settings.ridge, settings.bandwidth)
         rankers = fit_on(fitter, settings, sample, input_order(fitter, settings, sample), given)
     else:
         rankers = fitter.fit(settings, sample)
@@ -45,14 +50,19 @@ class Validated:
 
 
 def fit_validated(
-    settings: Settings, sample: Sample, folds: list[Fold], choices: Choices, smallest: bool
+    fitter: Fitter,
+    settings: Settings,
+    sample: Sample,
+    folds: list[Fold],
+    choices: Choices,
+    smallest: bool,
 ) -> Validated:
     """Choose the kernel's settings and, under a budget, the number of columns; then fit.
 
     `smallest` takes the fewest columns, or without a budget the fewest features, whose AUC is
     within one standard error of the best.
     """
-    fitter, curve = KERNELS[settings.kernel], None
+    curve = None
     if _has_budget(sample):
         order, *orders = (
             input_order(fitter, settings, part) for part in (sample, *(fold[0] for fold in folds))

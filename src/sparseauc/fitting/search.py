@@ -21,9 +21,7 @@ class Candidate(NamedTuple):
     k: int | None
     ridge: float | None
     bandwidth: float | None
-    tables: int | None = None  # the additive and auto kernels' bound on them, if there is one
-    cosines: int = 0  # auto: how many are grown at a time,
-    share: float = 0.0  # and their share of the log-odds
+    detail: tuple = ()  # whatever else its family must know to fit it
 
 
 class Choices(NamedTuple):
@@ -101,16 +99,8 @@ class Trials:
         return standard_error(np.nan_to_num(np.concatenate(gaps))) / len(gaps)
 
     def choice(self, folds: Sequence[Fold]) -> Candidate:
-        """The best point, unless linear terms come within two paired standard errors of it.
-
-        Cosines are tried in many more forms, so on few rows their best is partly luck.
-        """
-        best = self.best()
-        if linear := [point for point in self.aucs if point.bandwidth == np.inf]:
-            rival = self.best(linear)
-            if self.mean(best) - self.mean(rival) <= 2 * self.delong_error(folds, best, rival):
-                return rival
-        return best
+        """The point to fit: the best, unless the family knows better."""
+        return self.best()
 
     def results(self, folds: Sequence[Fold]) -> dict[str, NDArray]:
         """Every point with its AUC and the standard error of that, as columns."""

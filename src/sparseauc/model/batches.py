@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import ArrowArray, Matrix
 from sparseauc.data.batches import FileBatches, SparseBatch
 from sparseauc.data.conversion import Text, Values
+from sparseauc.data.sources import Source
 from sparseauc.model.drift import Drift
 from sparseauc.model.model import Coded, Model
 
@@ -78,10 +79,11 @@ def scoring_batches(
     InputError
         With the file, the line and the cause, once the batch that holds the fault is reached.
     """
-    file = FileBatches(Path(path).expanduser(), model.layout, row_id, header, encoding, sheet)
+    source = Source(Path(path).expanduser(), header, model.layout.heading, encoding, sheet)
+    file = FileBatches(source, model.layout, () if row_id is None else [row_id], decimal, dayfirst)
     schema = model.narrowed.schema
     drift = Drift(schema, model.input_names)
-    for batch in file.converted(decimal, dayfirst):
+    for batch in file:
         if isinstance(batch, SparseBatch):
             yield Batch(batch.X, None, batch.lines, {})
             continue
@@ -95,5 +97,5 @@ def scoring_batches(
             else:
                 values[:, j] = np.nan if schema.kind(j) == "empty" else column
         drift.add(values)
-        yield Batch(Coded(values), batch.ids, batch.lines, batch.features)
+        yield Batch(Coded(values), batch.kept.columns.get(str(row_id)), batch.lines, batch.features)
     drift.warn()

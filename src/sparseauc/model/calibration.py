@@ -5,9 +5,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
-
-from sparseauc.solvers.linalg.newton import fit_logistic
 
 
 @dataclass(frozen=True)
@@ -21,6 +18,8 @@ class Calibration:
     @classmethod
     def platt(cls, scores: NDArray, positive: NDArray, weights: NDArray | None) -> Self:
         """Platt's (1999) fit, whose softened targets keep the slope finite on separable scores."""
+        from sparseauc.solvers.linalg.newton import fit_logistic
+
         negatives, positives = np.bincount(positive, weights, minlength=2)
         prevalence = float(positives / (positives + negatives))
         if weights is not None and (least := weights.min()) < 1:
@@ -47,4 +46,4 @@ class Calibration:
 
 def logit(probability: float) -> float:
     """The log-odds, as a plain float that a model file can hold."""
-    return float(special.logit(probability))
+    return float(np.log(probability) - np.log1p(-probability))

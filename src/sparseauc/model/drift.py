@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import rel_entr
 
 from sparseauc.core.errors import warn
 from sparseauc.data.columns import DATE, EMPTY
@@ -17,11 +16,15 @@ _DATE_MARGIN = 5 * 365  # days: new rows are expected to be later than the old o
 _NAMED = 10
 
 
+def _entropy(share: NDArray, usual: NDArray | float) -> NDArray:
+    return share * np.log(np.maximum(share, 1e-300) / usual)
+
+
 def _is_plain(count: NDArray, total: NDArray | int, usual: NDArray | float) -> NDArray[np.bool_]:
     """Whether a share lies over halfway from its usual value to 1, and by no chance (Chernoff)."""
     share, usual = count / np.maximum(total, 1), np.maximum(usual, _LEAST_SHARE)
     usual = np.minimum(usual, 1 - 1e-9)
-    surprise = total * (rel_entr(share, usual) + rel_entr(1 - share, 1 - usual))
+    surprise = total * (_entropy(share, usual) + _entropy(1 - share, 1 - usual))
     return (share > (1 + usual) / 2) & (surprise > _SURPRISE) & (total >= _LEAST_ROWS)
 
 

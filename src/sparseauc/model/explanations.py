@@ -1,31 +1,18 @@
 """Each row's log-odds, shared out among the raw columns."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from sparseauc.core.arrays import Matrix, Table
+from sparseauc.core.arrays import Matrix, Table, dense, is_sparse
 from sparseauc.core.limits import require_memory
-from sparseauc.families.cosines.documents import linear_inputs
-from sparseauc.families.cosines.projections import Projections
-from sparseauc.families.linear.scaling import Scaling
-from sparseauc.model.description import (
-    Formula,
-    Values,
-    columns_of,
-    describe,
-    evaluate,
-    scaled_means,
-)
-from sparseauc.model.features import Features
+from sparseauc.model.description import describe
+from sparseauc.model.features import Explainer
+from sparseauc.model.formula import Formula, Values, columns_of, evaluate
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
-from sparseauc.solvers.boosting import shapley_values
 
 _CHUNK_CELLS = 2**19
 
@@ -61,22 +48,18 @@ class Explanation(NamedTuple):
         return places
 
 
-def _dense(X: Matrix) -> NDArray:
-    return X.toarray() if sparse.issparse(X) else X
-
-
-def _raw_values(schema: Schema, matrix: Matrix, columns: list[int]) -> Values:
+def raw_values(schema: Schema, matrix: Matrix, columns: list[int]) -> Values:
     """Some raw columns as a `Formula` reads them, from the matrix that `schema` encoded."""
     owners, is_spread = schema.owners(), (schema.level_counts() > 0) & (not schema.coded)
     if isinstance(matrix, np.ndarray) and not is_spread.any():
         return {j: np.ascontiguousarray(matrix[:, j], np.float64) for j in columns}
     kept = np.flatnonzero(np.isin(owners, columns))
     block, owners, values = matrix[:, kept], owners[kept], {}
-    block = block.tocsc() if sparse.issparse(block) else block
+    block = block.tocsc() if is_sparse(block) else block
     for j in columns:
         part = block[:, np.searchsorted(owners, j) : np.searchsorted(owners, j, "right")]
         codes_or_numbers = part @ np.arange(1.0, part.shape[1] + 1) - 1 if is_spread[j] else part
-        values[j] = np.ascontiguousarray(_dense(codes_or_numbers), np.float64).ravel()
+        values[j] = np.ascontiguousarray(dense(codes_or_numbers), np.float64).ravel()
     return values
 
 
@@ -100,85 +83,22 @@ def formula_shares(formula: Formula, values: Values, columns: NDArray, n_rows: i
     return shares.T
 
 
-def scaling_of(features: Features) -> Scaling | None:
-    """The scaled columns that the features are made of, if they are."""
-    holder = getattr(features, "inputs", features)
-    return holder if isinstance(holder, Scaling) else getattr(holder, "scaling", None)
-
-
-def linear_weights(ranker: Ranker) -> NDArray | None:
-    """The weight of each scaled column, if the score is their weighted sum."""
-    if isinstance(features := ranker.features, Projections):
-        return features.directions * ranker.weights[features.groups]
-    return ranker.weights if isinstance(features, Scaling) and ranker.solver is None else None
-
-
-def _switched_shares(
-    ranker: Ranker, mean_row: NDArray, owners: NDArray, columns: NDArray, X: Matrix
-) -> NDArray:
-    """What each column adds as the mean row turns into the row, over two opposite orders."""
-    X, shares = _dense(X), np.zeros((X.shape[0], columns.size))
-    for order in (range(columns.size), reversed(range(columns.size))):
-        rows = np.repeat(mean_row, len(X), axis=0)
-        before = ranker.scores(rows)
-        for place in order:
-            own = owners == columns[place]
-            rows[:, own] = X[:, own]
-            after = ranker.scores(rows)
-            shares[:, place] += (after - before) / 2
-            before = after
-    return shares
-
-
-def _method(schema: Schema, ranker: Ranker) -> tuple[float, NDArray, Callable[[Matrix], NDArray]]:
-    """The baseline, the columns that can contribute, and what gives some rows' contributions."""
-    owners, weights = schema.owners(), linear_weights(ranker)
-    if weights is None and ranker.solver is None:
-        formula = describe(schema, ranker)
-        read = formula.columns()
-        columns = np.array(read, np.intp)
-        return (
-            formula.baseline,
-            columns,
-            lambda X: formula_shares(formula, _raw_values(schema, X, read), columns, X.shape[0]),
-        )
-    # Linear models may have a million columns, too many to describe one by one.
-    scaling = scaling_of(ranker.features)
-    assert scaling is not None
-    slope, intercept = ranker.calibration.slope, ranker.calibration.intercept
-    columns, places = np.unique(owners[scaling.source], return_inverse=True)
-
-    def summed(factors: NDArray) -> sparse.csr_array:
-        return sparse.csr_array((slope * factors, (np.arange(scaling.size), places)))
-
-    if weights is not None:
-        length = getattr(ranker.features, "length", 0)
-        means = scaled_means(scaling) * (not length)  # a word that is absent contributes nothing
-        offsets = means @ (sums := summed(weights))
-        return (
-            intercept + offsets.sum(),
-            columns,
-            lambda X: _dense(linear_inputs(scaling, length, X) @ sums) - offsets,
-        )
-    if ranker.solver == "LightGBM" and ranker.features is scaling:
-        shapley, sums = partial(shapley_values, ranker.auxiliary), summed(np.ones(scaling.size))
-        return (
-            intercept + slope * shapley(np.zeros((1, scaling.size)))[0, -1],
-            columns,
-            lambda X: _dense(shapley(scaling.transform(X))[:, :-1] @ sums),
-        )
-    mean_row = np.zeros((1, owners.size))
-    mean_row[0, scaling.source[~scaling.is_flag]] = scaling.fill[~scaling.is_flag]
+def _explainer(schema: Schema, ranker: Ranker) -> Explainer:
+    if own := ranker.features.explainer(schema, ranker):
+        return own
+    formula = describe(schema, ranker)
+    read = formula.columns()
+    columns = np.array(read, np.intp)
     return (
-        intercept + slope * ranker.scores(mean_row)[0],
+        formula.baseline,
         columns,
-        lambda X: slope * _switched_shares(ranker, mean_row, owners, columns, X),
+        lambda X: formula_shares(formula, raw_values(schema, X, read), columns, X.shape[0]),
     )
 
 
 def explain_encoded(schema: Schema, ranker: Ranker, matrix: Matrix) -> Explanation:
     """Explain the rows of a matrix that `schema` encoded."""
-    baseline, columns, shares = _method(schema, ranker)
+    baseline, columns, shares = _explainer(schema, ranker)
     n_rows, step = matrix.shape[0], max(64, _CHUNK_CELLS // max(ranker.features.size, 1))
     what = f"Explaining {n_rows:,} rows by {columns.size:,} columns"
     require_memory(16 * n_rows * columns.size, what, "Pass fewer rows at a time.")

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import expit, log_expit, softmax
 
-from sparseauc.core.arrays import Matrix, Table
+from sparseauc.core.arrays import Matrix, Table, is_sparse, sigmoid
 from sparseauc.data.cells import Kind
 from sparseauc.data.columns import CATEGORY, DAYS, NUMBER, SECONDS, Column
 from sparseauc.data.dates import days_in_unit
@@ -131,7 +129,7 @@ class Model:
         schema = self.narrowed.schema
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.char in "fd"
         table = X if is_plain else as_table(X if is_frame(X) else self._selected(X, owner))
-        if sparse.issparse(table):
+        if is_sparse(table):
             self.schema.check_array(table, owner)
             return Coded(table if self.inputs.size == table.shape[1] else table[:, self.inputs])
         drift = Drift(schema, self.input_names)
@@ -164,10 +162,8 @@ class Model:
             return column
         # Release 0.1 noted no kinds, but a column's mean shows in what unit any dates were.
         for ranker in narrowed.rankers:
-            scaling: Any = getattr(ranker.features, "inputs", ranker.features)
-            scaling = getattr(scaling, "scaling", scaling)
-            own = (narrowed.schema.owners()[scaling.source] == at) & ~scaling.is_flag
-            for mean in scaling.fill[own]:
+            own = np.flatnonzero(narrowed.schema.owners() == at)
+            for mean in ranker.features.means(own):
                 unit = days_in_unit(Column(NUMBER, None, mean, mean))
                 return Column({None: NUMBER, 1: DAYS}.get(unit, SECONDS))
         return Column(DAYS)
@@ -211,6 +207,12 @@ class Model:
             return np.ones(1), np.array([-self.rankers[0].calibration.cut(threshold)])
         return self._calibration
 
+    def threshold(self, given: float | None) -> float | None:
+        """The probability above which a row is an alert; None with more than two classes."""
+        if len(self.rankers) > 1:
+            return None
+        return float(given or self.rankers[0].calibration.prevalence)
+
     @cached_property
     def _calibration(self) -> tuple[NDArray, NDArray]:
         parts = [ranker.calibration for ranker in self.rankers]
@@ -227,5 +229,5 @@ class Model:
         """The probability of each of `classes`, of shape (n_rows, n_classes)."""
         odds = self.log_odds(X, n_jobs, owner)
         if odds.shape[1] > 1:
-            return softmax(log_expit(odds), axis=1)
-        return expit(odds * _SIGNS)
+            return (shares := sigmoid(odds)) / shares.sum(axis=1, keepdims=True)
+        return sigmoid(odds * _SIGNS)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix
 from sparseauc.model.calibration import Calibration
 from sparseauc.model.features import Features
-from sparseauc.solvers.base import Fit, State
-from sparseauc.solvers.registry import solver_class
 
 
 @dataclass(frozen=True)
 class Ranker:
     """score = features·weights, unless `auxiliary` holds a nonlinear solver's model."""
+
+    shapes = {"weights": "k", "losses": "k"}
 
     features: Features
     weights: NDArray[np.float64]
@@ -24,7 +24,7 @@ class Ranker:
     path: NDArray[np.float64] | None = None  # greedy only: the weights as each feature entered
     solver: str | None = None  # who can read `auxiliary`
     solver_params: dict[str, Any] = field(default_factory=dict)
-    auxiliary: State = field(default_factory=dict)
+    auxiliary: dict[str, NDArray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.weights.shape != (self.features.size,):
@@ -34,6 +34,9 @@ class Ranker:
         """Raw scores of encoded rows."""
         if self.solver is None:
             return self.features.scores(X, self.weights, n_jobs)
+        from sparseauc.solvers.base import Fit
+        from sparseauc.solvers.registry import solver_class
+
         solver = solver_class(self.solver)(**self.solver_params)
         fit = Fit(self.weights, auxiliary=self.auxiliary)
         return solver.scores(fit, self.features.transform(X, n_jobs))

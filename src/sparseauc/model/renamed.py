@@ -25,6 +25,7 @@ PARTS = {
     "Terms": "families.cosines.terms",
     "TermFeatures": "families.cosines.terms",
 }
+RETIRED = {("Settings", "cosines"), ("Settings", "share")}  # fields that nothing reads
 _FORMER_MODULES = {
     "adaptive": "inputs projections terms",
     "estimators": "encoding fourier rankers scaling settings streaming",

@@ -7,11 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.utils.validation import check_array
 
-from sparseauc.core.arrays import Frame, Matrix, Table
+from sparseauc.core.arrays import Frame, Matrix, Table, is_sparse
 from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import (
@@ -48,9 +47,11 @@ def as_table(X: Table) -> Any:
         if 0 in X.shape:
             raise InputError(f"X needs at least one row and one column; got shape {X.shape}.")
         return X
-    if sparse.issparse(X):
+    if is_sparse(X):
         what = f"A model of {X.shape[-1]:,} columns"
         require_memory(_BYTES_PER_COLUMN * X.shape[-1], what, "Drop or hash the unused columns.")
+    from sklearn.utils import check_array  # files and frames are scored without it
+
     X = check_array(
         X,
         accept_sparse="csr",
@@ -58,7 +59,7 @@ def as_table(X: Table) -> Any:
         ensure_all_finite="allow-nan",
         input_name="X",
     )
-    if sparse.issparse(X) and not X.has_canonical_format:
+    if is_sparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
@@ -139,6 +140,8 @@ class Schema:
         The sample weight that counted as one row: 1, or the mean weight if that was less.
     """
 
+    shapes = dict.fromkeys(_PROFILE, "n")
+
     n_columns: int
     names: list[str] | None
     levels: dict[str, list[str]]
@@ -209,7 +212,7 @@ class Schema:
 
     def _profiled(self, table: Table) -> Self:
         """With the ranges and gaps of the numbers in `table`, whose columns are in order."""
-        if sparse.issparse(table):
+        if is_sparse(table):
             return self
         if not is_frame(table):
             low, high, gaps = column_ranges(table)
@@ -231,7 +234,7 @@ class Schema:
         bare = replace(self, low=None, high=None, gaps=None, unseen=None)
         if self.low is None or self.high is None or self.gaps is None or self.unseen is None:
             return bare
-        if sparse.issparse(table):
+        if is_sparse(table):
             return bare
         if is_frame(table):
             places = self.places(table, np.arange(self.n_columns), owner)
@@ -396,7 +399,7 @@ class Schema:
 
     def array_values(self, X: Matrix) -> Matrix:
         """`values` of an array of these columns: itself, unless dates must find their unit."""
-        if sparse.issparse(X) or not {DATE, DURATION, EMPTY} & set((self.kinds or {}).values()):
+        if is_sparse(X) or not {DATE, DURATION, EMPTY} & set((self.kinds or {}).values()):
             return X
         return self.values(pd.DataFrame(X), range(self.n_columns))
 
@@ -440,5 +443,5 @@ class Schema:
         rows, columns = np.nonzero(data)
         offsets = np.where(is_category[columns], values[rows, columns], 0).astype(np.intp)
         at = np.searchsorted(all_owners, columns) + offsets
-        matrix = sparse.csr_array((data[rows, columns], (rows, at)), (n, all_codes.size))
+        matrix = scipy.sparse.csr_array((data[rows, columns], (rows, at)), (n, all_codes.size))
         return matrix if kept is None else matrix[:, kept]

@@ -13,7 +13,7 @@ from sparseauc.data.labels import choose_positive, label_codes, mark_positive
 from sparseauc.data.layout import Layout
 from sparseauc.estimators import SparseAUCClassifier
 from sparseauc.families.linear.fixed import solve_moments
-from sparseauc.families.registry import fit_rankers
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.sample import Sample
 from sparseauc.model.features import Features
 from sparseauc.model.model import Model
@@ -71,7 +71,7 @@ def adaptive_features(model: SparseAUCClassifier, X: NDArray, y: NDArray) -> Fea
     """The features that `model` learns from a sample of encoded rows."""
     if np.unique(y).size < 2:
         raise InputError("the sample holds one class. Raise `sharded.sample_rows`.")
-    return fit_rankers(model.checked_settings(), Sample(X, [y > 0], None))[0].features
+    return KERNELS[model.kernel].fit(model.checked_settings(), Sample(X, [y > 0], None))[0].features
 
 
 def gathered_model(

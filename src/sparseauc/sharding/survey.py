@@ -30,7 +30,7 @@ def shared_layout(
     first: str | Path, label: str | int | None, drop: Names = (), categories: Names = ()
 ) -> Layout:
     """The label and features of the first shard, which every other one must have too."""
-    with closing(parquet_batches(first, 100)) as batches:
+    with closing(parquet_batches(first, lambda cells: cells.columns)) as batches:
         cells = next(batches, None)
     if cells is None:
         raise InputError(f"{first}: the first shard has no rows. Leave it out.")
@@ -47,7 +47,7 @@ def chunks(path: str | Path, layout: Layout, width: int) -> Iterator[tuple[Any, 
     with open_parquet(path) as file:
         width = max(width, file.metadata.num_columns)
     converter = Converter(layout.known())
-    for cells in parquet_batches(path, max(256, _CHUNK_CELLS // width)):
+    for cells in parquet_batches(path, lambda cells: cells.columns):
         features = {name: cells.columns[cells.find(name, "feature")] for name in layout.columns}
         found = converter.convert(Cells(path, features, cells.lines, is_text=False))
         frame = layout.noted(frame_of(found, cells.lines.size))

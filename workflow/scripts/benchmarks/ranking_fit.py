@@ -3,13 +3,13 @@
 from importlib import import_module
 
 import pandas as pd
+from measures import measure
 
 from sparseauc.core.artifacts import write_table
 from sparseauc.core.digests import file_digest
 from sparseauc.core.errors import InputError
 from sparseauc.data.reading import read_dataset
 from sparseauc.experiments.jobs import Job, run
-from sparseauc.experiments.ranking.measures import measure
 
 
 def main(job: Job) -> None:

@@ -15,9 +15,10 @@ from sparseauc.core.intervals import auc_interval, gap_interval
 from sparseauc.deploy.tables import write_formats
 from sparseauc.estimators import load
 from sparseauc.experiments.comparison.cohort import Cohort, read_cohort
+from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import remove_outdated
 from sparseauc.experiments.jobs import Job, console, run
-from sparseauc.model.importances import feature_importances, some_rows
+from sparseauc.model.importances import some_rows
 from sparseauc.model.schema import as_table
 
 LEGEND = (

@@ -19,7 +19,7 @@ from sparseauc.experiments.design import solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, Trial, halve
 from sparseauc.experiments.protocol import fourier_size
-from sparseauc.families.linear.fixed import FixedFitter
+from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.sample import fold_of
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.schema import Schema, as_table
@@ -131,7 +131,11 @@ def tune_solver(
         sample, valid = folds[fold]
         for bandwidth in {trial.point.get("bandwidth", 1.0) for trial in trials}:
             settings = replace(base.checked_settings(), bandwidth=bandwidth)
-            fitter = FixedFitter(settings, sample, ColumnStats.of(sample.X))
+            fitter = (
+                KERNELS[settings.kernel]
+                .fixed(settings)
+                .prepared(settings, sample, ColumnStats.of(sample.X))
+            )
             problem = Problem(fitter.matrix, sample.targets[0])
             features = fitter.features.transform(valid.X)
             for trial in (t for t in trials if t.point.get("bandwidth", 1.0) == bandwidth):

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sparseauc.core.auc import roc_auc
+from sparseauc.deploy.writing import write_predictions
 from sparseauc.estimators import SparseAUCClassifier
-from sparseauc.estimators.predictions import predictions, write_predictions
+from sparseauc.estimators.predictions import predictions
 from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
 from sparseauc.experiments.speed.selectors import peer_module
 from sparseauc.solvers.boosting import LightGBM

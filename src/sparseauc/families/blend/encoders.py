@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.families.tables.backfit import Backfit
-from sparseauc.families.tables.features import Lookup, Tables
+from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.singles import Single
+from sparseauc.model.tables import Lookup
 
 _FLAGGED_LEVELS = 8
 _COMMON = 0.02  # of the rows

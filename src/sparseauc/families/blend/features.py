@@ -6,24 +6,25 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy import sparse
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, dense
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.cosines.terms import TermFeatures
 from sparseauc.families.tables.features import Tables
+from sparseauc.model.features import Features, require
+from sparseauc.model.formula import Formula, Reading
 
 _CHUNK_ROWS = 4096
 
 
 def as_numbers(X: Matrix, numbers: NDArray, encoders: Tables) -> NDArray[np.float64]:
     """What the cosines read: the columns `numbers` of coded rows, then the `encoders`' values."""
-    plain = X[:, numbers].toarray() if sparse.issparse(X) else X[:, numbers]
+    plain = dense(X[:, numbers])
     return np.hstack([plain, encoders.transform(X)], dtype=np.float64)
 
 
 @dataclass(frozen=True)
-class Blend:
+class Blend(Features):
     """The `tables`, and after them the `cosines` of `as_numbers(X, numbers, encoders)`.
 
     Attributes
@@ -44,9 +45,7 @@ class Blend:
     def __post_init__(self) -> None:
         if self.numbers.ndim != 1 or self.numbers.dtype.kind != "i" or np.any(self.numbers < 0):
             raise ValueError("the cosines' columns are not a list of positions")
-        source, width = self.cosines.inputs.scaling.source, self.numbers.size + self.encoders.size
-        if np.any((source < 0) | (source >= width)):
-            raise ValueError(f"a cosine reads beyond its {width} columns")
+        self.cosines.check(self.numbers.size + self.encoders.size)
 
     @property
     def size(self) -> int:
@@ -104,3 +103,12 @@ class Blend:
             n_jobs,
         )
         return self.tables.scores(X, first, n_jobs) + np.concatenate(parts)
+
+    def check(self, width: int) -> None:
+        require(np.all(self.columns() < width), f"a feature reads beyond the {width} columns")
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        first, last = np.split(weights, [self.tables.size])
+        encoded = map(self.encoders.lookup, range(self.encoders.size))
+        cosines = self.cosines.formula(last, [*self.numbers.tolist(), *encoded].__getitem__)
+        return replace(cosines, terms=self.tables.formula(first, read).terms)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,14 @@ _RIDGE_RANGE = (0.0004, 1.0)
 _RIDGE_STEP = 4
 _TELLING_GAIN = 0.03  # of the loss: cosines that save this much are worth a wider search
 _DOUBLING_GAIN = 0.01  # of the loss: the least that twice as many must save for growth to go on
+
+
+class _Mix(NamedTuple):
+    """The detail of a candidate."""
+
+    tables: int | None = None  # the bound on them, if there is one
+    cosines: int = 0  # how many are grown at a time,
+    share: float = 0.0  # and their share of the log-odds
 
 
 class _QuickGrower(Grower):
@@ -163,7 +172,7 @@ class _BlendTrials(Trials):
         return min(self.aucs if among is None else among, key=self.loss)
 
     def results(self, folds: Sequence[Fold]) -> dict[str, NDArray]:
-        shares = np.array([point.share for point in self.aucs])
+        shares = np.array([_Mix(*point.detail).share for point in self.aucs])
         return super().results(folds) | {"cosine_share": shares}
 
 
@@ -179,7 +188,7 @@ class _Search:
         self.n_tables = max(blender.tables.features.size for blender in self.blenders.values())
         self.blocks: dict[tuple[int, int], NDArray] = {}
         self.table_scores: dict[int | None, dict[tuple[int, int], NDArray]] = {}
-        self.alone = Candidate(self.n_tables, None, None, tables=k)
+        self.alone = Candidate(self.n_tables, None, None, _Mix(k))
         for (fold, target), scores in self._table_scores(k).items():
             trials.record(self.alone, fold, target, scores, folds[fold][1])
 
@@ -210,14 +219,14 @@ class _Search:
         for count in self.settings.progress(counts, f"cosines at ridge {ridge:.2g}"):
             tables = self.k and self.k - count
             size = min(self.n_tables, tables or self.n_tables) + count * _runs(count, tables)
-            points = [Candidate(size, ridge, bandwidth, tables, count, s) for s in _SHARES]
+            points = [Candidate(size, ridge, bandwidth, _Mix(tables, count, s)) for s in _SHARES]
             for at, first in self._table_scores(tables).items():
                 valid, model = self.folds[at[0]][1], next(grown[at])
                 if at not in self.blocks:
                     self.blocks[at] = self.blenders[at].readings.block(valid)
                 second = model.terms.sums(self.blocks[at], model.weights) + model.intercept
-                for point in points:
-                    self.trials.record(point, *at, first + point.share * (second - first), valid)
+                for point, share in zip(points, _SHARES, strict=True):
+                    self.trials.record(point, *at, first + share * (second - first), valid)
             best.append(self.trials.best(points))
             before, now = [0.0, *map(self.gain, best)][-2:]
             if now < max(_TELLING_GAIN, before + _DOUBLING_GAIN):
@@ -232,7 +241,9 @@ class _Search:
         """Start from the ridge that the tables suggest. Weaken it while the cosines underfit."""
         ridge = float(f"{np.mean([blender.ridge() for blender in self.blenders.values()]):.2g}")
         best = self.run(ridge, bandwidth)
-        while best.cosines == self.counts()[-1] and best.share > 0.5 and ridge > _RIDGE_RANGE[0]:
+        while (mix := _Mix(*best.detail)).cosines == self.counts()[-1] and mix.share > 0.5:
+            if ridge <= _RIDGE_RANGE[0]:
+                return
             ridge = max(ridge / _RIDGE_STEP, _RIDGE_RANGE[0])
             if self.gain(found := self.run(ridge, bandwidth)) <= self.gain(best):
                 return
@@ -245,15 +256,15 @@ class AutoKernel(AdditiveKernel):
     needs_validation = True
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
-        if not settings.cosines:
+        if not (mix := _Mix(*settings.detail)).cosines:
             return super().fit(settings, sample)
         assert settings.ridge is not None
-        rankers, runs = [], range(_runs(settings.cosines, settings.k))
+        rankers, runs = [], range(_runs(mix.cosines, settings.k))
         for target in range(len(sample.targets)):
             blender = _Blender(settings, sample, target, settings.k)
-            shape = [settings.cosines], settings.ridge, settings.bandwidth
+            shape = [mix.cosines], settings.ridge, settings.bandwidth
             models = [next(blender.cosines(*shape, run)) for run in runs if blender.free]
-            rankers.append(blender.blend(models, settings.share) if models else blender.tables)
+            rankers.append(blender.blend(models, mix.share) if models else blender.tables)
         return rankers
 
     def search(

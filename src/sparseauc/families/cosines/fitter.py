@@ -23,6 +23,7 @@ from sparseauc.families.linear.fixed import (
     solve,
 )
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
+from sparseauc.families.linear.warning import warn_of_strays
 from sparseauc.families.tables import screening
 from sparseauc.families.tables.fitter import TableFitter
 from sparseauc.fitting.base import Fitter
@@ -151,10 +152,24 @@ def fit_adaptive(settings: Settings, sample: Sample, target: int) -> Ranker:
     return fitter.ranker(*model, ridge, ordered=True)
 
 
+class _CosineTrials(Trials):
+    def choice(self, folds: Sequence[Fold]) -> Candidate:
+        """The best point, unless linear terms come within two paired standard errors of it.
+
+        Cosines are tried in many more forms, so on few rows their best is partly luck.
+        """
+        best = self.best()
+        if linear := [point for point in self.aucs if point.bandwidth == np.inf]:
+            rival = self.best(linear)
+            if self.mean(best) - self.mean(rival) <= 2 * self.delong_error(folds, best, rival):
+                return rival
+        return best
+
+
 class _Search:
     def __init__(self, settings: Settings, folds: Sequence[Fold]) -> None:
         self.folds, self.settings, self.n_jobs = folds, settings, settings.n_jobs
-        self.trials = Trials(len(folds), len(folds[0][0].targets))
+        self.trials = _CosineTrials(len(folds), len(folds[0][0].targets))
         self.fitters = {
             (fold, target): AdaptiveFitter(settings, train, target)
             for fold, (train, _) in enumerate(folds)
@@ -231,6 +246,10 @@ class AdaptiveKernel(Fitter):
         sizes = choices.sizes or grid[2:] or grid[-1:]  # a model starts with four terms
         bandwidths = choices.bandwidths or (1.0, np.inf)
         return search_adaptive(settings, folds, sizes, choices.ridges, bandwidths)
+
+    def warn(self, settings: Settings, sample: Sample) -> None:
+        if np.isinf(settings.bandwidth):
+            warn_of_strays(sample)
 
     def input_order(self, settings: Settings, sample: Sample, target: int) -> list[int]:
         # The tables see bends and pairs, as cosines do, but only a few hundred columns.

@@ -11,14 +11,19 @@ from scipy import sparse
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.cosines.documents import linear_inputs
+from sparseauc.families.linear.scaled import Scaled
 from sparseauc.families.linear.scaling import Scaling
+from sparseauc.model.features import require
+from sparseauc.model.formula import Formula, Reading
 
 _CHUNK_ROWS = 4096
 
 
 @dataclass(frozen=True)
-class Projections:
+class Projections(Scaled):
     """Feature j is the sum of directions·`linear_inputs` over the columns whose group is j."""
+
+    shapes = {"groups": "d", "directions": "d"}
 
     scaling: Scaling
     groups: NDArray[np.int64]
@@ -65,7 +70,7 @@ class Projections:
 
     def scores(self, X: Matrix, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
         """features·weights."""
-        coef = self.directions * weights[self.groups]
+        coef = self.linear(weights)
         if not self.length:
             return self.scaling.scores(X, coef, n_jobs)
         parts = map_chunks(
@@ -75,3 +80,30 @@ class Projections:
             n_jobs,
         )
         return np.concatenate(parts)
+
+    @property
+    def base(self) -> Scaling:
+        return self.scaling
+
+    @property
+    def obstacle(self) -> str | None:
+        cause = "a model of documents weighs each word by the length of its row, over all columns."
+        return cause if self.length else None
+
+    def linear(self, weights: NDArray) -> NDArray:
+        return self.directions * weights[self.groups]
+
+    def linear_inputs(self, X: Matrix) -> tuple[Matrix, NDArray]:
+        """A word that is absent contributes nothing."""
+        means = self.scaling.scaled_means() * (not self.length)
+        return linear_inputs(self.scaling, self.length, X), means
+
+    def check(self, width: int) -> None:
+        is_gapless = np.array_equal(
+            np.unique(self.groups), np.arange(self.groups.size)[: self.size]
+        )
+        require(is_gapless and self.length >= 0, "the linear terms are out of range")
+        self.scaling.check(width)
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        return self.scaling.formula(self.linear(weights), read)

@@ -6,11 +6,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.cosines.inputs import Inputs
 from sparseauc.families.cosines.loops import term_sums, term_values
+from sparseauc.families.linear.scaled import Scaled
+from sparseauc.families.linear.scaling import Scaling
+from sparseauc.model.formula import Curve, Formula, Reading, Signal
+from sparseauc.model.tables import Lookup
 
 MAX_WIDTH = 10
 _CHUNK_ROWS = 4096
@@ -80,7 +85,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class TermFeatures:
+class TermFeatures(Scaled):
     """The adaptive kernel's features."""
 
     inputs: Inputs
@@ -141,3 +146,37 @@ class TermFeatures:
             n_jobs,
         )
         return np.concatenate(parts)
+
+    @property
+    def base(self) -> Scaling:
+        return self.inputs.scaling
+
+    def check(self, width: int) -> None:
+        self.base.check(width)
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        features = self.take(np.arange(self.size))  # without inputs that no term reads
+        inputs, terms, scaling = features.inputs, features.terms, features.inputs.scaling
+        signals: list[Signal] = []
+        for j, means in enumerate(scaling.scaled_means()):
+            knots, firsts = np.unique(inputs.knots[j].astype(np.float64), return_index=True)
+            # The kernel adds up ramps, so a step between two equal knots is left out.
+            rises = np.diff(inputs.levels[j].astype(np.float64)) * (np.diff(inputs.knots[j]) > 0)
+            levels = (inputs.levels[j, 0] + np.r_[0, np.cumsum(rises)])[firsts]
+            if isinstance(source := scaling.signal(j, read), Lookup):
+                warped = np.interp(source.values.astype(np.float32), knots, levels)
+                signals.append(source._replace(values=warped))
+            else:
+                centre, scale = float(scaling.centre[j]), float(scaling.scale[j])
+                gap = float(np.interp(np.float32(means), knots, levels))
+                signals.append(Curve(source, centre, scale, knots, levels, gap))
+        rows, slots = np.nonzero(np.arange(terms.inputs.shape[1]) < terms.widths[:, None])
+        radians = 2 * np.pi * terms.frequencies[rows, slots].astype(np.float64)
+        return Formula(
+            signals=signals,
+            frequencies=sparse.csr_array(
+                (radians, (rows, terms.inputs[rows, slots])), (terms.size, inputs.size)
+            ),
+            phases=2 * np.pi * terms.phases.astype(np.float64),
+            amplitudes=weights,
+        )

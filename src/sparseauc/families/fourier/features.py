@@ -6,19 +6,26 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.limits import require_memory
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
+from sparseauc.model.features import require
+from sparseauc.model.formula import Formula, Reading
 
 _CHUNK_ROWS = 512
 
 
 @dataclass(frozen=True)
-class RandomFeatures:
+class RandomFeatures(Candidates):
     """Some of the `n_drawn` features of a Fourier map; `index` gives their places in it."""
+
+    is_dense = True
+    shapes = {"frequencies": "kd", "phases": "k", "index": "k"}
 
     scaling: Scaling
     frequencies: NDArray[np.float32]
@@ -85,3 +92,25 @@ class RandomFeatures:
             n_jobs,
         )
         return np.concatenate(parts)
+
+    @property
+    def base(self) -> Scaling:
+        return self.scaling
+
+    def default_ridge(self, k: int, n_rows: float) -> float:
+        """It grows as the rows per feature get fewer."""
+        return k / 10 / n_rows
+
+    def check(self, width: int) -> None:
+        require(self.sigma > 0 < self.n_drawn, "σ or D is not positive")
+        self.scaling.check(width)
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        frequencies = self.frequencies.astype(np.float64) / self.sigma
+        turns = self.phases * np.float32(1 / (2 * np.pi))  # rounded as in scoring
+        return Formula(
+            signals=self.scaling.centred(read),
+            frequencies=sparse.csr_array(frequencies),
+            phases=2 * np.pi * turns.astype(float) + frequencies @ self.scaling.scaled_means(),
+            amplitudes=weights * np.sqrt(2 / self.n_drawn),
+        )

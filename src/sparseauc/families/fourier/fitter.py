@@ -1,6 +1,8 @@
 """The rbf kernel behind the fitters' interface."""
 
-from sparseauc.families.linear.fixed import FixedKernel
+from sparseauc.families.fourier.features import RandomFeatures
+from sparseauc.families.linear.kernel import FixedKernel
+from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
 
@@ -13,3 +15,6 @@ class FourierKernel(FixedKernel):
 
     def candidates(self, settings: Settings, sample: Sample) -> int:
         return settings.n_components
+
+    def features(self, settings: Settings, stats: ColumnStats) -> RandomFeatures:
+        return RandomFeatures.draw(stats, settings.n_components, settings.bandwidth, settings.seed)

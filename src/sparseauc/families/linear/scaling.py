@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, is_sparse
 from sparseauc.core.errors import InputError
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.linear.loops import (
@@ -18,7 +18,11 @@ from sparseauc.families.linear.loops import (
     sparse_squares,
     sparse_sums,
 )
+from sparseauc.families.linear.scaled import Candidates
 from sparseauc.kernels.rows import as_rows
+from sparseauc.model.features import require
+from sparseauc.model.formula import Formula, Line, Reading, Signal, evaluate, times
+from sparseauc.model.tables import Axis, Lookup
 
 _CHUNK_CELLS = 2**17
 _STATS_ROWS = 1024
@@ -39,6 +43,8 @@ def _chunk_rows(width: int) -> int:
 @dataclass(frozen=True)
 class ColumnStats:
     """Weighted statistics of each column, with NaN as a missing value. `a + b` merges them."""
+
+    shapes = dict.fromkeys(("present", "missing", "nonzero", "mean", "squares"), "d")
 
     present: NDArray[np.float64]  # weight of the rows that have a value
     missing: NDArray[np.float64]
@@ -123,11 +129,13 @@ class ColumnStats:
 
 
 @dataclass(frozen=True)
-class Scaling:
+class Scaling(Candidates):
     """The linear kernel's features: (x[source] - centre)/scale, with `fill` for a missing x.
 
     A flag reads a present x as 0. Sparse rows stay sparse, and give the same values as dense ones.
     """
+
+    shapes = dict.fromkeys(("source", "is_flag", "fill", "centre", "scale"), "d")
 
     source: NDArray[np.int64]
     is_flag: NDArray[np.bool_]
@@ -195,3 +203,77 @@ class Scaling:
         if len(X) <= _chunk_rows(self.size):  # setting up threads costs more than a row does
             return score(slice(0, len(X)))
         return np.concatenate(map_chunks(score, len(X), _chunk_rows(self.size), n_jobs))
+
+    @property
+    def base(self) -> Self:
+        return self
+
+    def linear(self, weights: NDArray) -> NDArray:
+        return weights
+
+    def raw_weights(self, weights: NDArray, width: int) -> tuple[NDArray, float]:
+        coef, weights = np.zeros(width), weights / self.scale
+        coef[self.source[~self.is_flag]] = weights[~self.is_flag]
+        return coef, float(-weights @ self.centre)
+
+    def default_ridge(self, k: int, n_rows: float) -> float:
+        """D/n suits independent columns, but wide data spans far fewer directions than D."""
+        return min(self.size, 4 * np.sqrt(self.size)) / n_rows
+
+    def rescaling(self, stats: ColumnStats) -> NDArray:
+        return self.scale / np.where(self.is_flag, 1, stats.scales()[self.source])
+
+    def factors(self, X: Matrix, stats: ColumnStats) -> NDArray | None:
+        if is_sparse(X) or X.dtype != np.float32 or not X.flags.c_contiguous or self.is_flag.any():
+            return None
+        is_tame = (np.abs(stats.mean) <= 4 * self.scale) & (np.abs(np.log10(self.scale)) < 6)
+        return 1 / self.scale if is_tame.all() else None
+
+    def check(self, width: int) -> None:
+        require(np.all((self.source >= 0) & (self.scale > 0)), "a scaling is out of range")
+        require(np.all(self.source < width), f"a feature reads beyond the {width} columns")
+
+    def scaled_means(self) -> NDArray[np.float64]:
+        """Each scaled column at its training mean; a flag, where there is no gap."""
+        return (np.where(self.is_flag, 0, self.fill) - self.centre) / self.scale
+
+    def signal(self, j: int, read: Reading) -> int | Lookup:
+        """Scaled column j as a table, or else the numeric column behind it."""
+        source = read(int(self.source[j]))
+        if not isinstance(source, Lookup):
+            if not self.is_flag[j]:
+                return source
+            source = Lookup((Axis(source, False, np.zeros(0)),), np.array([0, np.nan]))
+        present = source.values.astype(np.float64) * ~self.is_flag[j]
+        filled = np.where(np.isnan(source.values), self.fill[j], present)
+        return source._replace(values=(filled - self.centre[j]) / self.scale[j])
+
+    def centred(self, read: Reading) -> list[Signal]:
+        """The scaled columns less their `scaled_means`."""
+        signals: list[Signal] = []
+        for j, mean in enumerate(self.scaled_means()):
+            if isinstance(source := self.signal(j, read), Lookup):
+                signals.append(source._replace(values=source.values - mean))
+            else:
+                signals.append(Line(source, float(self.fill[j]), float(1 / self.scale[j])))
+        return signals
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        terms = [times(s, w) for s, w in zip(self.centred(read), weights, strict=True)]
+        return Formula(float(weights @ self.scaled_means()), _one_table_a_category(terms))
+
+
+def _one_table_a_category(terms: Sequence[Signal]) -> list[Signal]:
+    """The same sum, with the tables of a category's single levels added up."""
+    others: list[Signal] = []
+    levels: dict[int, list[Lookup]] = {}
+    for term in terms:
+        if isinstance(term, Lookup) and term.axes[0].is_category:
+            levels.setdefault(term.axes[0].column, []).append(term)
+        else:
+            others.append(term)
+    for column, tables in levels.items():
+        codes = np.unique(np.concatenate([table.axes[0].cuts for table in tables]))
+        sums = sum(evaluate(table, {column: np.r_[codes, -1, np.nan]}) for table in tables)
+        others.append(Lookup((Axis(column, True, codes),), np.asarray(sums)))
+    return others

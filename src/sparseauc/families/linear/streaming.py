@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.errors import InputError
 from sparseauc.families.linear.fixed import (
     feature_matrix,
     from_fit,
@@ -15,11 +14,14 @@ from sparseauc.families.linear.fixed import (
     refuse_weights,
     solve_moments,
 )
-from sparseauc.families.linear.scaling import ColumnStats, Scaling
+from sparseauc.families.linear.scaled import Candidates
+from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.calibration import Calibration
-from sparseauc.model.features import Features
+from sparseauc.model.checks import check_features, check_rows
+from sparseauc.model.features import Features, require
+from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.moments import ClassMoments, class_moments
 from sparseauc.solvers.base import Fit, State, StreamingSolver, passes_in_parts
@@ -35,7 +37,7 @@ def _undecided(features: Features) -> Ranker:
 class MomentStream:
     """`greedy`: merged moments of the features that the first chunk fixed."""
 
-    features: Features
+    features: Candidates
     stats: ColumnStats | None = None
     moments: list[ClassMoments] | None = None
 
@@ -59,10 +61,7 @@ class MomentStream:
     def rankers(self, settings: Settings) -> list[Ranker]:
         """The models so far. Linear features are rescaled as if all the rows had come at once."""
         assert self.stats and self.moments
-        features, rescale = self.features, None
-        if isinstance(features, Scaling):
-            latest = np.where(features.is_flag, 1, self.stats.scales()[features.source])
-            rescale = features.scale / latest
+        features, rescale = self.features, self.features.rescaling(self.stats)
         return [
             solve_moments(settings, features, moments, rescale)
             if moments.counts.all()
@@ -70,10 +69,22 @@ class MomentStream:
             for moments in self.moments
         ]
 
+    def check(self, model: Model, settings: Settings) -> None:
+        """Raise `ValueError` unless a file's stream fits its model."""
+        check_features(self.features, model.schema.width)
+        assert self.stats and self.moments
+        d = self.features.size
+        shapes = [(m.counts.shape, m.means.shape, m.scatters.shape) for m in self.moments]
+        fits = shapes == [((2,), (2, d), (2, d, d))] * len(model.rankers)
+        fits = fits and self.stats.mean.size == model.schema.width
+        require(settings.is_greedy and fits, "the moments do not match the features")
+
 
 @dataclass(frozen=True)
 class Learner:
     """One online solver's state, and running sums from which its scores are calibrated."""
+
+    shapes = {"counts": "2", "sums": "2d", "spread": "2"}
 
     state: State
     counts: NDArray[np.float64]  # (2,)
@@ -136,16 +147,40 @@ class SolverStream:
             rankers.append(ranker)
         return rankers
 
+    def check(self, model: Model, settings: Settings) -> None:
+        """Raise `ValueError` unless a file's stream fits its model."""
+        check_features(self.features, model.schema.width)
+        size, learners = self.features.size, self.learners or []
+        solver = settings.other_solver(size)
+        assert isinstance(solver, StreamingSolver)
+        require(len(learners) == len(model.rankers), "a class lacks its solver")
+        fresh = solver.start(Problem(np.ones((2, size), np.float32), np.array([False, True])), 0)
+        for learner in learners:
+            require(learner.sums.shape[1] == size, "a solver's sums do not match the features")
+            _check_state(learner.state, fresh, size)
+
 
 Stream = MomentStream | SolverStream
 
 
-def new_stream(settings: Settings, sample: Sample) -> Stream:
-    """An empty stream whose scaling comes from `sample`."""
-    features = settings.fixed_features(ColumnStats.of(sample.X, sample.weights))
-    if settings.is_greedy:
-        settings.size(features.size)
-        return MomentStream(features)
-    if not isinstance(settings.other_solver(features.size), StreamingSolver):
-        raise InputError(f"solver {settings.solver!r} needs all the rows at once; call `fit`.")
-    return SolverStream(features)
+def _check_state(state: State, fresh: State, width: int) -> None:
+    """Check an online solver's state against a new one. Only the rows that it keeps can grow."""
+    require(state.keys() == fresh.keys(), "a solver's state lacks an array")
+    for name, array in state.items():
+        may_grow = not fresh[name].size and fresh[name].ndim == 1 or name.endswith("indptr")
+        is_alike = array.shape == fresh[name].shape and array.dtype == fresh[name].dtype
+        require(is_alike or (may_grow and array.ndim == 1), f"a solver's {name} is misshapen")
+        require(np.isfinite(array).all(), f"a solver's {name} holds NaN or infinity")
+    require(np.all(state.get("counts", 0) >= 0), "a solver's counts are negative")
+    if "seen_indptr" in state:
+        n_rows = check_rows(state, "seen_", width)
+        require(state["seen_positive"].size == n_rows, "a solver's rows lack their labels")
+        is_counted = np.array_equal(
+            np.bincount(state["seen_positive"], minlength=2), state["counts"]
+        )
+        require(is_counted or state["scatter"].size, "a solver's rows do not match their counts")
+    if "slots" in state:
+        slots, n_rows = state["slots"], check_rows(state, "", width)
+        is_due = np.arange(slots.shape[1]) < state["counts"][:, None]
+        is_right = np.where(is_due, (slots >= 0) & (slots < n_rows), slots == -1)
+        require(is_right.all(), "a solver's buffer points beyond its rows")

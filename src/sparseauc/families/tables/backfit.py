@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.families.tables.binning import Grid
-from sparseauc.families.tables.features import Lookup
 from sparseauc.families.tables.fit_loops import advance, cell_sums, move
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.terms import Term
+from sparseauc.model.tables import Lookup
 
 _LONGEST_STEP = 2.0  # in log-odds
 _USUAL_LOG_VARIANCE = {"numbers": -5.0, "levels": -3.0}  # counts for as much as one column

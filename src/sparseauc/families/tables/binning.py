@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.families.tables.features import Axis, Lookup
 from sparseauc.families.tables.rows import Rows
+from sparseauc.model.tables import Axis, Lookup
 
 MAX_BINS = 56
 # Bins are spread over a blend of the negatives, the positives and the distinct values, so that

@@ -2,66 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy import sparse
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, dense, is_sparse
 from sparseauc.core.threads import map_chunks
-from sparseauc.families.tables.score_loops import bin_values, look_up
+from sparseauc.model.features import Features, require
+from sparseauc.model.formula import Formula, Reading, times
+from sparseauc.model.tables import Axis, Lookup, worth_compiling
 
 _CHUNK_CELLS = 2**20
-
-
-class Axis(NamedTuple):
-    """How one column is cut into `len(cuts) + 2` bins, the last of which holds the gaps (NaN).
-
-    Attributes
-    ----------
-    column : int
-        The place of the column in the input.
-    is_category : bool
-        Whether the column holds the codes of levels rather than numbers.
-    cuts : ndarray of float64, strictly increasing
-        For a number, the edges: bin i holds cuts[i - 1] < x <= cuts[i], so a value on an edge
-        belongs to the bin below it, and the two outer bins have no end. For a category, the codes
-        that have a bin of their own; bin `len(cuts)` holds every other level, unseen ones too.
-    """
-
-    column: int
-    is_category: bool
-    cuts: NDArray[np.float64]
-
-    @property
-    def size(self) -> int:
-        """The number of bins."""
-        return self.cuts.size + 2
-
-    def bins(self, values: NDArray) -> NDArray[np.int64]:
-        """The bin of each of the column's `values`."""
-        out = np.empty(len(values), np.int64)
-        bin_values(self.cuts, self.is_category, np.ascontiguousarray(values, np.float64), out)
-        return out
-
-
-class Lookup(NamedTuple):
-    """One table. A row's cell is its bin or, on two axes, `first * axes[1].size + second`.
-
-    Attributes
-    ----------
-    axes : tuple of one or two Axis
-    values : ndarray of float32, one-dimensional
-        Without `keys`, the value of every cell. With them, the value of each listed cell and
-        then the one value of all the others.
-    keys : ndarray of int64, strictly increasing
-        Empty, unless the table has too many cells to store them all.
-    """
-
-    axes: tuple[Axis, ...]
-    values: NDArray[np.float32]
-    keys: NDArray[np.int64] = np.zeros(0, np.int64)
 
 
 def _starts(parts: Sequence[NDArray]) -> NDArray[np.int64]:
@@ -83,7 +35,7 @@ def _check_runs(what: str, starts: NDArray, flat: NDArray, count: int, ordered: 
 
 
 @dataclass(frozen=True)
-class Tables:
+class Tables(Features):
     """Features that each look up one column, or a pair, in a table.
 
     `tables.lookup(t)` gives table t as a `Lookup` on its `Axis` objects, which state the
@@ -211,15 +163,21 @@ class Tables:
         ]
 
     def _fill(self, X: Matrix, weights: NDArray, apart: bool, n_jobs: int | None) -> list[NDArray]:
-        """`look_up` on each chunk of rows."""
+        """For each chunk of rows, the weighted value of each table, or else their sum."""
         read, tables = self.columns(), self
         if read.size and read[-1] >= X.shape[1]:
             raise ValueError(f"a table reads column {read[-1]}, and there are {X.shape[1]}")
-        if is_sparse := sparse.issparse(X):
+        if is_sparse(X):
             X, tables = X[:, read], replace(self, source=np.searchsorted(read, self.source))
+        if not worth_compiling(X.shape[0] * self.size):
+            columns = dict(enumerate(dense(X).T))
+            parts = [w * np.float64(tables.lookup(t).at(columns)) for t, w in enumerate(weights)]
+            return [np.reshape(parts if apart else sum(parts), (-1, X.shape[0]))]
+
+        from sparseauc.families.tables.score_loops import look_up
 
         def work(rows: slice) -> NDArray:
-            block = X[rows].toarray() if is_sparse else X[rows]
+            block = dense(X[rows])
             out = np.zeros((self.size if apart else 1, len(block)))
             look_up(block, tables.arrays, weights, apart, out)
             return out
@@ -239,3 +197,9 @@ class Tables:
         if np.shape(weights) != (self.size,):
             raise ValueError(f"{np.size(weights)} weights for {self.size} tables")
         return np.hstack(self._fill(X, np.array(weights, np.float64), False, n_jobs))[0]
+
+    def check(self, width: int) -> None:
+        require(np.all(self.source < width), f"a feature reads beyond the {width} columns")
+
+    def formula(self, weights: NDArray, read: Reading) -> Formula:
+        return Formula(terms=[times(self.lookup(t), weight) for t, weight in enumerate(weights)])

@@ -1,7 +1,7 @@
 """The additive kernel behind the fitters' interface."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sparseauc.core.errors import InputError
 from sparseauc.core.threads import single_threaded_blas
 from sparseauc.families.tables.backfit import Backfit
-from sparseauc.families.tables.features import Axis, Lookup, Tables
+from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.screening import candidates
@@ -22,6 +22,7 @@ from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.calibration import Calibration
 from sparseauc.model.ranker import Ranker
+from sparseauc.model.tables import Axis, Lookup
 
 
 def _ticker(settings: Settings, title: str) -> Callable[[], object]:
@@ -130,12 +131,13 @@ class AdditiveKernel(Fitter):
                 fitter.shrink(fit, k)
                 bound = choices.largest_k if k == most and not choices.sizes else k
                 scores = log_odds(fitter.ranker(fit), valid := folds[fold][1], settings.n_jobs)
-                trials.record(Candidate(k, None, None, bound), fold, target, scores, valid)
+                trials.record(Candidate(k, None, None, (bound,)), fold, target, scores, valid)
         return trials
 
     def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
-        settings = super().settled(settings, sample, candidate._replace(k=candidate.tables))
-        return replace(settings, cosines=candidate.cosines, share=candidate.share)
+        """The first detail of a validated candidate is its bound on the tables, if it has one."""
+        bound = candidate.detail[0] if candidate.detail else candidate.k
+        return super().settled(settings, sample, candidate._replace(k=bound))
 
     def input_order(self, settings: Settings, sample: Sample, target: int) -> list[int]:
         return TableFitter(settings, sample, target).input_order()

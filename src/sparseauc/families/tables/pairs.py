@@ -12,11 +12,11 @@ from scipy.special import expit, logit
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.tables.backfit import Backfit, judge
 from sparseauc.families.tables.binning import Grid, even_cuts
-from sparseauc.families.tables.features import Axis
 from sparseauc.families.tables.fit_loops import cell_sums, rough_evidence
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.singles import Single, frequency_terms, standardised, waves
 from sparseauc.families.tables.terms import MonotoneTerm, SmoothTerm, Term
+from sparseauc.model.tables import Axis
 
 _PAIRED_COLUMNS = 32
 _PAIRED_BY_LEVEL = 16

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.families.tables.binning import Grid, NumberBins, number_bins
-from sparseauc.families.tables.features import Axis
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.terms import FrequencyTerm, MonotoneTerm, SmoothTerm, Term
+from sparseauc.model.tables import Axis
 
 # Variances start small and grow together, so that correlated columns share an effect.
 _FIRST_LOG_VARIANCE = -6.0

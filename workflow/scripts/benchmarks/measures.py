@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from entrants import ENTRANTS
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
@@ -14,7 +15,6 @@ from sklearn.model_selection import StratifiedKFold
 from sparseauc.core.arrays import Frame
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.splits import Split, capped_rows
-from sparseauc.experiments.ranking.entrants import ENTRANTS
 
 _TESTED_POSITIVES = 400
 _SLOW_TO_FIT = ("CatBoost", "EBM")  # and with nothing to compile

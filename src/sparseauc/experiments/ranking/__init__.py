@@ -1,1 +1,0 @@
-"""Our readable models beside their peers, on practitioners' tables."""

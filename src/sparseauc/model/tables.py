@@ -1,0 +1,86 @@
+"""A table of log-odds over one column or a pair, and how its columns are cut into bins."""
+
+import sys
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MANY_CELLS = 2**19
+
+
+def worth_compiling(n_cells: int) -> bool:
+    """Whether compiled loops beat NumPy's, counting the time that importing numba takes."""
+    return n_cells >= _MANY_CELLS or "numba" in sys.modules
+
+
+class Axis(NamedTuple):
+    """How one column is cut into `len(cuts) + 2` bins, the last of which holds the gaps (NaN).
+
+    Attributes
+    ----------
+    column : int
+        The place of the column in the input.
+    is_category : bool
+        Whether the column holds the codes of levels rather than numbers.
+    cuts : ndarray of float64, strictly increasing
+        For a number, the edges: bin i holds cuts[i - 1] < x <= cuts[i], so a value on an edge
+        belongs to the bin below it, and the two outer bins have no end. For a category, the codes
+        that have a bin of their own; bin `len(cuts)` holds every other level, unseen ones too.
+    """
+
+    column: int
+    is_category: bool
+    cuts: NDArray[np.float64]
+
+    @property
+    def size(self) -> int:
+        """The number of bins."""
+        return self.cuts.size + 2
+
+    def bins(self, values: NDArray) -> NDArray[np.int64]:
+        """The bin of each of the column's `values`."""
+        values = np.ascontiguousarray(values, np.float64)
+        if worth_compiling(values.size):
+            from sparseauc.model.loops import bin_values
+
+            bin_values(self.cuts, self.is_category, values, bins := np.empty(values.size, np.int64))
+            return bins
+        bins = np.searchsorted(self.cuts, values)
+        if self.is_category:
+            bins[np.append(self.cuts, np.nan)[bins] != values] = self.cuts.size
+        return np.where(np.isnan(values), self.size - 1, bins)
+
+
+class Lookup(NamedTuple):
+    """One table. A row's cell is its bin or, on two axes, `first * axes[1].size + second`.
+
+    Attributes
+    ----------
+    axes : tuple of one or two Axis
+    values : ndarray of float32, one-dimensional
+        Without `keys`, the value of every cell. With them, the value of each listed cell and
+        then the one value of all the others.
+    keys : ndarray of int64, strictly increasing
+        Empty, unless the table has too many cells to store them all.
+    """
+
+    axes: tuple[Axis, ...]
+    values: NDArray[np.float32]
+    keys: NDArray[np.int64] = np.zeros(0, np.int64)
+
+    def at(self, values: Mapping[int, NDArray]) -> NDArray:
+        """The table's value for each row, given the `values` of its columns by position."""
+        return self.values[self.places(values)]
+
+    def places(self, values: Mapping[int, NDArray]) -> NDArray[np.int64]:
+        """Each row's place in `self.values`."""
+        first, *others = self.axes
+        cells = first.bins(values[first.column])
+        for axis in others:
+            cells = cells * axis.size + axis.bins(values[axis.column])
+        if not self.keys.size:
+            return cells
+        places = np.minimum(np.searchsorted(self.keys, cells), self.keys.size - 1)
+        return np.where(self.keys[places] == cells, places, self.keys.size)
