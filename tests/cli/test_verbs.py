@@ -62,10 +62,10 @@ def test_fit_prints_the_auc_of_the_latest_rows_and_the_inputs(run):
     options = "--label verdict --id claim --time day --max-inputs 2 --increasing =amount"
     said = run(f"fit claims.csv {options} --budget 5% -o own.parquet")
     model, rows = sparseauc.load("own.parquet"), claims(1000, 0)
-    auc = roc_auc(rows["verdict"][800:] == "fraud", model.decision_function(rows[800:]))
+    auc = roc_auc(rows["verdict"][800:] == "fraud", model.predict_risk(rows[800:]))
     assert auc > 0.8 and f"Held-out AUC: {auc:.3f} (95% interval" in said
-    assert re.search(r"additive model reads 2 of 3 columns.*\n.*%  =amount\n.*%  city\n", said)
-    assert 0.03 < model.predict(rows[:800]).mean() <= 0.05
+    assert re.search(r"model reads 2 of 3 .*\n.*%  =amount \(chosen in 100%.*\n.*%  city ", said)
+    assert 0.03 < np.mean(model.predict(rows[:800]) == "fraud") <= 0.05
     assert model.monotonic_cst == {"=amount": 1}
 
     run(f"fit claims.csv {options} --kernel linear --costs 3 1 --all-rows -o own.parquet")
@@ -78,10 +78,10 @@ def test_predict_keeps_ids_exactly_in_parquet_and_guards_them_in_csv(run):
     model, rows = sparseauc.load("model.parquet"), claims(300, 1)
     said = run("predict model.parquet april.csv --id claim --reasons 3 -o scores.parquet")
     scores = pd.read_parquet("scores.parquet")
-    assert list(scores) == ["claim", "probability", "alert", "reason_1", "reason_2", "reason_3"]
+    assert list(scores)[:6] == ["claim", "probability", "alert", "reason_1", "reason_2", "reason_3"]
     assert scores["claim"].tolist() == rows["claim"].tolist()
-    assert_allclose(scores["probability"], model.predict_proba(rows)[:, 1])
-    assert scores["alert"].tolist() == model.predict(rows).tolist()
+    assert_allclose(scores["probability"], model.predict_risk(rows))
+    assert scores["alert"].tolist() == (model.predict(rows) == "fraud").tolist()
     assert f"300 rows, {scores['alert'].sum()} with an alert" in said
     shares = model.explain(rows).drop(columns="baseline")
     first = shares.idxmax(axis=1).where(shares.max(axis=1) > 0)
@@ -128,7 +128,7 @@ def test_a_failed_predict_leaves_the_old_scores(run, files):
     (files / "bad.csv").write_text("\n".join([*lines, "c,lots,Oslo,0,2024-01-01,ok"]))
     (files / "old.csv").write_text("old")
     with pytest.raises(SystemExit, match="bad.csv.*line 302.*lots"):
-        run("predict model.parquet bad.csv -o old.csv")
+        run("predict model.parquet bad.csv -o old.csv --force")
     assert (files / "old.csv").read_text() == "old" and not list(files.glob(".partial*"))
 
 
@@ -147,7 +147,7 @@ def test_export_prints_sql_that_runs_and_writes_onnx(run):
         rows.to_sql("claims", connection)
         scores = pd.read_sql(sql, connection)
     assert scores["claim"].tolist() == rows["claim"].tolist()
-    assert_allclose(scores["probability"], model.predict_proba(rows)[:, 1], atol=1e-6)
+    assert_allclose(scores["probability"], model.predict_risk(rows), atol=1e-6)
     onnx = pytest.importorskip("onnx")
     run("export model.parquet --onnx -o model.onnx")
     assert [given.name for given in onnx.load("model.onnx").graph.input] == ["=amount", "city"]

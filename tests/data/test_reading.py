@@ -347,10 +347,10 @@ def test_blocks_join_up_and_count_lines(save, tmp_path, monkeypatch):
 def test_files_past_the_memory_limit_are_refused(save, tmp_path, monkeypatch):
     monkeypatch.setattr("sparseauc.core.limits.usable_memory_mb", lambda: 100)
     content = "1,2\n" * 6_000_000
-    with pytest.raises(InputError, match="would need 0.2 GB of memory, and .*0.1 GB"):
+    with pytest.raises(InputError, match="would need 0.4 GB of memory, and .*0.1 GB"):
         read_dataset(save(content))
     with pytest.raises(InputError, match="only its first part would need"):
         read_dataset(save(gzip.compress(content.encode(), 1)))
     pd.DataFrame({"x": np.zeros(3 * 10**6, bool), "y": True}).to_parquet(tmp_path / "big.parquet")
-    with pytest.raises(InputError, match="would need .*`sharded`"):
+    with pytest.raises(InputError, match="would need .*`sparseauc fit`"):
         read_dataset(tmp_path / "big.parquet")

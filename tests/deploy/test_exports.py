@@ -98,7 +98,9 @@ def unusual(seed):
 def fitted(kernel, frame, y, k=None):
     if KERNELS[kernel].needs_validation:
         return SparseAUCClassifierCV(k, kernel=kernel, cv=2, random_state=0).fit(frame, y)
-    return SparseAUCClassifier(k, kernel=kernel, n_components=512, random_state=0).fit(frame, y)
+    return SparseAUCClassifier(
+        k, kernel=kernel, **{"n_components": 512} if kernel == "rbf" else {}, random_state=0
+    ).fit(frame, y)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +111,7 @@ def models():
 @pytest.fixture(scope="module")
 def blend():
     """Three columns act together, which no table can show."""
-    frame, y = claims(1200, 3)
+    frame, y = claims(1200, 6)
     signs = np.sign(frame.iloc[:, 0]) * np.where(frame["log_odds"], 1, -1)
     y = np.where(signs * np.where(frame["it's"].isin(HOSTILE[:5]), 1, -1) > 0, y, False)
     model = fitted("auto", frame, y, 48)
@@ -147,7 +149,7 @@ def test_a_blend_of_tables_and_cosines_matches(engine, blend):
 def test_512_columns_match(engine):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(600, 512))).add_prefix("c")
-    model = SparseAUCClassifier(512, ridge=1).fit(frame, frame.sum(axis=1) > 0)
+    model = SparseAUCClassifier(512, ridge=1, kernel="linear").fit(frame, frame.sum(axis=1) > 0)
     assert_matches(engine, model, frame[:3] / 9)
 
 
@@ -178,7 +180,7 @@ def test_values_on_an_edge_and_tables_with_keys(engine):
         Lookup((town, x), rng.normal(size=121), keys),
     ]
     schema = Schema(2, ["x", "town"], {"1": ["a", "b", "c"]}, coded=True)
-    model = SparseAUCClassifier()
+    model = SparseAUCClassifier(kernel="linear")
     ranker = Ranker(Tables.of(lookups), np.full(4, 0.5))
     model.set_model(Model(schema, np.array([0, 1]), [ranker]), model.checked_settings())
     values = np.r_[cuts, np.nextafter(cuts, np.inf), np.full(5, np.nan)]
@@ -210,7 +212,7 @@ def test_other_types_of_column_in_a_database(db):
     frame, y = claims(600, 0, levels=["1", "2", "30"])
     frame = frame[["it's", "day", "log_odds"]].astype({"it's": "category"}).assign(none=np.nan)
     frame["day"] = frame["day"].dt.floor("D")
-    model = SparseAUCClassifier(required=list(frame)).fit(frame, y)
+    model = SparseAUCClassifier(required=list(frame), kernel="linear").fit(frame, y)
     expected = model.predict_proba(frame[:20])[:, 1]
     stored = frame[:20].astype({"it's": float, "log_odds": int}).assign(none="text")
     db.store(stored, types={"day": "DATE"})
@@ -236,7 +238,7 @@ def test_kept_columns_and_alerts(db):
 
 def test_a_table_may_have_a_schema_and_must_have_the_columns(db):
     frame = pd.DataFrame({"x": [0, 1, 2, 5]})
-    model = SparseAUCClassifier().fit(frame, [0, 1, 0, 1])
+    model = SparseAUCClassifier(kernel="linear").fit(frame, [0, 1, 0, 1])
     db.store(frame, types={"x": "INTEGER"})
     place = "Public" if db.dialect == "postgres" else "main"
     found = db.query(model.to_sql(f'{place}."t"', db.dialect))["probability"]
@@ -248,7 +250,7 @@ def test_a_table_may_have_a_schema_and_must_have_the_columns(db):
 
 def test_nan_and_sqlites_empty_text_are_gaps(db):
     frame = pd.DataFrame({"x": [0, 1, 2, 5, np.nan, np.nan]})
-    model = SparseAUCClassifier(2).fit(frame, [0, 1, 0, 0, 1, 1])
+    model = SparseAUCClassifier(2, kernel="linear").fit(frame, [0, 1, 0, 0, 1, 1])
     db.store(frame[:1])
     gap = "''" if db.dialect == "sqlite" else "CAST('NaN' AS DOUBLE PRECISION)"
     db.connection.execute(f"UPDATE t SET x = {gap}")
@@ -258,7 +260,7 @@ def test_nan_and_sqlites_empty_text_are_gaps(db):
 
 def test_unnamed_columns_are_one_onnx_input():
     X = np.random.default_rng(0).normal(size=(50, 4))
-    model = SparseAUCClassifier(2, threshold=0.25).fit(X, X[:, 1] > X[:, 3] ** 2)
+    model = SparseAUCClassifier(2, threshold=0.25, kernel="linear").fit(X, X[:, 1] > X[:, 3] ** 2)
     pytest.importorskip("onnx")
     session = session_of(model.to_onnx())
     assert_allclose(session.run(None, {"X": X})[0], model.predict_proba(X)[:, 1], atol=1e-9)
@@ -278,7 +280,7 @@ def test_what_cannot_be_exported_is_refused_by_name():
     )
     with pytest.raises(InputError, match="a model of documents"):
         text.to_onnx()
-    model = SparseAUCClassifier(3).fit(frame, y)
+    model = SparseAUCClassifier(3, kernel="linear").fit(frame, y)
     with pytest.raises(InputError, match="unknown SQL dialect 'postgre'. Did you mean 'postgres'"):
         model.to_sql("t", "postgre")
     with pytest.raises(InputError, match="two columns named 'probability'"):

@@ -51,7 +51,7 @@ def test_bars_are_the_importances_and_a_rows_shares(model, rows):
 
 def test_a_linear_shape_is_its_line_in_the_users_units(rows):
     X, y = rows[0][["idle"]] * 1000, rows[1]
-    model = SparseAUCClassifier().fit(X, y)
+    model = SparseAUCClassifier(kernel="linear").fit(X, y)
     x, height = model.plot_shape(X, "idle", ax=axes()).lines[0].get_data()
     assert x.max() > 950
     assert_allclose(height, model.explain(pd.DataFrame({"idle": x}))["idle"])
@@ -106,7 +106,7 @@ def test_the_report_is_one_inert_page(model, rows, tmp_path):
 
 def test_a_report_needs_both_classes_or_no_labels(rows, tmp_path):
     X, y = rows[0][["idle"]], rows[1]
-    model, path = SparseAUCClassifier().fit(X, y), tmp_path / "model.html"
+    model, path = SparseAUCClassifier(kernel="linear").fit(X, y), tmp_path / "model.html"
     with pytest.raises(InputError, match="pass y=None"):
         model.report(X[y], y[y], path)
     assert not path.exists()

@@ -45,10 +45,12 @@ def patients(n, seed):
 def test_raw_columns_of_any_scale_give_one_model():
     X, y = rows()
     raw = X * 10.0 ** np.arange(-6, 6) + np.r_[1.0, np.zeros(10), 1e12]
-    model = SparseAUCClassifier(3).fit(raw, y)
+    model = SparseAUCClassifier(3, kernel="linear").fit(raw, y)
     assert model.selected_features_.tolist() == model.path_["feature"] == ["x0", "x4", "x7"]
     scores = model.decision_function(raw)
-    assert_allclose(scores, SparseAUCClassifier(3).fit(X, y).decision_function(X), atol=1e-6)
+    assert_allclose(
+        scores, SparseAUCClassifier(3, kernel="linear").fit(X, y).decision_function(X), atol=1e-6
+    )
     assert_allclose(raw @ model.coef_[0] + model.intercept_, scores, atol=1e-6)
 
 
@@ -59,10 +61,12 @@ def test_layouts_give_one_model_and_stay_untouched(tmp_path):
     wide_indices = sparse.csr_array(X)
     wide_indices.indices = wide_indices.indices.astype(np.int64)
     wide_indices.indptr = wide_indices.indptr.astype(np.int64)
-    expected = SparseAUCClassifier(4).fit(X, y).decision_function(X)
+    expected = SparseAUCClassifier(4, kernel="linear").fit(X, y).decision_function(X)
     layouts = pd.DataFrame(X).to_numpy(), np.repeat(X, 2, axis=1)[:, ::2], X.tolist()
     for given in (*layouts, np.load(tmp_path / "X.npy", mmap_mode="r+"), wide_indices):
-        assert_allclose(SparseAUCClassifier(4).fit(given, y).decision_function(given), expected)
+        assert_allclose(
+            SparseAUCClassifier(4, kernel="linear").fit(given, y).decision_function(given), expected
+        )
         assert_array_equal(given.toarray() if sparse.issparse(given) else given, X)
 
 
@@ -71,9 +75,9 @@ def test_two_million_sparse_columns_stay_sparse():
     y = np.arange(1000) < 200
     columns = np.c_[np.where(y, 1_999_999, 0), rng.integers(1, 1_999_999, (1000, 9))]
     X = sparse.csr_array((np.ones(10_000), columns.ravel(), np.arange(0, 10_001, 10)))
-    SparseAUCClassifier(1).fit(X[:, :300], y)  # compile before counting
+    SparseAUCClassifier(1, kernel="linear").fit(X[:, :300], y)  # compile before counting
     tracemalloc.start()
-    model = SparseAUCClassifier(5).fit(X, y)
+    model = SparseAUCClassifier(5, kernel="linear").fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.score(X, y) == 1
@@ -84,7 +88,10 @@ def test_two_million_sparse_columns_stay_sparse():
 
 def test_probabilities_are_calibrated_and_rare_positives_get_predicted():
     (X, y), (X_test, y_test) = rows(8000, 0, -6), rows(40_000, 1, -6)
-    for model in (SparseAUCClassifier(3), SparseAUCClassifierCV(random_state=0)):
+    for model in (
+        SparseAUCClassifier(3, kernel="linear"),
+        SparseAUCClassifierCV(random_state=0, kernel="linear"),
+    ):
         probability = model.fit(X, y).predict_proba(X_test)[:, 1]
         truth = expit(2 * X_test[:, 0] - 1.5 * X_test[:, 4] + X_test[:, 7] - 6)
         assert np.abs(probability - truth).mean() < 0.15 * truth.mean()
@@ -92,29 +99,17 @@ def test_probabilities_are_calibrated_and_rare_positives_get_predicted():
         assert_array_equal(model.set_params(threshold=0.5).predict(X_test), probability > 0.5)
 
 
-def test_pos_label_sets_the_direction():
-    X, y = rows()
-    words = np.where(y, "fraud", "ok")
-    with pytest.warns(UserWarning, match="1 - AUC"):
-        model = SparseAUCClassifier(3, pos_label="fraud").fit(X, words)
-    plain = SparseAUCClassifier(3).fit(X, y + 1)
-    assert (model.pos_label_, plain.pos_label_) == ("fraud", 2)
-    assert_allclose(model.predict_proba(X), plain.predict_proba(X))
-    assert_array_equal(model.predict(X) == "fraud", plain.predict(X) == 2)
-    assert model.score(X, words) == pytest.approx(roc_auc_score(y, model.decision_function(X)))
-
-
 def test_weighted_score_matches_scikit_learn():
     X, y = rows()
     X, weights = X.round(), np.random.default_rng(0).random(len(y))
-    model = SparseAUCClassifier(2).fit(X, y)
+    model = SparseAUCClassifier(2, kernel="linear").fit(X, y)
     expected = roc_auc_score(y, model.decision_function(X), sample_weight=weights)
     assert model.score(X, y, weights) == pytest.approx(expected)
 
 
 def test_several_classes():
     X, y = load_wine(return_X_y=True, as_frame=True)
-    model = SparseAUCClassifier(4).fit(X[::2], y[::2])
+    model = SparseAUCClassifier(4, kernel="linear").fit(X[::2], y[::2])
     assert np.count_nonzero(model.coef_, axis=1).tolist() == [4, 4, 4]
     assert (model.predict(X[1::2]) == y[1::2]).mean() > 0.9
     assert_allclose(X @ model.coef_.T + model.intercept_, model.decision_function(X), atol=1e-8)
@@ -122,7 +117,7 @@ def test_several_classes():
 
 def test_pipeline_search_and_pickle():
     X, y = rows()
-    pipeline = make_pipeline(StandardScaler(), SparseAUCClassifier())
+    pipeline = make_pipeline(StandardScaler(), SparseAUCClassifier(kernel="linear"))
     grid = {"sparseaucclassifier__k": [1, 3]}
     search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=2, n_jobs=2).fit(X, y)
     assert search.best_params_ == {"sparseaucclassifier__k": 3}
@@ -131,7 +126,7 @@ def test_pipeline_search_and_pickle():
 
 def test_frames_with_missing_values_categories_and_dates():
     (train, y), (test, y_test) = patients(1500, 0), patients(500, 1)
-    model = SparseAUCClassifier(3).fit(train, y)
+    model = SparseAUCClassifier(3, kernel="linear").fit(train, y)
     assert set(model.selected_features_) == {"age", "ward=south", "dose is missing"}
     assert model.score(test, y_test) > 0.93
     scores = model.decision_function(test)
@@ -152,7 +147,7 @@ def test_many_categories_and_row_ids():
     shop = rng.integers(400, size=4000)
     frame = pd.DataFrame({"shop": shop.astype(str), "id": np.arange(4000)})
     with pytest.warns(UserWarning, match="'id' looks like a row id"):
-        model = SparseAUCClassifier(2).fit(frame, shop < 2)
+        model = SparseAUCClassifier(2, kernel="linear").fit(frame, shop < 2)
     assert set(model.selected_features_) == {"shop=0", "shop=1"}
 
 
@@ -171,7 +166,7 @@ def test_many_categories_and_row_ids():
 )
 def test_bad_settings_are_named_and_leave_the_old_model(options, message):
     X, y = rows()
-    model = SparseAUCClassifier().fit(X, y)
+    model = SparseAUCClassifier(kernel="linear").fit(X, y)
     before = model.decision_function(X)
     with pytest.raises(ValueError, match=message):
         model.set_params(**options).fit(X, y)
@@ -182,19 +177,21 @@ def test_bad_settings_are_named_and_leave_the_old_model(options, message):
 def test_shards_match_the_fit_in_memory(kernel):
     X, y = rows()
     X[::9, 2] = np.nan
-    model = SparseAUCClassifier(6, kernel=kernel, n_components=300, random_state=0)
+    model = SparseAUCClassifier(
+        6, kernel=kernel, **{"n_components": 300} if kernel == "rbf" else {}, random_state=0
+    )
     whole = clone(model).fit(X, y)
     stats = ColumnStats.of(X[:100]) + ColumnStats.of(X[100:])
     transform = model.feature_map(stats).transform
     first, second = (class_moments(X[s], y[s], None, transform) for s in np.s_[:100, 100:])
     model.fit_moments(stats, first + second)
-    assert_allclose(model.coef_, whole.coef_, rtol=1e-4)
-    assert_allclose(model.calibrate(X, y).predict_proba(X), whole.predict_proba(X), atol=1e-4)
+    assert_allclose(model.selected_weights_, whole.selected_weights_, rtol=1e-4)
+    assert_allclose(*(one.calibrate(X, y).predict_proba(X) for one in (model, whole)), atol=1e-4)
 
 
 def test_greedy_in_chunks_equals_fit():
     X, y = rows()
-    model = SparseAUCClassifier(5, ridge=1.0)
+    model = SparseAUCClassifier(5, ridge=1.0, kernel="linear")
     for chunk in np.array_split(np.argsort(y), 20):
         assert np.isfinite(model.partial_fit(X[chunk], y[chunk]).predict_proba(X)).all()
     expected = clone(model).fit(X, y)
@@ -208,8 +205,10 @@ def test_partial_fit_exists_only_where_the_method_streams():
     streams = [hasattr(SparseAUCClassifier(**options), "partial_fit") for options in models]
     assert streams == [True, False, False, False]
     model = SparseAUCClassifier(kernel="rbf", n_components=300).fit(*rows())
-    with pytest.warns(UserWarning, match="starts again"):
+    before = model.predict_proba(rows()[0])
+    with pytest.raises(InputError, match="cannot go on"):
         model.partial_fit(*rows())
+    assert_array_equal(model.predict_proba(rows()[0]), before)
 
 
 def test_validation_equals_refitting_in_each_fold():
@@ -236,19 +235,21 @@ def test_groups_share_a_fold():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(60), 5)
     X, y = rng.normal(size=(60, 100))[groups], groups % 2
-    model = SparseAUCClassifierCV([50], ridge=0.01, random_state=0)
+    model = SparseAUCClassifierCV([50], ridge=0.01, random_state=0, kernel="linear")
     assert model.fit(X, y).best_score_ > 0.95 > 0.75 > model.fit(X, y, groups=groups).best_score_
 
 
 def test_one_standard_error_takes_the_true_features():
-    model = SparseAUCClassifierCV(one_standard_error=True, random_state=0).fit(*rows(3000))
+    model = SparseAUCClassifierCV(one_standard_error=True, random_state=0, kernel="linear").fit(
+        *rows(3000)
+    )
     assert model.selected_features_.tolist() == ["x0", "x4", "x7"]
 
 
 def test_few_positives_mean_fewer_folds():
     X = rows(40)[0]
     with pytest.warns(UserWarning, match="3 rows: using 3 folds, not 5"):
-        model = SparseAUCClassifierCV(cv=5).fit(X, np.arange(40) < 3)
+        model = SparseAUCClassifierCV(cv=5, kernel="linear").fit(X, np.arange(40) < 3)
     assert np.isfinite(model.cv_results_["auc"]).all()
     with pytest.raises(InputError, match="at least 2"):
         model.fit(X, np.arange(40) < 1)

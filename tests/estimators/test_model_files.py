@@ -36,11 +36,11 @@ def round_trip(model, path):
 @pytest.mark.parametrize(
     "model",
     [
-        SparseAUCClassifier(2, refit=True),
+        SparseAUCClassifier(2, refit=True, kernel="linear"),
         SparseAUCClassifier(5, kernel="rbf", random_state=np.random.RandomState(0)),
         SparseAUCClassifier(5, kernel="adaptive"),
         SparseAUCClassifier(2, kernel="adaptive", bandwidth=np.inf),
-        SparseAUCClassifierCV(cv=KFold(3), ridge=np.array([0.1, 1])),
+        SparseAUCClassifierCV(cv=KFold(3), ridge=np.array([0.1, 1]), kernel="linear"),
         SparseAUCClassifierCV([1, 3], solver="SHT-AUC", cv=2),
     ],
     ids=lambda model: f"{type(model).__name__}-{model.kernel}",
@@ -113,8 +113,8 @@ def test_bad_files_are_refused_by_name(tmp_path):
     write_table({"x": [1]}, path)
     with pytest.raises(ArtifactError, match="not a saved model"):
         load(path)
-    write_table(read_table(good), path, model_format=3)
-    with pytest.raises(ArtifactError, match="format 3 is newer"):
+    write_table(read_table(good), path, model_format=4)
+    with pytest.raises(ArtifactError, match="format 4 is newer"):
         load(path)
     write_table(read_table(good)[:4], path, model_format=1)
     with pytest.raises(ArtifactError, match="not a valid model"):

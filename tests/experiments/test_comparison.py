@@ -8,19 +8,28 @@ import pytest
 from scipy.special import expit, logit
 
 from sparseauc import InputError, roc_auc
-from sparseauc.core.auc import recall_at_budget
 from sparseauc.core.errors import DataWarning
-from sparseauc.core.intervals import auc_interval, gap_interval, influence
+from sparseauc.core.intervals import gap_interval, influence
+from sparseauc.data.cohort import Roles, make_cohort
 from sparseauc.data.holdout import Strata, split_off_test, validation_folds
-from sparseauc.experiments.comparison.cohort import make_cohort, read_cohort, write_cohort
+from sparseauc.experiments.comparison.cohort import read_cohort, write_cohort
 from sparseauc.experiments.comparison.contenders import tune_greedy, tune_solver
 from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import listed, result_folder
 from sparseauc.experiments.halving import Rung
 from sparseauc.model.calibration import Calibration
+from sparseauc.model.measures import Ranked
 
-SPLIT = dict(time=None, group=None, id=None, seed=0, test_share=0.2, folds=3, max_rows=None)
+SPLIT = Roles()
 LIMITS = dict(seed=0, max_k=8, max_D=32, max_kernel_rows=None)
+
+
+def auc_interval(positive, scores, groups=None):
+    return Ranked.of(scores, positive, groups=groups).auc()[1:]
+
+
+def recall_at_budget(positive, scores, budget):
+    return Ranked.of(scores, positive).caught(budget)
 
 
 def all_splits(rows):
@@ -96,7 +105,8 @@ def test_paired_interval_and_degenerate_cases():
     low, high = gap_interval(positive, noisier, scores)
     assert (low + high) / 2 == pytest.approx(roc_auc(positive, noisier) - roc_auc(positive, scores))
     assert 0 < high - low < 0.2 * np.ptp(auc_interval(positive, scores))
-    assert np.isnan(auc_interval(positive, positive * 1.0)).all()
+    low, high = auc_interval(positive, positive * 1.0)
+    assert 0.9 < low < high == 1
 
 
 def test_recall_shares_tied_alerts_whatever_the_row_order():
@@ -143,7 +153,7 @@ def path(tmp_path):
 
 
 def test_stored_cohort_is_the_same(path, tmp_path):
-    cohort = make_cohort(path, {}, SPLIT | {"group": "ward"})
+    cohort = make_cohort(path, {}, replace(SPLIT, **{"group": "ward"}))
     assert list(cohort.X) == ["x", "city"]
     write_cohort(cohort, tmp_path / "rows", tmp_path / "splits")
     stored = read_cohort(tmp_path / "rows", tmp_path / "splits")
@@ -154,9 +164,9 @@ def test_stored_cohort_is_the_same(path, tmp_path):
 
 def test_fewer_folds_are_announced_and_bad_roles_refused(path):
     with pytest.warns(DataWarning, match="using 16 folds"):
-        make_cohort(path, {}, SPLIT | {"group": "ward", "folds": 18})
+        make_cohort(path, {}, replace(SPLIT, **{"group": "ward", "folds": 18}))
     with pytest.raises(InputError, match="`group` column 'city' is empty in data row"):
-        make_cohort(path, {}, SPLIT | {"group": "city"})
+        make_cohort(path, {}, replace(SPLIT, **{"group": "city"}))
 
 
 def fit_csht(cohort):
@@ -170,7 +180,7 @@ def test_test_rows_influence_nothing(path, fit):
     X, positive = cohort.X.copy(), cohort.positive.copy()
     X.loc[cohort.test, "x"] *= -1000
     positive[cohort.test] ^= True
-    honest, spoiled = fit(cohort), fit(replace(cohort, X=X, positive=positive))
+    honest, spoiled = fit(cohort), fit(replace(cohort, X=X, strata=Strata(positive)))
     assert honest.validation_auc == spoiled.validation_auc
     scores = [tuned.model.decision_function(cohort.X) for tuned in (honest, spoiled)]
     np.testing.assert_array_equal(*scores)
@@ -184,7 +194,7 @@ def noisy_cohort(folder, n, intercept, **split):
     X = pd.DataFrame(rng.normal(size=(n, 8)).round(3), columns=list("abcdefgh"))
     odds = intercept + X["h"].to_numpy()
     X.assign(y=odds + rng.logistic(size=n) > 0).to_parquet(folder / "my.parquet")
-    return make_cohort(folder / "my.parquet", {}, SPLIT | split), odds
+    return make_cohort(folder / "my.parquet", {}, replace(SPLIT, **split)), odds
 
 
 def test_overfitted_trees_are_calibrated_on_held_out_rows_and_ranked_by_importance(tmp_path):

@@ -84,8 +84,13 @@ def test_inputs_interpolate_the_ranks_of_a_skewed_column():
 def test_finds_a_ring_with_exactly_k_terms_whatever_the_threads_and_storage():
     (X, y), test = ring(2000, 0), ring(2000, 1)
     model = SparseAUCClassifier(24, kernel="adaptive", ridge=0.003, random_state=0).fit(X, y)
-    assert model.score(*test) > 0.97 > 0.8 > SparseAUCClassifier().fit(X, y).score(*test)
-    assert np.count_nonzero(model.coef_) == model.k_ == 24
+    assert (
+        model.score(*test)
+        > 0.97
+        > 0.8
+        > SparseAUCClassifier(kernel="linear").fit(X, y).score(*test)
+    )
+    assert np.count_nonzero(model.selected_weights_) == model.k_ == 24
     assert model.selected_features_[0].startswith(("cos(x0", "cos(x1"))
     scores = model.decision_function(test[0])
     assert_allclose(model.decision_function(sparse.csr_array(test[0])), scores, atol=1e-4)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
+from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV, load
 from sparseauc.families.blend.features import Blend
 
 
@@ -82,9 +82,15 @@ def test_threads_change_nothing(model):
     assert_array_equal(threaded.decision_function(X_NEW), model.decision_function(X_NEW))
 
 
-def test_the_plain_class_refuses_it():
-    with pytest.raises(InputError, match="needs validation"):
-        SparseAUCClassifier(kernel="auto").fit(X, y)
+def test_the_plain_class_validates_it_too():
+    kinds = SparseAUCClassifier, SparseAUCClassifierCV
+    plain, validated = (
+        kind([24] if "CV" in kind.__name__ else 24, kernel="auto", random_state=0).fit(
+            X[:400], y[:400]
+        )
+        for kind in kinds
+    )
+    assert_allclose(plain.predict_proba(X_NEW), validated.predict_proba(X_NEW))
 
 
 def test_small_equal_weights_change_nothing():

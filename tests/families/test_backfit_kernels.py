@@ -9,6 +9,10 @@ from scipy.special import expit, logsumexp
 from sparseauc.families.tables import fit_loops as backfit
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.singles import single
+from sparseauc.fitting.constraints import Constraints
+from sparseauc.fitting.sample import Sample
+from sparseauc.fitting.settings import Settings
+from sparseauc.model.schema import Schema
 
 RNG = np.random.default_rng(0)
 SUMS = np.column_stack([3 * RNG.normal(size=20), RNG.uniform(0.5, 9, 20)])
@@ -72,8 +76,9 @@ def test_rough_evidence_is_exact_on_independent_cells():
 
 def test_a_monotone_step_is_the_best_rising_table():
     values = np.r_[np.repeat(np.arange(6.0), 5), np.nan][:, None]
-    rows = Rows.of(values, np.zeros(1), np.arange(31) % 2 == 0, None)
-    (term,) = single(rows, 0, sign=1).terms
+    rising = Constraints.of(Schema(1, None, {}), monotonic_cst=[1])
+    rows = Rows.of(Settings(), Sample(values, [np.arange(31) % 2 == 0], None, None, rising), 0)
+    (term,) = single(rows, 0).terms
     term.log_variances[:] = 0
     g, h = np.array([-6.0, 4, -3, 5, 1, 7, -2]), np.full(7, 4.0)
     table, shift = term.target(np.column_stack([g, h]), 1)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
 from sparseauc.families.registry import KERNELS
 
-BUDGETED = [name for name, fitter in KERNELS.items() if "max_inputs" in fitter.promises]
+BUDGETED = [name for name, fitter in KERNELS.items() if "max_inputs" in fitter.takes]
 
 
 def claims(n=1500, seed=0):
@@ -80,7 +80,7 @@ def test_classes_share_one_budget_on_sparse_rows():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(900, 30))
     y = X[:, [4, 9, 20]].argmax(axis=1)
-    model = SparseAUCClassifier(max_inputs=3).fit(sparse.csr_array(X), y)
+    model = SparseAUCClassifier(max_inputs=3, kernel="linear").fit(sparse.csr_array(X), y)
     assert model.inputs_ == ["x4", "x9", "x20"]
     assert model.score(X, y) > 0.97
 
@@ -90,7 +90,7 @@ def test_classes_share_one_budget_on_sparse_rows():
 def test_linear_scores_follow_their_signs_on_any_row(seed, signs, refit):
     X, y = claims(200, seed)
     asked = dict(zip(["strong", "weak", "noise"], signs, strict=True))
-    model = SparseAUCClassifier(monotonic_cst=asked, refit=refit).fit(X, y)
+    model = SparseAUCClassifier(monotonic_cst=asked, refit=refit, kernel="linear").fit(X, y)
     rows, rises = claims(50, seed + 1)[0], np.random.default_rng(seed).exponential(3, 50)
     for name, sign in asked.items():
         moved = model.decision_function(rows.assign(**{name: rows[name] + rises}))
@@ -101,15 +101,17 @@ def test_linear_scores_follow_their_signs_on_any_row(seed, signs, refit):
 def test_signs_that_the_data_already_has_change_nothing(refit):
     X, y = claims()
     X = X[["strong", "weak", "noise"]]
-    free = SparseAUCClassifier(3, refit=refit).fit(X, y)
-    held = SparseAUCClassifier(3, refit=refit, monotonic_cst={"strong": 1, "weak": 1}).fit(X, y)
+    free = SparseAUCClassifier(3, refit=refit, kernel="linear").fit(X, y)
+    held = SparseAUCClassifier(
+        3, refit=refit, monotonic_cst={"strong": 1, "weak": 1}, kernel="linear"
+    ).fit(X, y)
     assert_allclose(held.predict_proba(X), free.predict_proba(X), atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kernel": "rbf", "max_inputs": 2}, "'rbf' cannot promise `max_inputs`; 'linear'"),
+        ({"kernel": "rbf", "max_inputs": 2}, "'rbf' cannot promise `max_inputs`, which is for 'linear'"),
         ({"kernel": "adaptive", "monotonic_cst": {"weak": 1}}, "cannot promise `monotonic_cst`"),
         ({"solver": "SOLAM", "monotonic_cst": {"weak": 1}}, "'SOLAM' cannot promise"),
         ({"monotonic_cst": {"city": 1}}, "'city' holds categories"),

@@ -16,7 +16,6 @@ from sklearn.feature_selection import RFE, SelectFromModel
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
 from sparseauc.families.registry import KERNELS
 from sparseauc.model.description import describe
-from sparseauc.model.explanations import Explanation
 from sparseauc.model.formula import evaluate
 
 RELEASED = Path(__file__).parents[1] / "released/571b81c"
@@ -34,7 +33,9 @@ def fitted(kernel, X, y):
     if KERNELS[kernel].needs_validation:
         return SparseAUCClassifierCV(kernel=kernel, cv=2, random_state=0).fit(X, y)
     k = {"rbf": 32, "adaptive": 16}.get(kernel)
-    return SparseAUCClassifier(k, kernel=kernel, n_components=256, random_state=0).fit(X, y)
+    return SparseAUCClassifier(
+        k, kernel=kernel, **{"n_components": 256} if kernel == "rbf" else {}, random_state=0
+    ).fit(X, y)
 
 
 def assert_sums(model, X):
@@ -67,7 +68,7 @@ def test_shares_sum_and_importances_survive_a_file(kernel, tmp_path):
 def test_a_linear_share_is_the_slope_times_the_distance_from_the_mean():
     X, y = loans()
     X = X[["debt", "noise"]]
-    model = SparseAUCClassifier().fit(X, y)
+    model = SparseAUCClassifier(kernel="linear").fit(X, y)
     base = logit(model.predict_proba(X.mean().to_frame().T)[0, 1])
     for name in X:
         alone = X.assign(**X.mean().drop(name))
@@ -118,8 +119,10 @@ def test_several_classes_need_a_label_and_an_input_may_be_named_baseline():
     X, y = loans()
     X = X.rename(columns={"debt": "baseline"})
     with pytest.raises(NotFittedError):
-        SparseAUCClassifier().explain(X)
-    model = SparseAUCClassifier(3).fit(X, np.where(X["noise"] > 1, "c", np.where(y, "b", "a")))
+        SparseAUCClassifier(kernel="linear").explain(X)
+    model = SparseAUCClassifier(3, kernel="linear").fit(
+        X, np.where(X["noise"] > 1, "c", np.where(y, "b", "a"))
+    )
     with pytest.raises(InputError, match="3 classes; name one with `label`"):
         model.explain(X)
     shares = model.explain(X, "b")
@@ -150,8 +153,3 @@ def test_selectors_keep_the_columns_that_matter(kernel):
     numbers = X.drop(columns="job").fillna(0)
     selector = RFE(model.set_params(k=None), n_features_to_select=2, **getter).fit(numbers, y)
     assert set(selector.get_feature_names_out()) == {"debt", "age"}
-
-
-def test_reasons_are_the_largest_positive_shares():
-    shares = np.array([[1.0, 3, -9], [-1, 0, -2]])
-    assert Explanation(0, np.arange(3), shares).reasons(4).tolist() == [[1, 0, -1, -1], [-1] * 4]

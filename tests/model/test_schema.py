@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 from test_routes import claims
 
 from sparseauc import (
@@ -34,7 +33,7 @@ def save(tmp_path):
 
 @pytest.fixture(scope="module")
 def model():
-    return SparseAUCClassifier().fit(*claims(600, 0))
+    return SparseAUCClassifier(kernel="linear").fit(*claims(600, 0))
 
 
 def normal(n=1000, seed=0):
@@ -45,7 +44,7 @@ def normal(n=1000, seed=0):
 
 def trained(save, text):
     data = read_dataset(save(text), "y")
-    return data, SparseAUCClassifier().fit(data.X, data.y)
+    return data, SparseAUCClassifier(kernel="linear").fit(data.X, data.y)
 
 
 def test_the_decimal_mark_of_training_settles_a_doubt(save):
@@ -82,13 +81,17 @@ def test_a_number_that_fits_two_units_is_refused(save):
 def test_dates_and_numbers_meet_in_frames_and_arrays():
     X, y = claims(300, 0)
     X = X[["amount", "day"]]
-    model = SparseAUCClassifier().fit(X, y)
+    model = SparseAUCClassifier(kernel="linear").fit(X, y)
     seconds, expected = (X.day - pd.Timestamp(0)).dt.total_seconds(), model.decision_function(X)
     for numbers in (seconds, seconds / 86400):
         assert_allclose(model.decision_function(X.assign(day=numbers)), expected)
         assert_allclose(model.decision_function(X.assign(day=numbers).to_numpy()), expected)
         with pytest.warns(DataWarning, match="'day' held numbers in training: its dates count"):
-            scores = SparseAUCClassifier().fit(X.assign(day=numbers), y).decision_function(X)
+            scores = (
+                SparseAUCClassifier(kernel="linear")
+                .fit(X.assign(day=numbers), y)
+                .decision_function(X)
+            )
         assert_allclose(scores, expected, atol=1e-9)
     zoned = X.day.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
     for days in (zoned, zoned.astype(object), X.day.dt.date, X.day.astype("M8[s]")):
@@ -100,7 +103,7 @@ def test_dates_and_numbers_meet_in_frames_and_arrays():
 def test_durations_count_in_days_by_every_route(tmp_path):
     X, y = claims(200, 0)
     X = pd.DataFrame({"wait": X.day - X.day.min()})
-    model = SparseAUCClassifier().fit(X, y)
+    model = SparseAUCClassifier(kernel="linear").fit(X, y)
     assert (model.model_.schema.unit(0), model.model_.schema.low[0]) == ("days", 0)
     for write in (X.to_parquet, X.to_csv):
         write(tmp_path / "rows", index=False)
@@ -130,7 +133,9 @@ def test_a_value_finds_its_level_where_only_one_is_meant(levels, value, code):
 
 
 def test_a_value_that_fits_two_levels_draws_a_warning_even_alone():
-    model = SparseAUCClassifier().fit(pd.DataFrame({"zip": ["01234", "1234", "A"]}), [0, 1, 1])
+    model = SparseAUCClassifier(kernel="linear").fit(
+        pd.DataFrame({"zip": ["01234", "1234", "A"]}), [0, 1, 1]
+    )
     with pytest.warns(DataWarning, match="'zip' has '1234.0', which may be '01234' or '1234'"):
         model.predict(pd.DataFrame({"zip": ["1234.0"]}))
 
@@ -143,12 +148,17 @@ def test_a_strange_batch_draws_one_warning_that_names_the_columns(model, tmp_pat
         with pytest.warns(DataWarning) as caught:
             scorer.predict_proba(strange)
         (message,) = (str(warning.message) for warning in caught)
-        assert "'amount' has" in message and "outside the training range" in message
-        assert "'city' has no known level" in message and "'smoker' is empty" in message
+        assert "'amount' lies outside the training range" in message
+        assert (
+            "'city' has a rare level or no known level" in message
+            and "'smoker' is empty" in message
+        )
         assert "'day'" not in message and caught[0].filename == __file__
     X, y = normal()
-    with pytest.warns(DataWarning, match="'x0' has 100% of its values outside"):
-        SparseAUCClassifier().fit(X.to_numpy(), y).predict(X.to_numpy() * [30, 1, 1, 1])
+    with pytest.warns(DataWarning, match="'x0' lies outside the training range.*in 100%"):
+        SparseAUCClassifier(kernel="linear").fit(X.to_numpy(), y).predict(
+            X.to_numpy() * [30, 1, 1, 1]
+        )
 
 
 def test_single_rows_and_ordinary_batches_draw_none(model):
@@ -165,14 +175,14 @@ def test_columns_named_by_numbers_are_aligned(save):
     X, y = normal()
     for names in (range(2021, 2025), range(4), range(1, 5)):
         rows = X.set_axis(names, axis=1)
-        model = SparseAUCClassifier(2).fit(rows, y)
+        model = SparseAUCClassifier(2, kernel="linear").fit(rows, y)
         for same in (rows.iloc[:, ::-1], rows.iloc[:, :2], pd.DataFrame(X.to_numpy()), X):
             assert_array_equal(model.decision_function(same), model.decision_function(rows))
 
 
 def test_a_file_without_a_header_cannot_slip_by_a_column(save):
     data = read_dataset(save("1,5,0,3\n0,1,0,3\n1,6,0,3\n"), 1)
-    model = SparseAUCClassifier(1).fit(data.X, data.y)
+    model = SparseAUCClassifier(1, kernel="linear").fit(data.X, data.y)
     with pytest.raises(InputError, match="feature column '4'"):
         read_dataset(save("5,0,3\n1,0,3\n"), like=model)
     with pytest.raises(InputError, match=r"lacks columns.*'4'"):
@@ -200,7 +210,7 @@ def test_scoring_needs_only_the_columns_that_the_model_reads(kernel, save, tmp_p
 
 def test_a_model_of_an_array_reads_a_file_by_position(save):
     X, y = normal()
-    model = SparseAUCClassifier(2).fit(X.to_numpy(), y)
+    model = SparseAUCClassifier(2, kernel="linear").fit(X.to_numpy(), y)
     rows = read_dataset(save(X.to_csv(index=False)), like=model).X
     assert_array_equal(model.decision_function(rows), model.decision_function(X.to_numpy()))
     with pytest.raises(InputError, match="4 columns without names, and this file has 5"):
@@ -213,7 +223,10 @@ def test_numbers_that_one_cell_made_text_are_numbers(mark, form):
     X, y = normal()
     text = X.assign(a=pd.Series([mark, *map(form, X.a[1:])], dtype=object))
     gap = X.assign(a=X.a.mask(X.index == 0))
-    scores = [cross_val_score(SparseAUCClassifier(2), rows, y, cv=2) for rows in (text, gap)]
+    scores = [
+        cross_val_score(SparseAUCClassifier(2, kernel="linear"), rows, y, cv=2)
+        for rows in (text, gap)
+    ]
     assert_allclose(*scores)
 
 
@@ -221,25 +234,30 @@ def test_text_that_cannot_be_numbers_stays_categories_aloud():
     X, y = normal(100)
     rows = X.assign(a=["about 50", *map(str, X.a.round()[1:])], zip=["01234", "?"] * 50)
     with pytest.warns(DataWarning, match="'a' is read as categories.*'about 50' is not a number"):
-        assert list(SparseAUCClassifier().fit(rows, y).model_.schema.levels) == ["0", "4"]
+        assert list(SparseAUCClassifier(kernel="linear").fit(rows, y).model_.schema.levels) == [
+            "0",
+            "4",
+        ]
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_a_column_that_was_empty_may_hold_anything(kernel, save):
     X, y = normal(200)
     data = read_dataset(save(X.assign(note=None, y=y).to_csv(index=False)))
-    model = SparseAUCClassifier(5, kernel=kernel, n_components=32).fit(data.X, data.y)
+    model = SparseAUCClassifier(
+        5, kernel=kernel, **{"n_components": 32} if kernel == "rbf" else {}
+    ).fit(data.X, data.y)
     for note in ("late", 7.5):
         path = save(X.assign(note=note).to_csv(index=False))
         for rows in (X.assign(note=note), *(read_dataset(path, like=m).X for m in (model, data))):
             assert_array_equal(model.decision_function(rows), model.decision_function(data.X))
     lone = X.assign(note=pd.Series(["late", *[None] * 199], dtype=object))
-    assert cross_val_score(SparseAUCClassifierCV(cv=2), lone, y, cv=2).min() > 0.8
+    assert cross_val_score(SparseAUCClassifierCV(cv=2, kernel="linear"), lone, y, cv=2).min() > 0.8
 
 
 def test_chunks_widen_the_range_and_fill_an_empty_column():
     X, y = normal()
-    model = SparseAUCClassifier().partial_fit(X[:50].assign(b=np.nan), y[:50])
+    model = SparseAUCClassifier(kernel="linear").partial_fit(X[:50].assign(b=np.nan), y[:50])
     schema = model.partial_fit(X[50:], y[50:]).model_.schema
     assert (schema.kind(1), schema.high[0], schema.gaps[1]) == ("number", X.a.max(), 0.05)
 
@@ -247,7 +265,7 @@ def test_chunks_widen_the_range_and_fill_an_empty_column():
 def test_a_large_arrays_range_is_exact():
     X = np.random.default_rng(0).normal(size=(40_001, 7))
     X[::3, 2] = np.nan
-    schema = SparseAUCClassifier().fit(X, X[:, 0] > 1).model_.schema
+    schema = SparseAUCClassifier(kernel="linear").fit(X, X[:, 0] > 1).model_.schema
     assert_array_equal([schema.low, schema.high], [np.nanmin(X, 0), np.nanmax(X, 0)])
 
 
@@ -257,13 +275,21 @@ def test_strays_cost_the_adaptive_kernel_little_and_the_others_warn(count, stray
     spoilt = X.assign(a=X.a.mask(X.index < count, stray).mask(X.index == 99))
     adaptive = SparseAUCClassifier(8, kernel="adaptive", random_state=0)
     assert adaptive.fit(spoilt, y).score(*test) > adaptive.fit(X, y).score(*test) - 0.02
-    for options in ({}, {"kernel": "rbf"}, {"kernel": "adaptive", "bandwidth": np.inf}):
+    for options in (
+        {"kernel": "linear"},
+        {"kernel": "rbf"},
+        {"kernel": "adaptive", "bandwidth": np.inf},
+    ):
         with pytest.warns(DataWarning, match=f"'a' lies between .* {count} far values"):
-            SparseAUCClassifier(3, n_components=16, **options).fit(spoilt, y)
+            SparseAUCClassifier(3, **options).fit(spoilt, y)
 
 
 @pytest.mark.parametrize(
-    "model", [SparseAUCClassifier(), SparseAUCClassifierCV(kernel="additive", random_state=0)]
+    "model",
+    [
+        SparseAUCClassifier(kernel="linear"),
+        SparseAUCClassifierCV(kernel="additive", random_state=0),
+    ],
 )
 def test_tiny_weights_give_the_unweighted_model(model):
     X, y = normal()
@@ -273,10 +299,12 @@ def test_tiny_weights_give_the_unweighted_model(model):
 
 def test_chunks_share_the_unit_of_their_weights():
     X, y = normal()
-    weights, model = np.repeat([0.001, 0.002], 500), SparseAUCClassifier()
-    for rows in np.s_[:500, 500:]:
+    weights, model = np.repeat([0.001, 0.002], [800, 200]), SparseAUCClassifier(kernel="linear")
+    for rows in np.s_[:800, 800:]:
         model.partial_fit(X[rows], y[rows], sample_weight=weights[rows])
-    assert_allclose(model.coef_, SparseAUCClassifier().fit(X, y, weights * 1000).coef_)
+    assert_allclose(
+        model.coef_, SparseAUCClassifier(kernel="linear").fit(X, y, weights * 1000).coef_
+    )
 
 
 def test_a_shuffled_sample_still_shows_its_row_ids(save):
@@ -290,27 +318,15 @@ def test_a_shuffled_sample_still_shows_its_row_ids(save):
     )
     with pytest.warns(DataWarning, match="looks like a row id") as caught:
         read_dataset(save(X.assign(y=y).to_csv(index=False)))
-        SparseAUCClassifier().fit(X, y)
+        SparseAUCClassifier(kernel="linear").fit(X, y)
     assert [str(w.message).split("'")[1] for w in caught] == ["PolicyNumber", "ticket"] * 2
-
-
-def test_pos_label_names_the_wrappers_that_it_upsets():
-    X, y = normal()
-    words = np.where(y, "fraud", "ok")
-    way_out = "cross_val_predict.*VotingClassifier.*CalibratedClassifierCV.*fit on `y == "
-    with pytest.warns(UserWarning, match=way_out):
-        cross_val_predict(SparseAUCClassifier(pos_label=0), X, y * 1, method="predict_proba")
-    with pytest.raises(InputError, match=way_out):
-        cross_val_predict(SparseAUCClassifier(pos_label="fraud"), X, words, method="predict_proba")
-    calibrated = CalibratedClassifierCV(SparseAUCClassifier()).fit(X, words == "fraud")
-    assert calibrated.score(X, y) > 0.85
 
 
 def test_bad_folds_and_groups_are_named():
     X, y = normal(100)
-    model = SparseAUCClassifierCV(cv=KFold(2).split(X)).fit(X, y)
+    model = SparseAUCClassifierCV(cv=KFold(2).split(X), kernel="linear").fit(X, y)
     with pytest.raises(InputError, match="generator is used up"):
         model.fit(X, y)
     for gap in (None, np.nan):
         with pytest.raises(InputError, match="groups has a gap at position 99"):
-            SparseAUCClassifierCV().fit(X, y, groups=[*map(str, range(99)), gap])
+            SparseAUCClassifierCV(kernel="linear").fit(X, y, groups=[*map(str, range(99)), gap])

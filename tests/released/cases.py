@@ -58,11 +58,11 @@ def documents(n=240):
 
 
 def plain(*arguments, **options):
-    return SparseAUCClassifier(*arguments, random_state=0, **options)
+    return SparseAUCClassifier(*arguments, random_state=0, **{"kernel": "linear"} | options)
 
 
 def validated(*arguments, **options):
-    return SparseAUCClassifierCV(*arguments, cv=2, random_state=0, **options)
+    return SparseAUCClassifierCV(*arguments, cv=2, random_state=0, **{"kernel": "linear"} | options)
 
 
 # name: the estimator, its rows, and how it learns
@@ -87,7 +87,7 @@ CASES = {
     "additive": (plain(kernel="additive", monotonic_cst={"a": 1}), frame, "fit"),
     "additive_classes": (plain(kernel="additive"), three_classes, "fit"),
     "first_label": (plain(kernel="additive", pos_label="no"), frame, "fit"),
-    "common_label": (plain(3, kernel="linear"), frauds, "fit"),
+    "common_label": (plain(3), frauds, "fit"),
     "cv_budget": (validated(kernel="additive", max_inputs=2), frame, "fit"),
     "cv_auto": (validated(16, kernel="auto"), rings, "fit"),
 }

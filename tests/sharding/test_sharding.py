@@ -69,7 +69,7 @@ def test_adaptive_features_come_from_a_sample_and_weights_from_all_rows(frame, s
     model = SparseAUCClassifier(8, kernel="adaptive", random_state=0)
     model = gather(model, plan, adaptive_features(model, X, y), shards)
     positive = (frame["outcome"] == "fraud").astype(int)
-    linear = SparseAUCClassifier().fit(frame.drop(columns="outcome"), positive)
+    linear = SparseAUCClassifier(kernel="linear").fit(frame.drop(columns="outcome"), positive)
     assert model.score(frame, positive) > linear.score(frame, positive) + 0.01
     assert model.predict_proba(frame)[:, 1].mean() == pytest.approx(positive.mean(), abs=0.04)
 

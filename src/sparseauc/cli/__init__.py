@@ -11,7 +11,8 @@ from pathlib import Path
 
 from sparseauc import __version__
 from sparseauc.cli.arguments import make_parser
-from sparseauc.core.errors import InputError
+from sparseauc.cli.outputs import check_files
+from sparseauc.core.limits import within_memory
 
 USAGE = make_parser().format_help()
 
@@ -39,27 +40,14 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     print(f"{wipe}warning: {_one_line(message)}", file=sys.stderr)
 
 
-def _check_files(options: Namespace) -> None:
-    """Refuse, before any work, files that are absent or that would be lost."""
-    read = [getattr(options, name) for name in ("model", "data") if hasattr(options, name)]
-    written = [path for name in ("output", "report") if (path := getattr(options, name, None))]
-    for path in read:
-        if not Path(path).is_file():
-            raise InputError(f"{path}: {'not a' if Path(path).exists() else 'no such'} file.")
-    for at, path in enumerate(map(Path, written)):
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: not a regular file, so it cannot be written.")
-        if any(path.resolve() == Path(other).resolve() for other in [*read, *written[:at]]):
-            raise InputError(f"{path}: writing it would replace another file of this command.")
-
-
 def _run_verb(options: Namespace) -> None:
     try:
-        _check_files(options)
+        check_files(options)
         verb = import_module(f"{__name__}.{options.verb}")
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            verb.main(options)
+            with within_memory("This", "Raise the limit, or take fewer rows or columns."):
+                verb.main(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `sparseauc predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

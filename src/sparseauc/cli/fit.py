@@ -1,77 +1,156 @@
 """`sparseauc fit`: from a file to a model that has been measured on held-out rows."""
 
 import sys
+import warnings
 from argparse import Namespace
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
+from sklearn.base import clone
 
 from sparseauc.cli.arguments import SPELLING
-from sparseauc.core.errors import InputError, unknown_name
-from sparseauc.core.intervals import auc_text
-from sparseauc.estimators import SparseAUCClassifierCV
-from sparseauc.estimators.deployment import cost_threshold
-from sparseauc.experiments.comparison.cohort import Cohort, make_cohort
+from sparseauc.cli.measuring import Measured, cross_validated, is_small, on_later_rows, on_test_rows
+from sparseauc.core.artifacts import write_text
+from sparseauc.core.errors import InputError, unknown_name, warn
+from sparseauc.data.cohort import Cohort, Roles, make_cohort
+from sparseauc.data.columns import match_name
+from sparseauc.data.holdout import validation_folds
+from sparseauc.deploy.segments import named_column
+from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
+from sparseauc.estimators.deployment import budget_threshold, cost_threshold
+from sparseauc.estimators.parameters import defaults
 from sparseauc.families.registry import KERNELS
 
-_WIDE = 1000  # columns of sparse rows, such as words, among which tables gain nothing on lines
+if TYPE_CHECKING:
+    from sparseauc.deploy.review import Review
+
 _LISTED = 30
+_SMALL_CLASS, _SMALL_ROWS = 500, 5000
 
 
-def _estimator(options: Namespace) -> SparseAUCClassifierCV:
+def _special_values(given: list[tuple[str, float]], cohort: Cohort) -> Any:
+    """A list for all the columns, or a mapping if any code names its own."""
+    common = [code for name, code in given if not name]
+    if len(common) == len(given):
+        return common or None
+    numbers = [name for name, kind in cohort.layout.columns.items() if kind == "number"]
+    lists = {name: list(common) for name in numbers if common}
+    for name, code in given:
+        if name:
+            lists.setdefault(name, []).append(code)
+    return lists
+
+
+def _estimator(options: Namespace) -> Any:
     if options.kernel not in (None, *KERNELS):
         raise InputError(unknown_name("kernel", options.kernel, KERNELS))
     if both := set(options.increasing) & set(options.decreasing):
         raise InputError(f"column {both.pop()!r} is under both --increasing and --decreasing.")
     signs = dict.fromkeys(options.increasing, 1) | dict.fromkeys(options.decreasing, -1)
+    shared = {
+        "threshold": cost_threshold(*options.costs) if options.costs else options.threshold,
+        "n_jobs": options.jobs,
+        "max_inputs": options.max_inputs,
+        "required": options.required or None,
+        "input_costs": dict(options.input_costs) if options.input_costs else None,
+        "monotonic_cst": signs or None,
+        "gaps": options.gaps,
+    }
     return SparseAUCClassifierCV(
         options.k,
-        kernel=options.kernel or "additive",
+        kernel=options.kernel,
         one_standard_error=options.one_standard_error,
-        threshold=cost_threshold(*options.costs) if options.costs else options.threshold,
         random_state=options.seed,
-        n_jobs=options.jobs,
-        max_inputs=options.max_inputs,
-        required=options.required or None,
-        input_costs=dict(options.input_costs) if options.input_costs else None,
-        monotonic_cst=signs or None,
+        pairs=options.pairs,
+        verbose=int(not options.quiet and sys.stderr.isatty()),
+        **shared,
     )
 
 
-def _fit(
-    model: SparseAUCClassifierCV, cohort: Cohort, rows: np.ndarray, options: Namespace
-) -> None:
-    """Fit on `rows`, which include those of the cohort's folds."""
-    places = np.searchsorted(rows, cohort.tuning)
-    model.set_params(cv=[(places[train], places[valid]) for train, valid in cohort.folds])
+def _fitted(unfitted: Any, cohort: Cohort, options: Namespace, rows: NDArray) -> Any:
+    """A model of some rows, whose classes are the file's own labels."""
+    model, strata = clone(unfitted), cohort.strata.take(rows)
+    if "cv" in model.get_params():
+        is_plain = strata.time is None and strata.group is None
+        model.cv = (
+            len(cohort.folds) if is_plain else validation_folds(strata, options.folds, options.seed)
+        )
     X, positive = cohort.rows(rows)
-    model.set_params(verbose=not options.quiet and sys.stderr.isatty())
-    model.fit(X, positive.astype(np.int8)).set_params(verbose=0)
+    model.fit(X, positive.astype(np.int8), cohort.weights_of(rows))
     if options.budget:
-        model.set_threshold(X, budget=options.budget)
+        odds = model.model_.log_odds(X, options.jobs)[:, 0]
+        model.threshold = budget_threshold(odds, options.budget, cohort.copies_of(rows))
+    return model.with_labels(cohort.layout)
 
 
-def _measures(model: SparseAUCClassifierCV, cohort: Cohort) -> list[str]:
-    X, positive = cohort.rows(cohort.test)
-    scores = model.decision_function(X)
-    alerts = scores > 0
-    precision = f"{positive[alerts].mean():.1%}" if alerts.any() else "undefined"
-    return [
-        f"Held-out AUC: {auc_text(positive, scores, cohort.test_groups)}",
-        f"Alerts above a probability of {model.threshold_:.3g}: {alerts.mean():.1%} of held-out "
-        f"rows, with precision {precision} and recall {alerts[positive].mean():.1%}",
-    ]
-
-
-def _inputs(model: SparseAUCClassifierCV, cohort: Cohort) -> list[str]:
+def _inputs(model: Any, cohort: Cohort, chosen: Any) -> list[str]:
     shares, names, read = model.feature_importances_, model.inputs_, model.model_.inputs
     if indices := cohort.layout.indices:
         names = [f"index {indices[0] + j}" for j in read]
     order = np.argsort(-shares[read], kind="stable")
+    if chosen is not None:
+        names = [
+            f"{name} (chosen in {chosen.get(own, 0):.0%} of refits)"
+            for name, own in zip(names, model.inputs_, strict=True)
+        ]
     lines = [f"{shares[read[at]]:8.1%}  {names[at]}" for at in order[:_LISTED]]
     more = [f"{'':10}and {order.size - _LISTED:,} more"] * (order.size > _LISTED)
-    title = f"The {model.kernel} model reads {read.size:,} of {shares.size:,} columns"
+    title = f"The {model.kernel_} model reads {read.size:,} of {shares.size:,} columns"
     return [f"{title}, by importance:", *lines, *more]
+
+
+def _chosen(model: Any, cohort: Cohort, rows: NDArray, options: Namespace) -> Any:
+    """On small data, how often each input is chosen across refits, if a choice was made."""
+    is_bounded = options.max_inputs or options.rules or options.k
+    if not is_bounded or cohort.sizes().min() > _SMALL_CLASS or cohort.positive.size > _SMALL_ROWS:
+        return None
+    X, positive = cohort.rows(rows)
+    y, groups = model.model_.classes[positive.astype(int)], cohort.strata.take(rows).group
+    return model.stability(X, y, cohort.weights_of(rows), groups)
+
+
+def _review(measured: Measured, cohort: Cohort, options: Namespace) -> "Review":
+    rows, model = measured.rows, measured.model
+    X, positive = cohort.rows(rows)
+
+    def column(name: str) -> Any:
+        return named_column(cohort.holder(name), name).iloc[rows]
+
+    review = model.review(
+        X,
+        model.model_.classes[positive.astype(int)],
+        groups=cohort.strata.take(rows).group,
+        sample_weight=cohort.weights_of(rows),
+        by={name: column(name) for name in options.by},
+        value=options.value and column(options.value),
+    )
+    known = {"probabilities": measured.risks, "alerts": measured.alerts, "auc": measured.auc}
+    return replace(review, counts=cohort.counts, copies=cohort.copies_of(rows), **known)
+
+
+def _cohort(options: Namespace) -> Cohort:
+    reading = {
+        key: getattr(options, key) for key in ("label", "positive", "drop", "categories", *SPELLING)
+    }
+    shown = [*options.by, *filter(None, [options.value])]
+    if shown and not options.report:
+        raise InputError("--by and --value are for the page: add --report.")
+    roles = Roles(
+        **{
+            key: getattr(options, key)
+            for key in ("time", "group", "id", "weight", "seed", "test_share", "folds")
+        },
+        shown=[name for name in shown if match_name(name, options.drop)],
+        kept=[*options.categories, *options.required, *options.increasing, *options.decreasing],
+    )
+    cohort = make_cohort(options.data, reading, roles)
+    for name in filter(None, [*shown, options.id]):
+        cohort.holder(name)
+    return cohort
 
 
 def main(options: Namespace) -> None:
@@ -81,28 +160,55 @@ def main(options: Namespace) -> None:
         if not options.quiet:
             print(step, file=sys.stderr, flush=True)
 
-    model = _estimator(options)
-    reading = {key: getattr(options, key) for key in ("label", "positive", "categories", *SPELLING)}
-    reading["drop"] = options.drop + [options.id] * (options.id is not None)
-    split = {key: getattr(options, key) for key in ("time", "group", "seed", "test_share", "folds")}
-    split |= {"id": None, "max_rows": None}
+    unfitted = _estimator(options)
     tell(f"Reading {options.data}")
-    cohort = make_cohort(options.data, reading, split)
-    print(summary := cohort.summary(options.data, split), flush=True)
-    if options.kernel is None and sparse.issparse(cohort.X) and cohort.X.shape[1] > _WIDE:
-        model.set_params(kernel="linear")
-    tell(f"Fitting the {model.kernel} model")
-    _fit(model, cohort, cohort.train, options)
-    lines = _measures(model, cohort)
+    with warnings.catch_warnings(record=True) as caught:
+        cohort = _cohort(options)
+    for message in (cautions := list(dict.fromkeys(str(one.message) for one in caught))):
+        warn(message)
+    unfitted.special_values = _special_values(options.special or [], cohort)
+    fit, small = partial(_fitted, unfitted, cohort, options), is_small(cohort)
+    summary = cohort.summary(options.data)
+    if small:
+        summary = f"{cohort.contents(options.data)} That is too few to set test rows aside."
+    print(summary, flush=True)
+    tell("Fitting")
+    train = np.arange(cohort.positive.size) if small else cohort.train
+    measured = (
+        cross_validated(fit, cohort, options.seed)
+        if small
+        else on_test_rows(fit, cohort, train, cohort.test)
+    )
+    model, later = (
+        copy(measured.model),
+        on_later_rows(fit, cohort, measured.model, options.test_share),
+    )
+    lines, chosen = measured.lines(cohort) + later, _chosen(model, cohort, train, options)
+    if options.all_rows and not small:
+        tell("Fitting again on all the rows")
+        model = fit(np.arange(cohort.positive.size))
+        lines.append("Those figures are from before the last fit, which used all the rows.")
+    model.model_ = replace(model.model_, held_out=measured.ranked(cohort).summary(measured.auc))
+    model.set_params(
+        **{key: value for key, value in defaults(model).items() if key in ("n_jobs", "verbose")}
+    )
+    model.save(options.output)
+    print(*lines, *_inputs(model, cohort, chosen), f"Saved {options.output}", sep="\n")
     if options.report:
+        from sparseauc.deploy.report import page
+
         tell(f"Drawing {options.report}")
         notes = [summary, "This page describes the test rows."]
-        notes += ["The saved model was then fitted again on all the rows."] * options.all_rows
-        X, positive = cohort.rows(cohort.test)
-        model.report(X, positive, options.report, groups=cohort.test_groups, notes=notes)
-    if options.all_rows:
-        tell("Fitting again on all the rows")
-        _fit(model, cohort, np.arange(cohort.positive.size), options)
-        lines.append("Those figures are from before the last fit, which used all the rows.")
-    model.set_params(n_jobs=None).save(options.output)
-    print(*lines, *_inputs(model, cohort), f"Saved {options.output}", sep="\n")
+        if small:
+            notes[1] = (
+                "Rows are measured by fits that had not seen them. The shapes are the saved fit's."
+            )
+        elif options.all_rows:
+            notes.append("The saved model was then fitted again on all the rows.")
+        review = replace(
+            _review(measured, cohort, options),
+            notes=notes,
+            cautions=cautions + later,
+            chosen=chosen,
+        )
+        write_text(page(review), options.report)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sparseauc.cli.arguments import SPELLING
 from sparseauc.core.progress import Progress
-from sparseauc.deploy.scoring import scored
+from sparseauc.deploy.scoring import Scorer
 from sparseauc.deploy.writing import write_csv, write_predictions
 from sparseauc.model.files import read_scorer
 
@@ -17,22 +17,15 @@ def main(options: Namespace) -> None:
     """Stream the file through the model."""
     model, threshold = read_scorer(options.model)
     spelling = {key: getattr(options, key) for key in SPELLING}
+    own = {key: getattr(options, key) for key in ("reasons", "wording", "keep", "value", "top")}
+    scorer = Scorer(model, threshold, options.id, n_jobs=options.jobs, spelling=spelling, **own)
     rows = alerts = 0
 
     def counted() -> Iterator[pa.Table]:
         nonlocal rows, alerts
         with Progress("Scoring", options.quiet) as progress:
-            for table in scored(
-                model,
-                threshold,
-                options.data,
-                options.id,
-                options.reasons,
-                options.jobs,
-                **spelling,
-            ):
+            for table in scorer.batches(options.data, progress):
                 yield table
-                progress(len(table))
                 rows += len(table)
                 alerts += table["alert"].to_numpy().sum() if threshold else 0
 

@@ -1,12 +1,12 @@
 """Parquet artifacts: written atomically, checksummed, versioned, with provenance."""
 
-import errno
 import json
 import os
+import shutil
 import sys
-import uuid
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparseauc import __version__
-from sparseauc.core.errors import ArtifactError
+from sparseauc.core.errors import ArtifactError, cannot_write
 
 FORMAT_VERSION = 1
 _KEY = b"sparseauc"
@@ -23,25 +23,28 @@ _LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "sklearn", "torch", "lightgb
 
 @contextmanager
 def atomic_path(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
-    path = Path(path)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    """Yield a scratch path, with the same name, that replaces `path` if the block succeeds.
+
+    A file that is replaced keeps its mode and group, and a symbolic link stays one.
+    """
+    target = Path(os.path.realpath(path))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        with open(partial, "rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    except ArtifactError:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # In a folder that is the user's alone, nobody can open it before it has its mode.
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+            yield (partial := Path(folder, Path(path).name))
+            with open(partial, "rb+") as written:
+                os.fsync(written.fileno())
+            if target.is_file():
+                with suppress(PermissionError):
+                    os.chown(partial, -1, target.stat().st_gid)
+                    os.chown(partial, target.stat().st_uid, -1)
+                shutil.copymode(target, partial)
+            partial.replace(target)
+    except (ArtifactError, BrokenPipeError):
         raise
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        way_out = "Free some space" if full else "Check that the folder is writable"
-        cause = os.strerror(error.errno) if error.errno else error
-        raise ArtifactError(f"{path}: cannot write: {cause}. {way_out} and run again.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+        raise cannot_write(path, error) from error
 
 
 def write_text(text: str, path: str | Path) -> None:

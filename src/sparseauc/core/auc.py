@@ -62,15 +62,6 @@ def roc_auc(y: ArrayLike, scores: ArrayLike) -> float:
     return _doubled_wins(positives, negatives) / (2 * positives.size * negatives.size)
 
 
-def recall_at_budget(positive: NDArray[np.bool_], scores: NDArray, budget: float) -> float:
-    """The share of positives among the top `budget` of the rows. Ties share the last alerts."""
-    alerts = max(1, round(budget * scores.size))
-    cut = np.sort(scores)[-alerts]
-    above, tied = scores > cut, scores == cut
-    found = positive[above].sum() + (alerts - above.sum()) * positive[tied].mean()
-    return float(found / positive.sum())
-
-
 def weighted_auc(positive: NDArray, scores: NDArray, weights: NDArray | None) -> float:
     """AUC in which a pair counts as the product of its rows' weights."""
     if weights is None:

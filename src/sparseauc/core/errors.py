@@ -1,9 +1,12 @@
 """Errors and warnings whose message is meant for the user, who needs no traceback to act on it."""
 
+import errno
+import os
 import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -32,3 +35,15 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("sparseauc."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
+
+
+class Unsupported(InputError, AttributeError):
+    """A model lacks a method or an attribute, for the reason given. `hasattr` is then false."""
+
+
+def cannot_write(path: str | Path, error: OSError) -> ArtifactError:
+    """The refusal of a file that cannot be written."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    way_out = "Free some space" if full else "Check that the folder is writable"
+    cause = os.strerror(error.errno) if error.errno else error
+    return ArtifactError(f"{path}: cannot write: {cause}. {way_out} and run again.")

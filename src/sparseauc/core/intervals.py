@@ -1,12 +1,9 @@
-"""DeLong's standard errors and intervals for an AUC, and for the gap between two."""
+"""DeLong's standard error of an AUC, and an interval for the gap between two."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
-
-from sparseauc.core.auc import roc_auc
 
 _Z_95 = 1.959964
 
@@ -36,28 +33,12 @@ def standard_error(influences: NDArray, group: NDArray | None = None) -> float:
     return float(np.linalg.norm(sums)) * math.sqrt(sums.size / (sums.size - 1 or math.nan))
 
 
-def auc_interval(
-    positive: NDArray[np.bool_], scores: NDArray, group: NDArray | None = None
-) -> tuple[float, float]:
-    """A 95% interval, formed on the logit scale. NaN where the rows show no variance to go by."""
-    auc, error = roc_auc(positive, scores), standard_error(influence(positive, scores), group)
-    if not (0 < auc < 1 and error > 0):
-        return math.nan, math.nan
-    low, high = expit(logit(auc) + np.array([-1, 1]) * _Z_95 * error / (auc * (1 - auc)))
-    return float(low), float(high)
-
-
-def auc_text(positive: NDArray, scores: NDArray, groups: NDArray | None = None) -> str:
-    """The AUC and, where the rows show any variance, its interval."""
-    low, high = auc_interval(positive, scores, groups)
-    interval = "" if np.isnan(low) else f" (95% interval {low:.3f} to {high:.3f})"
-    return f"{roc_auc(positive, scores):.3f}{interval}"
-
-
 def gap_interval(
     positive: NDArray[np.bool_], scores: NDArray, reference: NDArray, group: NDArray | None = None
 ) -> tuple[float, float]:
     """A paired 95% interval for the AUC of `scores` minus that of `reference`."""
+    from sparseauc.core.auc import roc_auc  # the rest needs no compiler
+
     gap = roc_auc(positive, scores) - roc_auc(positive, reference)
     error = standard_error(influence(positive, scores) - influence(positive, reference), group)
     return gap - _Z_95 * error, gap + _Z_95 * error

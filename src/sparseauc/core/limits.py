@@ -10,9 +10,14 @@ from sparseauc.core.errors import InputError
 
 _CGROUP = Path("/sys/fs/cgroup")
 
+if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+    # Arrow's own allocator reserves a gigabyte of addresses if it can, and so leaves less under a
+    # higher `ulimit -v`. It reads this when it is imported.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
 _ALWAYS_FITS = 2**26
 FIT_LESS = "Fit on fewer rows or columns, or in chunks with `partial_fit`."
-READ_LESS = "Take a sample of the rows, or split it into Parquet files for the `sharded` target."
+READ_LESS = "Take a sample of the rows, or use `sparseauc fit`, which reads any number."
 
 
 def too_large(what: str, n_bytes: float, limit: float, way_out: str) -> InputError:

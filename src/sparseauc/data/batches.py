@@ -1,8 +1,9 @@
 """A file to be scored, a batch of rows at a time, with the results of reading it whole."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import DataWarning, InputError
 from sparseauc.core.limits import within_memory
 from sparseauc.data.cells import Cells
-from sparseauc.data.columns import match_name
+from sparseauc.data.columns import Column, match_name
 from sparseauc.data.conversion import Converter, Values
 from sparseauc.data.layout import Layout
 from sparseauc.data.sources import Source
@@ -25,6 +26,7 @@ class TableBatch(NamedTuple):
     features: dict[str, Values]
     kept: Cells
     lines: NDArray[np.int64]
+    amounts: dict[str, Values]
 
 
 class SparseBatch(NamedTuple):
@@ -44,6 +46,7 @@ class FileBatches:
     keep: Sequence[str | int] = ()
     decimal: str | None = None
     dayfirst: bool | None = None
+    amounts: Mapping[str, Column] = field(default_factory=dict)  # those of `keep` to convert too
 
     def __iter__(self) -> Iterator[TableBatch | SparseBatch]:
         with within_memory(f"{self.source.path}: reading a batch of rows", "Raise the limit."):
@@ -62,19 +65,27 @@ class FileBatches:
 
     def tables(self, piece: tuple[Path, range | None] | None = None) -> Iterator[TableBatch]:
         """The batches of every file, or of one `piece`: a file, and any row groups of it."""
-        converter = Converter(self.layout.known(), self.decimal, self.dayfirst, self._again)
+        converter = Converter(
+            self.layout.known(), self.decimal, self.dayfirst, partial(self._again, 0)
+        )
+        others = Converter(self.amounts, self.decimal, self.dayfirst, partial(self._again, 1))
         for cells, kept in self._cells(piece):
-            found = converter.convert(cells)
-            yield TableBatch({name: one for name, (one, _) in found.items()}, kept, cells.lines)
+            features, amounts = (
+                {name: values for name, (values, _) in own.convert(table).items()}
+                if own.known
+                else {}
+                for own, table in ((converter, cells), (others, kept))
+            )
+            yield TableBatch(features, kept, cells.lines, amounts)
 
-    def _again(self) -> Iterator[Cells]:
+    def _again(self, side: int) -> Iterator[Cells]:
         batches = self._cells(None)
         while True:
             with warnings.catch_warnings(action="ignore", category=DataWarning):
                 batch = next(batches, None)
             if batch is None:
                 return
-            yield batch[0]
+            yield batch[side]
 
     def _cells(self, piece: tuple[Path, range | None] | None) -> Iterator[tuple[Cells, Cells]]:
         """The cells with the features under the layout's names, and the columns to keep."""

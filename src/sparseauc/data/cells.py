@@ -24,6 +24,7 @@ class Cells:
     columns: Mapping[str, ArrowArray]
     lines: NDArray[np.int64]
     is_text: bool = True  # False for Parquet, whose columns have their types already
+    is_workbook: bool = False
     unnamed: frozenset[str] = frozenset()  # columns whose names are only their positions
     files: tuple[tuple[int, str | Path], ...] = ()  # of joined tables: each one's first row
 

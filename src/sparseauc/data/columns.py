@@ -13,6 +13,8 @@ NUMBER, CATEGORY, BOOLEAN = "number", "category", "boolean"
 DATE, DURATION, EMPTY = "date", "duration", "empty"
 # Numbers of which nothing was recorded. They take dates and durations too, in that unit.
 DAYS, SECONDS = "days", "seconds"
+IGNORED = "id"  # read as if it were empty, for good
+SHARE = "share"  # the unit of percentages that count from 0 to 1
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 _NOTES = "sparseauc"
@@ -29,12 +31,15 @@ class Column(NamedTuple):
         The decimal mark, or "day first" or "month first", if the text of training settled it.
     low, high : float
         The range of its values, or NaN.
+    unit : str or None
+        What followed every number: a word, "%", or "share" for a workbook's percentages.
     """
 
     kind: str = NUMBER
     spelling: str | None = None
     low: float = math.nan
     high: float = math.nan
+    unit: str | None = None
 
 
 def name_key(name: str) -> str:

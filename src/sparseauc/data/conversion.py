@@ -1,5 +1,7 @@
 """The conversion of a table's cells to numbers, dates or categories."""
 
+import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,6 +27,7 @@ from sparseauc.data.columns import (
     MONTH_FIRST,
     NUMBER,
     SECONDS,
+    SHARE,
     Column,
 )
 from sparseauc.data.numerals import Vocabulary, plain_numbers
@@ -32,6 +35,7 @@ from sparseauc.data.numerals import Vocabulary, plain_numbers
 _MOSTLY = 0.9  # above this share of numbers, the other cells are mistakes, not categories
 _GROUP_CELLS = 1 << 18  # short columns share a vocabulary, as each call of Arrow has a fixed cost
 _HEAD_ROWS = 1000
+_FEW_CODES = 20  # such as 4th to 20th, which are no measurements
 
 
 class Text(NamedTuple):
@@ -167,11 +171,43 @@ class Converter:
             spans = pd.to_timedelta(words.levels[at], errors="coerce").to_numpy()
             self.table.refuse(name, filled & np.isnat(spans), "is not a duration such as '2 days'")
             return dates.typed_days(spans), Column(DURATION)
+        if unit := self._unit(name, words, at):
+            words = words.without_unit(unit)
         if numbers := self._numbers(name, words, at):
-            return numbers
+            values, found = numbers
+            if unit or not words.is_percent[at].any():
+                return values, found._replace(unit=unit)
+            unit = self._percent_unit(known, values[words.is_percent[at]])
+            shares = words.is_percent[at] & (unit == SHARE)
+            return np.where(shares, np.round(values / 100, 15), values), found._replace(unit=unit)
         return Text(np.where(words.is_gap[at], -1, at), words.levels), Column(CATEGORY)
 
-    def _numbers(self, name: str, words: Vocabulary, at: NDArray) -> Found | None:
+    def _unit(self, name: str, words: Vocabulary, at: NDArray) -> str | None:
+        """Training's unit, or else the word that follows every number of the column."""
+        if known := self.known[name]:
+            return None if known.unit in ("%", SHARE) else known.unit
+        used = np.flatnonzero((np.bincount(at, minlength=len(words.text)) > 0) & words.is_filled)
+        if not used.size or not re.match(r".?[\d., ]*\d\)? ?[^\d\s.,%]", words.levels[used[0]]):
+            return None
+        unit, *others = set(words.units[used])
+        is_plain = re.search(r"\d[.,]\d|\d \D", "|".join(words.levels[used[:20]]))
+        is_measured = is_plain or (len(unit) > 1 and used.size > _FEW_CODES)
+        return unit if unit and is_measured and not others else None
+
+    def _percent_unit(self, known: Column | None, values: NDArray) -> str:
+        """Whether 12% is 12, as in text, or 0.12, as in a workbook: as training had it."""
+        if known and known.unit in ("%", SHARE):
+            return known.unit
+        if known and known.high > known.low:
+            margin = (known.high - known.low) / 2
+            fits = [
+                np.all(np.abs(x - known.low - margin) <= 2 * margin) for x in (values, values / 100)
+            ]
+            if fits[0] != fits[1] or (fits[0] and known.high > 5):
+                return "%" if fits[0] else SHARE
+        return SHARE if self.table.is_workbook else "%"
+
+    def _numbers(self, name: str, words: Vocabulary, at: NDArray) -> tuple[NDArray, Column] | None:
         known, filled = self.known[name], words.is_filled[at]
         readings = {mark: numbers[at] for mark, numbers in words.numbers.items()}
         is_word = filled & np.isnan(readings["."]) & np.isnan(readings[","])
@@ -255,6 +291,15 @@ class Converter:
             if np.unique(by_year).size > 5 and 3 * np.ptp(by_year) < np.ptp(days[filled]):
                 cause = "may start with the year. Write that in full, or else set `dayfirst`"
                 self.table.refuse(name, filled, cause)
+        if (is_short := words.dates.lacks_century[at] & ~np.isnan(days)).any():
+            assumed, days[is_short] = days[is_short], dates.in_century(days[is_short], known)
+            is_ahead = days[is_short] > time.time() / dates.SECONDS_A_DAY
+            if not known and (np.any(assumed != days[is_short]) or is_ahead.mean() > 0.1):
+                span = (np.datetime64(int(end(days[is_short])), "D") for end in (np.min, np.max))
+                warn(
+                    f"{self.table.path}: column {name!r} has years of two digits, and was read "
+                    f"as {' to '.join(map(str, span))}. If that is wrong, write the years in full."
+                )
         return days, Column(DATE, order)
 
     def _of_numbers(self, name: str, values: NDArray, known: Column) -> NDArray[np.float64]:

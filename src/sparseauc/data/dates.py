@@ -1,6 +1,7 @@
 """Dates and durations as days, from text, from typed columns and from bare numbers."""
 
 import re
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,12 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 DATE_SHAPE = (
     rf"(?i)^{_WEEKDAY}(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}"
     rf"|\d\d?(st|nd|rd|th|\.)?[- /]?{_MONTH}[- /]?(\d\d){{1,2}}|\d{{4}}[- /]{_MONTH}[- /]\d\d?"
-    rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})((,? +|T)\d\d?:\d\d[\w :.,+-]*)?$"
+    rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}|{_MONTH}[- /]?\d{{4}}|(19|20)\d\d-(0\d|1[0-2]))"
+    r"((,? +|T|:)\d\d?:\d\d[\w :.,+-]*)?$"
 )
 _PARTS = (
     rf"(?i)^{_WEEKDAY}(?P<a>\d+|[a-z]+)(?:st|nd|rd|th)?(?P<gap>[-/. ]*)(?P<b>\d+|[a-z]+)"
-    r"(?:st|nd|rd|th)?[-/., ]*(?P<c>\d+)(?:(?:,? +|T)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    r"(?:st|nd|rd|th)?[-/., ]*(?P<c>\d+)(?:(?:,? +|T|:)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
     r"(?:(?P<sign>[+-])(?P<zone>\d\d?):?(?P<zone_minute>[0-5]\d)?)?)?$"
 )
@@ -42,6 +44,7 @@ class DateReadings(NamedTuple):
     month_first: NDArray[np.float64]
     year_first: NDArray[np.float64]  # of those like 24-02-14 alone
     is_dotted: NDArray[np.bool_]
+    lacks_century: NDArray[np.bool_]
 
 
 def _day(year: NDArray, month: NDArray, day: NDArray) -> NDArray[np.float64]:
@@ -54,6 +57,9 @@ def _day(year: NDArray, month: NDArray, day: NDArray) -> NDArray[np.float64]:
 
 def read_dates(text: ArrowArray) -> DateReadings:
     """Every reading of cells that have `DATE_SHAPE`. A time without a zone counts as UTC."""
+    # A month stands for its first day.
+    text = pc.replace_substring_regex(text, rf"(?i)^({_MONTH})[- /]?(\d{{4}})$", r"1 \1 \2")
+    text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d)$", r"\1-01")
     parts = pc.extract_regex(text, _PARTS)
 
     def part(name: str) -> ArrowArray:
@@ -96,12 +102,36 @@ def read_dates(text: ArrowArray) -> DateReadings:
         np.where(is_plain, plain, by_month),
         np.where(is_short & (lengths["a"] == 2), moment(in_full(a), b, c), np.nan),
         holds("gap", "."),
+        (lengths["c"] == 2) & ~year_leads,
+    )
+
+
+def in_century(days: NDArray, known: Column | None) -> NDArray[np.float64]:
+    """Dates whose years had two digits, moved to the century that training's range shows.
+
+    Without a range they span as few years as they can, and most are at most ten years ahead.
+    """
+    dates = np.floor(days).astype(np.int64).astype("M8[D]")
+    years = dates.astype("M8[Y]").astype(np.int64)
+    if known and not np.isnan(known.low):
+        middle = (known.low + min(known.high, _LATEST)) / 2 / _YEAR
+        moved = years + 100 * np.rint((middle - years) / 100).astype(np.int64)
+    else:
+        seen = np.unique(years)
+        first = seen[(np.diff(seen, append=seen[0] + 100).argmax() + 1) % seen.size]
+        moved = first + (years - first) % 100
+        moved -= 100 * int(
+            np.ceil((np.median(moved) - time.time() / SECONDS_A_DAY / _YEAR - 10) / 100)
+        )
+    months = dates.astype("M8[M]")
+    return days + ((months + 12 * (moved - years)).astype("M8[D]") - months.astype("M8[D]")).astype(
+        np.int64
     )
 
 
 def may_be_a_code(text: str) -> bool:
     """Whether a date could as well be a version or a bank's sort code."""
-    return re.fullmatch(r"\d\d?[-.]\d\d?[-.]\d\d", text) is not None
+    return re.fullmatch(r"\d\d?[-.]\d\d?[-.]\d\d|\d{4}-\d\d", text) is not None
 
 
 def typed_days(values: NDArray) -> NDArray[np.float64]:

@@ -93,7 +93,8 @@ def infer_column(values: Stored, name: str, index: NDArray) -> Column:
     if cells.type == pa.large_string() and _are_codes(cells.unique().drop_null(), name):
         return Column(CATEGORY)
     try:
-        with warnings.catch_warnings(action="error", category=DataWarning):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", ".*read as categories", DataWarning)
             return _converted(cells, name, index, None)[1]
     except (InputError, DataWarning) as doubt:
         if cells.type != pa.large_string():
@@ -153,4 +154,6 @@ def distinct_values(values: Stored) -> tuple[NDArray, list]:
     if len(values) <= _FEW_ROWS:
         return np.arange(len(values)), [values[row] for row in range(len(values))]
     codes, distinct = pd.factorize(values)
+    if isinstance(distinct, pd.Categorical):
+        distinct = distinct.categories.take(distinct.codes)
     return codes, distinct.tolist() if distinct.dtype.kind == "O" else list(distinct)

@@ -1,6 +1,6 @@
 """Setting test rows aside: at random, by group, or the latest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,17 @@ class Strata:
         return bool(train.min() >= 5 and held.min() >= 1)
 
 
+def time_cut(time: NDArray, share: float) -> float:
+    """The time from which about the latest `share` of the rows lie. Some always lie before it."""
+    ordered = np.sort(time)
+    cut = ordered[min(round((1 - share) * time.size), time.size - 1)]
+    later = ordered[ordered > ordered[0]]
+    return float(max(cut, later[0]) if later.size else cut)
+
+
 def _cut_in_time(rows: Strata, time: NDArray, start: float, end: float) -> Split:
     """Hold out the rows between two quantiles of time. Equal times stay on one side."""
-    ordered = np.append(np.sort(time), np.inf)
-    first, last = (ordered[round(share * time.size)] for share in (start, end))
+    first, last = time_cut(time, 1 - start), time_cut(time, 1 - end) if end < 1 else np.inf
     train, held = time < first, (time >= first) & (time < last)
     if rows.group is not None:
         train &= ~np.isin(rows.group, rows.group[held])
@@ -53,6 +60,8 @@ def _cut_in_time(rows: Strata, time: NDArray, start: float, end: float) -> Split
 
 
 def _advice(rows: Strata) -> str:
+    if rows.time is not None and np.ptp(rows.time) == 0:
+        return "Every row has the same `time`."
     if rows.time is not None and rows.group is not None:
         return "A group with held-out rows gives no training rows; try `time` or `group` alone."
     if rows.time is not None:
@@ -60,20 +69,20 @@ def _advice(rows: Strata) -> str:
     return "Each class must occur in several values of `group`."
 
 
-def split_off_test(rows: Strata, share: float, seed: int) -> Split:
-    """Training and test rows. The test rows are the latest, whole groups, or a stratified draw."""
+def split_off_test(rows: Strata, share: float, seed: int, split: Split | None = None) -> Split:
+    """Training and test rows: the `split` given, the latest, whole groups, or a stratified draw."""
     counts = np.bincount(rows.positive, minlength=2)
     if counts.min() < LEAST_PER_CLASS:
         raise InputError(
             f"{counts[1]} positive and {counts[0]} negative rows are too few to tune and test on; "
             f"each class needs {LEAST_PER_CLASS}."
         )
-    if rows.time is not None:
+    if split is None and rows.time is not None:
         split = _cut_in_time(rows, rows.time, 1 - share, 1)
-    elif rows.group is not None:
+    elif split is None and rows.group is not None:
         part = deal_groups(rows.positive, rows.group, np.array([1 - share, share]), seed)
         split = np.flatnonzero(part == 0), np.flatnonzero(part == 1)
-    else:
+    elif split is None:
         train, test = holdout(rows.positive, share, seed)
         return np.sort(train), np.sort(test)
     if not rows.can_serve(split):
@@ -99,6 +108,8 @@ def validation_folds(rows: Strata, n_folds: int, seed: int) -> list[Split]:
         splits = _folds(rows, count, seed)
         if splits and all(map(rows.can_serve, splits)):
             return splits
+    if rows.time is not None and np.unique(rows.time).size < 4:  # too few periods
+        return validation_folds(replace(rows, time=None), n_folds, seed)
     advice = "" if rows.time is None and rows.group is None else _advice(rows)
     raise InputError(
         f"{rows.positive.sum()} positives in {rows.positive.size} training rows cannot make two "

@@ -1,8 +1,9 @@
 """From a column of labels to 0 and 1."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from sparseauc.core.errors import InputError, warn
 from sparseauc.data.cells import Cells
 
+OTHER_LABELS = "other"
 _USUAL_NAMES = {"class", "label", "outcome", "target", "y"}
 _YES = {"true", "t", "yes", "y", "positive", "pos", "+"}
 _NO = {"false", "f", "no", "n", "negative", "neg", "-"}
@@ -72,7 +74,7 @@ def count_labels(labels: list[str], codes: NDArray) -> Counter[str]:
     return counts
 
 
-def _loose(label: str) -> str:
+def loose(label: str) -> str:
     return label.casefold().rstrip(".")
 
 
@@ -82,7 +84,7 @@ def _listed(counts: Mapping[str, int]) -> str:
     return listed + ", ..." * (len(counts) > len(common))
 
 
-def _default_positive(counts: Mapping[str, int]) -> list[str]:
+def default_positive(counts: Mapping[str, Any]) -> list[str]:
     """The greater number, the word that says yes, or else the rarer class."""
     numbers = {label: _as_number(label) for label in counts}
     if None not in numbers.values():
@@ -97,8 +99,8 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
     """The labels of the positive class. "Yes" and "yes." are one label if that leaves two."""
     merged: Counter[str] = Counter()
     for label, count in counts.items():
-        merged[_loose(label)] += count
-    key = _loose if len(merged) <= 2 and len(counts) != 2 else str
+        merged[loose(label)] += count
+    key = loose if len(merged) <= 2 and len(counts) != 2 else str
     if positive is None:
         if len(merged) > 2:
             raise InputError(
@@ -107,12 +109,12 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
             )
         if len(merged) == 1 and len(counts) == 2:
             return (min(sorted(counts), key=counts.__getitem__),)
-        chosen = _default_positive(merged)
-        return tuple(sorted(label for label in counts if _loose(label) in chosen))
+        chosen = default_positive(merged)
+        return tuple(sorted(label for label in counts if loose(label) in chosen))
     found: set[str] = set()
     for wanted in map(spelling, np.atleast_1d(np.asarray(positive, object))):
         same = [label for label in counts if key(label) == key(wanted)]
-        same = same or [label for label in counts if _loose(label) == _loose(wanted)]
+        same = same or [label for label in counts if loose(label) == loose(wanted)]
         if not same:
             raise InputError(f"{path}: no row has the label {wanted!r}. Found: {_listed(counts)}.")
         found.update(same)
@@ -120,5 +122,27 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
 
 
 def mark_positive(labels: list[str], codes: NDArray, positive: tuple[str, ...]) -> NDArray[np.int8]:
-    """1 for the rows whose label is one of `positive`, 0 for the others."""
-    return np.array([label in positive for label in labels], np.int8)[codes]
+    """1 for the rows whose label is one of `positive`, 0 for the others.
+
+    Their dtype notes what 1 stands for, so that no model takes it for the file's own label 1.
+    """
+    marks = np.array([label in positive for label in labels], np.int8)[codes]
+    return marks.view(np.dtype(np.int8, metadata={"positive": positive}))
+
+
+def marked_labels(y: Any) -> tuple[str, ...] | None:
+    """The file's labels that 1 stands for, if `y` is from `mark_positive`."""
+    return (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get("positive")
+
+
+def file_classes(negative: Sequence[str], positive: Sequence[str]) -> NDArray:
+    """The two classes as pandas would read their labels. One of several labels is named for all."""
+    names = [
+        labels[0] if len(set(map(loose, labels))) == 1 else many
+        for labels, many in ((negative, OTHER_LABELS), (positive, ", ".join(positive)))
+    ]
+    if set(names) == {"false", "true"}:
+        return np.array([name == "true" for name in names])
+    if all(re.fullmatch(r"-?\d{1,18}", name) for name in names):
+        return np.array(list(map(int, names)))
+    return np.array(names)

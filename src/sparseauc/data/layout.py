@@ -35,6 +35,8 @@ class Layout:
         Whether `positive` is a model's class, which the file may spell in another way.
     trained : sequence of str
         The names of all the columns of training, if `columns` are only some of them.
+    negative : sequence of str
+        Some labels of the negative class.
     """
 
     label: str | None
@@ -45,6 +47,7 @@ class Layout:
     width: int = 0
     is_guess: bool = False
     trained: Sequence[str] = ()
+    negative: Sequence[str] = ()
 
     @property
     def heading(self) -> str | None:

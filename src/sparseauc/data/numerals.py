@@ -18,12 +18,14 @@ from sparseauc.data.dates import DATE_SHAPE, DateReadings, read_dates
 GAP = r"(?i)^(|\?|n/?a|<na>|nan|nat|null|\\N|#N/A|#[a-z/0]+[!?])$"
 YES, NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 
-_NO_NUMBER = r"(?i)^(none|missing|n\.a\.|[-–—.]|--)$"  # in a text column, these are values
+# Gaps among numbers, SAS's .A to .Z among them. In a column of text, these are values.
+_NO_NUMBER = r"(?i)^(none|missing|n\.a\.|[-–—.]|--|\.[a-z_])$"
 _EXPONENT = r"([eE][+-]?\d+)?$"
 _NUMBER = {
     ".": r"^[+-]?((\d+|[1-9]\d{0,2}(,\d\d)*(,\d{3})+)(\.\d*)?|\.\d+|(?i:inf(inity)?))" + _EXPONENT,
     ",": r"^[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+|(?i:inf(inity)?))" + _EXPONENT,
 }
+_UNIT = r"^[-+−(]?[\d.,' ]*\d\)? ?(?P<unit>[\pL°][\pL°/]{0,11}[23]?\.?)$"
 _SPELLINGS = (
     (r"\s*[$€£¥₹%]\s*", ""),
     (r"[−–](\d)", r"-\1"),
@@ -136,6 +138,24 @@ class Vocabulary:
     def has_comma(self) -> NDArray[np.bool_]:
         """Which cells have a comma between digits."""
         return matches(self.text, r"\d,\d")
+
+    @cached_property
+    def is_percent(self) -> NDArray[np.bool_]:
+        """Which cells have a per cent sign."""
+        return matches(self._trimmed, "%")
+
+    @cached_property
+    def units(self) -> NDArray[np.object_]:
+        """The word that follows each cell's number, such as "kg", in lower case, if any does."""
+        found = pc.struct_field(pc.extract_regex(self._trimmed, _UNIT), "unit").fill_null("")
+        return pc.utf8_rtrim(pc.utf8_lower(found), ".").to_numpy(zero_copy_only=False)
+
+    def without_unit(self, unit: str) -> "Vocabulary":
+        """The same cells, with those that end in `unit` as bare numbers."""
+        bare = pc.replace_substring_regex(self._trimmed, r" ?[\pL°/]+[\pL°/23]*\.?$", "")
+        return Vocabulary(
+            pa.array(np.where(self.units == unit, bare.to_pylist(), self.levels), pa.large_string())
+        )
 
     @cached_property
     def is_date(self) -> NDArray[np.bool_]:

@@ -14,8 +14,8 @@ from sparseauc.core.arrays import Frame, Matrix
 from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells, Kind
-from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, match_name, notes_of
-from sparseauc.data.conversion import Converter, frame_of, known_columns, to_frame
+from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, attach_notes, match_name
+from sparseauc.data.conversion import Converter, frame_of, known_columns
 from sparseauc.data.labels import (
     choose_positive,
     count_labels,
@@ -25,7 +25,7 @@ from sparseauc.data.labels import (
 )
 from sparseauc.data.layout import Layout, layout_of
 from sparseauc.data.libsvm import LibsvmRows
-from sparseauc.data.row_ids import row_id_columns
+from sparseauc.data.row_ids import dated_columns, id_columns
 from sparseauc.data.sources import Source
 
 Names = str | int | Iterable[str | int]
@@ -72,15 +72,9 @@ def as_list(names: Names | None) -> list[str | int]:
     return [names] if isinstance(names, str | int) else list(names)
 
 
-def warn_about_row_ids(X: Frame, path: str | Path) -> None:
-    """Warn about columns that name rows: in a sorted file they give the label away."""
-    notes = notes_of(X).get("columns", {})
-    times = {name for name, (kind, *_) in notes.items() if kind in (DATE, DURATION)}
-    for name in row_id_columns(X, set(X.columns.get_indexer(list(times)))):
-        warn(
-            f"{path}: column {name!r} looks like a row id: nearly every row has a value "
-            f"of its own. Unless it is a measurement, list it under `drop`."
-        )
+def _warn_of_row_ids(X: Frame, path: str | Path) -> None:
+    for j, found in id_columns(X, None, dated_columns(X)).items():
+        warn(f"{path}: {found.cause(X.columns[j])}. If it is no measurement, list it under `drop`.")
 
 
 def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
@@ -97,10 +91,11 @@ def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
 
 def _labels(
     table: Cells, name: str | None, positive: Any, like: Layout | None
-) -> tuple[NDArray[np.int8] | None, tuple[str, ...]]:
+) -> tuple[NDArray[np.int8] | None, tuple[str, ...], list[str]]:
+    """Which rows are positive, the positive labels, and the commonest others."""
     inherited = tuple(like.positive) if like else ()
     if name is None:
-        return None, inherited
+        return None, inherited, []
     labels, codes = label_codes(table, name)
     counts = count_labels(labels, codes)
     if like and like.is_guess and not counts.keys() & set(inherited):
@@ -110,7 +105,8 @@ def _labels(
     elif len(counts) > 1:
         present = [label for label in inherited if label in counts]
         inherited = choose_positive(counts, present or inherited[0], table.path)
-    return mark_positive(labels, codes, inherited), inherited
+    others = [label for label, _ in counts.most_common() if label not in inherited][:10]
+    return mark_positive(labels, codes, inherited), inherited, others
 
 
 def _from_libsvm(
@@ -122,8 +118,10 @@ def _from_libsvm(
     X = rows.columns(first, count)
     Layout.warn_of_ignored(rows.X.nnz - X.nnz, (first, count), path)
     name = "label" if labelled and rows.labels.null_count < len(rows.labels) else None
-    y, chosen = _labels(Cells(path, {"label": rows.labels}, rows.lines), name, positive, like)
-    return Dataset(X, y, Layout(None, chosen, indices=(first, count)))
+    y, chosen, others = _labels(
+        Cells(path, {"label": rows.labels}, rows.lines), name, positive, like
+    )
+    return Dataset(X, y, Layout(None, chosen, indices=(first, count), negative=others))
 
 
 def _label_column(table: Cells, label: str | int | None, like: Layout | None) -> str | None:
@@ -163,22 +161,29 @@ def table_dataset(
         features = {}
     if not known:
         raise InputError(f"{table.path}: no column is left for features. Is the file delimited?")
-    y, chosen = _labels(table, name, positive, like)
+    y, chosen, others = _labels(table, name, positive, like)
     converter = Converter(known, **spelling)
     found = converter.convert(replace(table, columns={**table.columns, **features}))
-    extra = to_frame(table, {c: "text" if c in text else None for c in kept}, **spelling)
+    kinds_aside = known_columns({c: "text" if c in text else None for c in kept})
+    if like:  # an input that is set aside too is read as training had it
+        kinds_aside |= {
+            source: known[feature] for feature, source in sources.items() if source in kept
+        }
+    apart = {kept[c]: one for c, one in Converter(kinds_aside, **spelling).convert(table).items()}
+    dated = {name: [DATE] for name, (_, column) in apart.items() if column.kind == DATE}
+    extra = attach_notes(frame_of(apart, table.lines.size), {"columns": dated})
     kinds: dict[str, Kind] = {}
     notes: dict[str, Sequence[Any]] = {}
     for feature, (values, column) in found.items():
         kinds[feature] = "text" if column.kind == CATEGORY else "number"
         if column.kind in (DATE, DURATION) and not np.isnan(values).all():
-            column = Column(*column[:2], float(np.nanmin(values)), float(np.nanmax(values)))
-        if column.kind != CATEGORY and column[:2] != Column()[:2]:
-            notes[feature] = list(column[: 2 if np.isnan(column.low) else 4])
+            column = column._replace(low=float(np.nanmin(values)), high=float(np.nanmax(values)))
+        if column.kind != CATEGORY and (column[:2] != Column()[:2] or column.unit):
+            notes[feature] = list(column[: 2 if np.isnan(column.low) and not column.unit else 5])
     layout = replace(like, label=name, positive=chosen) if like else Layout(name, chosen, kinds)
-    layout = layout if like else replace(layout, notes=notes)
+    layout = layout if like else replace(layout, notes=notes, negative=others)
     X = layout.noted(frame_of(found, table.lines.size))
-    return Dataset(X, y, layout, extra.rename(columns=kept))
+    return Dataset(X, y, layout, extra)
 
 
 def read_dataset(
@@ -249,6 +254,6 @@ def read_dataset(
         spelling = {"decimal": decimal, "dayfirst": dayfirst}
         data = table_dataset(source, label, positive, layout, drop, aside, categories, **spelling)
     if layout is None:
-        warn_about_row_ids(data.X, path)
+        _warn_of_row_ids(data.X, path)
         _warn_of_serial_dates(data, path)
     return data

@@ -159,7 +159,7 @@ class Source:
         tables = list(read_workbook(file, self.sheet, self.header, self.heading))
         chosen(table := joined(tables, file))
         columns = {name: column.combine_chunks() for name, column in table.columns.items()}
-        return iter([self._with_folders(replace(table, columns=columns))])
+        return iter([self._with_folders(replace(table, columns=columns, is_workbook=True))])
 
     def batches(self, choose: Choice = _every) -> Iterator[Cells]:
         """The cells of every file in turn."""
@@ -181,6 +181,13 @@ class Source:
         start = next(self._blocks(self.files[0]), (1, ""))[1].encode()
         size = sum(file.stat().st_size for file in self.files)
         return size * (start.count(b"\n") + 1) // (len(start) + 1)
+
+    def count_rows(self) -> int:
+        """The number of rows, which of text takes a pass over it."""
+        if self.form == "parquet":
+            return self.likely_rows
+        batches = self.libsvm_batches() if self.form == "libsvm" else self.batches(lambda _: ())
+        return sum(batch.lines.size for batch in batches)
 
     def whole_table(self) -> Cells:
         """All the cells, unless they would not fit in memory."""

@@ -1,12 +1,14 @@
 """A sheet of an .xlsx workbook, as the cells that a delimited file would give."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from sparseauc.core.errors import InputError, unknown_name, warn
 from sparseauc.core.limits import require_room
@@ -36,6 +38,13 @@ def _text(value: object) -> str:
     return "" if value is None else unmistakable(value)
 
 
+def _value(cell: Any) -> object:
+    """A cell's value. One that is shown as a percentage says so, as it would in a CSV file."""
+    if type(cell.value) in (int, float) and "%" in re.sub(r'".*?"|\\.', "", cell.number_format):
+        return f"{unmistakable(float(f'{100 * cell.value:.15g}'))}%"
+    return cell.value
+
+
 def _sheet(path: Path, sheet: str | None, results: bool) -> tuple[list[tuple], list[str]]:
     """A sheet's rows, with formulas or their `results`, and the titles of the visible sheets."""
     from openpyxl import load_workbook
@@ -51,7 +60,7 @@ def _sheet(path: Path, sheet: str | None, results: bool) -> tuple[list[tuple], l
         if title is None:
             raise InputError(f"{path}: {unknown_name('sheet', str(sheet), titles)}")
         book[title].reset_dimensions()  # some programs state them wrongly
-        return list(book[title].iter_rows(values_only=True)), visible
+        return [tuple(map(_value, row)) for row in book[title].iter_rows()], visible
 
 
 def _formulas(rows: list[tuple]) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """A model as an ONNX graph. Every value is a column of shape (rows, 1), in double precision."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,11 +14,12 @@ from sparseauc.core.errors import InputError
 from sparseauc.deploy.plan import RawColumn, plan
 from sparseauc.model.formula import Curve, Formula, Line, Signal
 from sparseauc.model.model import Model
-from sparseauc.model.tables import Axis, Lookup
+from sparseauc.model.tables import Axis, Lookup, leeway
 
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
 _IR_VERSION = 8  # that of these operator sets; a newer one would shut out older runtimes
 _OUTPUT = "probability"
+_POINTS = "points"
 _UNSEEN, _GAP = -1, -2  # codes
 
 Operand = str | ArrayLike  # the name of a value, or a constant
@@ -33,7 +35,7 @@ class _Graph:
         while any(name.startswith(self.prefix) for name in taken):
             self.prefix += "_"
         self.values: dict[int, str] = {}  # numbers with NaN for a gap, or a category's codes
-        self._bins: dict[tuple[int, bytes], str] = {}
+        self._bins: dict[tuple, str] = {}
 
     def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
         """Add a node, and return the name of its result."""
@@ -67,7 +69,7 @@ class _Graph:
         )
 
     def _bin(self, axis: Axis) -> str:
-        key, x = (axis.column, axis.cuts.tobytes()), self.values[axis.column]
+        key, x = axis.identity, self.values[axis.column]
         if key in self._bins:
             return self._bins[key]
         if axis.is_category:
@@ -77,6 +79,9 @@ class _Graph:
         else:
             passed = self("Greater", x, np.append(axis.cuts, np.inf))
             bins = self("ReduceSum", self("Cast", passed, to=TensorProto.INT64), [1])
+            for place, code in enumerate(axis.specials, axis.cuts.size + 1):
+                is_other = self("Greater", self("Abs", self("Sub", x, code)), leeway(code))
+                bins = self("Where", is_other, bins, place)
             bins = self("Where", self._is_gap(x), axis.size - 1, bins)
         self._bins[key] = bins
         return bins
@@ -139,13 +144,15 @@ class _Graph:
         return total
 
 
-def _inputs(model: Model, sources: Mapping[int, RawColumn]) -> list[ValueInfoProto]:
+def _inputs(
+    model: Model, sources: Mapping[int, RawColumn], taken: Sequence[str]
+) -> list[ValueInfoProto]:
     if _takes_matrix(model):
         shape: list[str | int] = ["rows", model.schema.n_columns]
         return [helper.make_tensor_value_info("X", TensorProto.DOUBLE, shape)]
     inputs = []
     for source in sources.values():
-        if source.name in ("", _OUTPUT):
+        if source.name in ("", *taken):
             raise InputError(f"cannot export to ONNX: an input cannot be named {source.name!r}.")
         kind = TensorProto.STRING if source.kind == "category" else TensorProto.DOUBLE
         inputs.append(helper.make_tensor_value_info(source.name, kind, ["rows", 1], source.kind))
@@ -169,8 +176,8 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
     -------
     onnx.ModelProto
     """
-    formulas, sources = plan(model)
-    if not (inputs := _inputs(model, sources)):
+    formulas, sources, points = plan(model)
+    if not (inputs := _inputs(model, sources, [_OUTPUT, *[_POINTS] * bool(points)])):
         raise InputError("cannot export to ONNX: the model is a constant, and reads no column.")
     graph = _Graph([value.name for value in inputs])
     for j, source in sources.items():
@@ -179,8 +186,11 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
         )
     n_rows = graph("Shape", inputs[0].name, end=1)
     zeros = graph("Expand", np.zeros((1, 1)), graph("Concat", n_rows, [1], axis=0))
+    for j in (j for j, source in sources.items() if source.kind != "category"):
+        is_infinite = graph("Greater", graph("Abs", graph.values[j]), sys.float_info.max)
+        zeros = graph("Where", is_infinite, np.nan, zeros)  # Python refuses such a row
     odds = graph("Concat", *(graph.log_odds(formula, zeros) for formula in formulas), axis=1)
-    against = graph("Exp", graph("Min", graph("Neg", odds), 700.0))
+    against = graph("Add", graph("Exp", graph("Min", graph("Neg", odds), 700.0)), zeros)
     result = graph("Div", 1.0, graph("Add", against, 1.0))
     if len(formulas) == 1:
         result, shape = graph("Squeeze", result, [1]), ["rows"]
@@ -188,9 +198,13 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
         result = graph("Div", result, graph("ReduceSum", result, [1]))
         shape = ["rows", len(formulas)]  # type: ignore[list-item]
     graph.nodes.append(helper.make_node("Identity", [result], [_OUTPUT]))
-    output = helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, shape)
+    outputs = [helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, shape)]
+    if points:
+        total = graph("Squeeze", graph.log_odds(Formula(terms=list(points)), zeros), [1])
+        graph.nodes.append(helper.make_node("Cast", [total], [_POINTS], to=TensorProto.INT64))
+        outputs.append(helper.make_tensor_value_info(_POINTS, TensorProto.INT64, shape))
     proto = helper.make_model(
-        helper.make_graph(graph.nodes, "sparseauc", inputs, [output], graph.constants),
+        helper.make_graph(graph.nodes, "sparseauc", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         ir_version=_IR_VERSION,
         producer_name="sparseauc",

@@ -15,9 +15,11 @@ from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.model.description import describe, obstacle
 from sparseauc.model.explanations import Explanation, explain_encoded
 from sparseauc.model.formula import Formula, Values, columns_of, evaluate
+from sparseauc.model.measures import Z_95
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis, Lookup
+from sparseauc.model.wording import bin_labels, value_text
 
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first
@@ -35,6 +37,7 @@ class Explained:
     explanation: Explanation
     values: Values
     formula: Formula | None
+    n_tables: int
 
     @classmethod
     def of(cls, model: Model, X: Table, target: int = 0) -> Self:
@@ -51,6 +54,7 @@ class Explained:
             explanation,
             dict(zip(columns, np.ascontiguousarray(block.T, np.float64), strict=True)),
             describe(schema, ranker) if is_plain else None,
+            ranker.features.n_tables,
         )
 
     def find(self, name: str | int) -> int:
@@ -65,6 +69,16 @@ class Explained:
         """What column j adds to each row's log-odds."""
         return self.explanation.contributions[:, np.searchsorted(self.explanation.columns, j)]
 
+    def table(self, j: int) -> Lookup | None:
+        """The fitted table of column j alone, if it has one."""
+        terms = self.formula.terms[: self.n_tables] if self.formula else []
+        return next((t for t in terms if isinstance(t, Lookup) and columns_of(t) == (j,)), None)
+
+    def is_ordinary(self, j: int) -> NDArray[np.bool_]:
+        """Which rows have neither a gap nor a special value in column j."""
+        axis = table.axes[0] if (table := self.table(j)) else Axis(j, False, np.zeros(0))
+        return axis.bins(self.values[j]) <= axis.cuts.size
+
     def pairs(self) -> dict[tuple[int, ...], Lookup]:
         """The tables over two columns, those that vary most on these rows first."""
         terms = self.formula.terms if self.formula else []
@@ -74,23 +88,7 @@ class Explained:
 
     def text(self, j: int, value: float) -> str:
         """A value of column j, as the user would write it."""
-        kind = self.schema.kind(j)
-        if kind == "category" and value >= 0:
-            return self.schema.levels[str(j)][int(value)]
-        if kind == "category" and value < 0:
-            return "(unseen)"
-        if np.isnan(value):
-            return "(gap)"
-        if kind == "boolean" and value in (0, 1):
-            return str(bool(value))
-        if kind == "date":
-            return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
-        return number_text(value) + " days" * (kind == "duration")
-
-
-def number_text(value: float) -> str:
-    """Four significant digits, or all those before the point."""
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+        return value_text(self.schema, j, value)
 
 
 def _literal(text: str, width: int = 32) -> str:
@@ -152,6 +150,39 @@ def _own_terms(rows: Explained, j: int, x: NDArray) -> NDArray | None:
     return np.sum(own, axis=0) if own else None
 
 
+def _reach(table: Lookup | None, x: NDArray) -> NDArray | None:
+    """Half the width of a table's 95% band at the values `x`, if that is known."""
+    if table is None or table.stats is None or np.isnan(table.stats[:, 2]).any():
+        return None
+    return Z_95 * table.stats[table.axes[0].bins(x), 2]
+
+
+def _draw_codes(ax: Axes, rows: Explained, j: int, low: float, high: float) -> float:
+    """Draw the special values to the right of the numbers, and return the new right end."""
+    table = rows.table(j)
+    if table is None or not (codes := table.axes[0].specials).size:
+        return high
+    step, bins = (high - low) / max(7, codes.size), table.axes[0].bins(rows.values[j])
+    places = high + step * (np.arange(codes.size) + 0.7)
+    ax.axvline(high, color=PLAIN, linewidth=0.5, linestyle=":")
+    ax.errorbar(
+        places, table.at({j: codes}), _reach(table, codes), fmt="D", color=RAISES, ms=4, lw=1
+    )
+    for place, code, own in zip(places, codes, table.axes[0].bins(codes), strict=True):
+        label = f"{code:.7g}\n{np.mean(bins == own):.0%}"
+        ax.text(
+            place,
+            -0.03,
+            label,
+            transform=ax.get_xaxis_transform(),
+            ha="center",
+            va="top",
+            color=RAISES,
+            size=8,
+        )
+    return float(places[-1] + step / 2)
+
+
 def _frequent(x: NDArray, most: int) -> tuple[NDArray, NDArray]:
     """The most frequent values, NaN among them, and the rows that hold each."""
     values, counts = np.unique(x, return_counts=True)
@@ -162,7 +193,7 @@ def _frequent(x: NDArray, most: int) -> tuple[NDArray, NDArray]:
 def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     """What column j adds to the log-odds, against its value and over its distribution."""
     x, shares = rows.values[j], rows.shares(j)
-    if rows.schema.kind(j) not in ("category", "boolean") and not np.isnan(x).all():
+    if rows.schema.kind(j) not in ("category", "boolean") and rows.is_ordinary(j).any():
         return _number_shape(ax, rows, j)
     levels, members = _frequent(x, _LEVELS)
     heights = _own_terms(rows, j, levels)
@@ -172,14 +203,21 @@ def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
         f"{_literal(rows.text(j, levels[at]), 20)} ({members[at].mean():.0%})" for at in order
     ]
     _bars(ax, labels, heights[order])
+    if (
+        _own_terms(rows, j, levels) is not None
+        and (reach := _reach(rows.table(j), levels)) is not None
+    ):
+        ax.errorbar(
+            heights[order], np.arange(order.size), None, reach[order], "none", ecolor=PLAIN, lw=0.8
+        )
     hidden = np.unique(x).size - levels.size
     title = _literal(rows.names[j], 24) + f"\nand {hidden:,} rarer levels" * (hidden > 0)
     return _label(ax, xlabel=_SHARE, title=title)
 
 
 def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
-    is_gap = np.isnan(rows.values[j])
-    x, shares = rows.values[j][~is_gap], rows.shares(j)[~is_gap]
+    is_gap, is_ordinary, table = np.isnan(rows.values[j]), rows.is_ordinary(j), rows.table(j)
+    x, shares = rows.values[j][is_ordinary], rows.shares(j)[is_ordinary]
     low, high = np.quantile(x, [0.005, 0.995], method="nearest")
     low, high = (low, high) if low < high else (x.min() - 0.5, x.max() + 0.5)
     is_count = high - low <= 100 and not np.any(x % 1)
@@ -195,6 +233,7 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
         transform=ax.get_xaxis_transform(),
     )
     grid = np.linspace(low, high, 800)
+    grid = grid[table.axes[0].bins(grid) <= table.axes[0].cuts.size] if table else grid
     own = _own_terms(rows, j, np.append(grid, np.nan))
     if own is None or not np.allclose(_own_terms(rows, j, x), shares):  # type: ignore[arg-type]
         dots = np.flatnonzero(inside)[:: max(1, inside.sum() // _DOTS)]
@@ -206,6 +245,9 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
         ax.plot(*means, color=LOWERS, linewidth=2)
     else:
         ax.plot(grid, own[:-1], color=LOWERS, linewidth=2)
+    if own is not None and (reach := _reach(table, grid)) is not None:
+        ax.fill_between(grid, own[:-1] - reach, own[:-1] + reach, color=LOWERS, alpha=0.15, lw=0)
+    right = _draw_codes(ax, rows, j, low, high)
     if is_gap.any():
         level = rows.shares(j)[is_gap].mean() if own is None else own[-1]
         ax.axhline(level, color=RAISES, linestyle="--", label=f"gap ({is_gap.mean():.1%} of rows)")
@@ -214,13 +256,15 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     ax.axhline(0, color=PLAIN, linewidth=0.5)
     ax.autoscale_view()
     bottom, top = ax.get_ylim()
-    ax.set(xlim=(low, high), ylim=(bottom - 0.3 * (top - bottom), top))
+    ax.set(xlim=(low, right), ylim=(bottom - 0.3 * (top - bottom), top))
     if rows.schema.kind(j) == "date":  # matplotlib, too, counts days since 1970
         ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(maxticks=7, minticks=3))
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_count))
         ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    if right > high:
+        ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= high])
     unit = " (days)" * (rows.schema.kind(j) == "duration")
     return _label(ax, xlabel=_literal(rows.names[j]) + unit, ylabel=_SHARE)
 
@@ -234,9 +278,7 @@ def _groups(rows: Explained, j: int, axis: Axis | None) -> tuple[list[str], NDAr
     if axis is None or axis.cuts.size > 2 * _LEVELS:
         eighths = np.unique(np.nanquantile(x, np.arange(1, 8) / 8, method="lower"))
         axis = Axis(j, False, eighths[eighths < np.nanmax(x)])
-    cuts = [rows.text(j, cut) for cut in axis.cuts]
-    labels = [*(f"≤ {cut}" for cut in cuts), f"> {cuts[-1]}" if cuts else "any value", "(gap)"]
-    bins = axis.bins(x)
+    labels, bins = bin_labels(rows.schema, axis), axis.bins(x)
     return [labels[at] for at in np.unique(bins)], bins == np.unique(bins)[:, None]
 
 

@@ -14,6 +14,7 @@ from sparseauc.model.formula import Formula
 from sparseauc.model.levels import UNSEEN
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
+from sparseauc.model.tables import Lookup
 
 MAX_FEATURES = 10_000
 _GAP_MARKS = ("", "?", "NA", "N/A", "NaN", "null", "#N/A", "<NA>")
@@ -39,6 +40,7 @@ class RawColumn(NamedTuple):
     seconds: float
     levels: list[str]
     codes: dict[str, float]
+    has_decimal_comma: bool = False
 
 
 class Plan(NamedTuple):
@@ -46,6 +48,7 @@ class Plan(NamedTuple):
 
     formulas: list[Formula]
     sources: dict[int, RawColumn]
+    points: list[Lookup]  # of a card
 
 
 def require_extra(package: str) -> None:
@@ -67,9 +70,8 @@ def plan(model: Model) -> Plan:
         for axis in getattr(signal, "axes", ()):
             listed[axis.column].update(axis.cuts.tolist())
     names = names_by_position(model)
-    return Plan(
-        formulas, {j: _source(model.schema, j, names[j], listed[j]) for j in sorted(listed)}
-    )
+    sources = {j: _source(model.schema, j, names[j], listed[j]) for j in sorted(listed)}
+    return Plan(formulas, sources, model.rankers[0].features.points())
 
 
 def _spellings(text: str) -> list[str]:
@@ -84,7 +86,14 @@ def _spellings(text: str) -> list[str]:
 
 def _source(schema: Schema, j: int, name: str, listed: set[float]) -> RawColumn:
     if schema.kind(j) != "category":
-        return RawColumn(name, schema.kind(j), 86400.0 if schema.unit(j) else 1.0, [], {})
+        return RawColumn(
+            name,
+            schema.kind(j),
+            86400.0 if schema.unit(j) else 1.0,
+            [],
+            {},
+            schema.column(j).spelling == ",",
+        )
     levels = schema.levels[str(j)]
     usual = (*levels, *_GAP_MARKS, *sorted(YES), *sorted(NO))
     texts = list(dict.fromkeys(spelt for text in usual for spelt in _spellings(text)))

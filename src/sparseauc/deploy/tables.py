@@ -4,7 +4,7 @@ import csv
 import html
 import io
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -154,3 +154,16 @@ def write_formats(
         else:
             text = to_csv(frame)
         write_text(text, path)
+
+
+def aligned_text(rows: Sequence[Mapping[str, str]], left: int = 1) -> str:
+    """Rows of text under their headings. The first `left` columns are words, the rest numbers."""
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    widths = [min(60, max(map(len, column))) for column in zip(*lines, strict=True)]
+    cells = (enumerate(zip(line, widths, strict=True)) for line in lines)
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if at < left else cell.rjust(width) for at, (cell, width) in line
+        ).rstrip()
+        for line in cells
+    )

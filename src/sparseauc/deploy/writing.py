@@ -23,7 +23,7 @@ def _write(tables: Iterable[pa.Table], opened: Callable[[pa.Schema], Any]) -> No
     first = next(tables := iter(tables))
     with opened(first.schema) as writer:
         for table in chain([first], tables):
-            writer.write_table(table)
+            writer.write_table(table.cast(first.schema))
 
 
 def write_predictions(tables: Iterable[pa.Table], path: str | Path) -> None:
@@ -40,4 +40,5 @@ def write_predictions(tables: Iterable[pa.Table], path: str | Path) -> None:
 
 def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     """Ids and probabilities hardly repeat, and a dictionary of them would take most of the time."""
-    return pq.ParquetWriter(path, schema, use_dictionary=schema.names[2:])
+    repeating = [one.name for one in list(schema)[1:] if not pa.types.is_floating(one.type)]
+    return pq.ParquetWriter(path, schema, use_dictionary=repeating)

@@ -1,9 +1,8 @@
 """What both estimators share: reading their input, scoring, describing and saving the model."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -11,34 +10,44 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import Frame, Table
 from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError
-from sparseauc.estimators.labels import as_labels, as_weights, ordered_classes
+from sparseauc.data.labels import file_classes
+from sparseauc.data.layout import Layout
+from sparseauc.data.reading import as_list
+from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
+from sparseauc.estimators.parameters import defaults, given_parameters
 from sparseauc.estimators.review import ReviewMixin
-from sparseauc.families.linear.streaming import Stream
-from sparseauc.families.registry import KERNELS
+from sparseauc.families.registry import pilot
+from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.constraints import Constraints, position
-from sparseauc.fitting.sample import Sample, targets_of
 from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.training import Training, ignored_ids
+from sparseauc.fitting.weights import Merged, weight_unit
 from sparseauc.model.calibration import Calibration
+from sparseauc.model.description import describe
 from sparseauc.model.files import pack, unpack, with_model, write_model
+from sparseauc.model.importances import measured
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.renamed import register_former_modules
-from sparseauc.model.schema import Schema, as_table, is_frame, take_rows, warn_of_row_ids
+from sparseauc.model.schema import Schema, as_table
+from sparseauc.model.tables import Lookup
+from sparseauc.model.wording import table_frame
 
 register_former_modules()
 
+CONSTRAINTS = ("max_inputs", "required", "input_costs", "monotonic_cst", "special_values")
 T = TypeVar("T")
 Seed = int | np.random.RandomState | None
-_CONSTRAINTS = ("max_inputs", "required", "input_costs", "monotonic_cst")
-POSITIVE = Interval(Real, 0, None, closed="neither")
-BANDWIDTH = [POSITIVE, Options(Real, {np.inf})]
-COUNT = Interval(Integral, 1, None, closed="left")
+
+
+def model_of(schema: Schema, classes: NDArray, rankers: list[Ranker]) -> Model:
+    """A new model, whose estimator lists its `classes` in order."""
+    return Model(schema, classes, rankers, flipped=bool(classes[0] > classes[1]))
 
 
 def read_rows(
@@ -49,53 +58,17 @@ def read_rows(
     return table, as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
 
 
-def weighted_rows(table: Table, y: NDArray, weights: NDArray | None) -> tuple[Any, NDArray, Any]:
-    """Without the rows of zero weight, which must not shape the scaling or the categories."""
-    if weights is None or weights.all():
-        return table, y, weights
-    kept = np.flatnonzero(weights)
-    return take_rows(table, kept), y[kept], weights[kept]
-
-
 class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
     """scikit-learn's face on a fitted `Model`, which is `model_`."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "kernel": [StrOptions(set(KERNELS))],
-        "solver": [str],
-        "solver_params": [dict, None],
-        "refit": ["boolean", None],
-        "n_components": [COUNT],
-        "pos_label": "no_validation",
-        "threshold": [Interval(Real, 0, 1, closed="neither"), None],
-        "random_state": ["random_state"],
-        "n_jobs": [Integral, None],
-        "max_inputs": [POSITIVE, None],
-        "required": [str, "array-like", set, None],
-        "input_costs": [dict, "array-like", None],
-        "monotonic_cst": [dict, "array-like", None],
-        "verbose": ["verbose"],
-    }
     saved_attributes: ClassVar[tuple[str, ...]] = ("model_", "_settings", "_stream")
+    listed: ClassVar[tuple[str, ...]] = ()  # parameters that may hold several values to try
 
-    kernel: str
-    solver: str
-    solver_params: dict[str, Any] | None
-    refit: bool | None
-    n_components: int
     pos_label: Any
-    threshold: float | None
     random_state: Seed
-    n_jobs: int | None
-    max_inputs: float | None
-    required: Sequence[str | int] | None
-    input_costs: Mapping[Any, float] | None
-    monotonic_cst: Mapping[Any, int] | None
-    verbose: int
 
-    model_: Model
     _settings: Settings
-    _stream: Stream | None
+    _stream: Any  # the state from which `partial_fit` can go on, if there is any
     _streamed: bool  # whether `partial_fit` trained it, so that its file should allow more
 
     def __sklearn_tags__(self) -> Tags:
@@ -113,77 +86,62 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle may lack parameters, which then get their defaults."""
-        own = inspect.signature(type(self)).parameters.values()
-        state = {p.name: p.default for p in own if p.default is not p.empty} | state
+        state = defaults(self) | state
         if "_packed" in state:
             state |= unpack(*state.pop("_packed"))
         super().__setstate__(with_model(state))
 
-    def _checked_settings(self, **own: Any) -> Settings:
-        self._validate_params()
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        settings = Settings(
-            kernel=self.kernel,
-            solver=self.solver,
-            solver_params=dict(self.solver_params or {}),
-            refit=self.refit,
-            n_components=self.n_components,
-            seed=int(seed),  # type: ignore[arg-type]
-            n_jobs=self.n_jobs,
-            verbose=int(self.verbose),
-            **own,
-        )
-        KERNELS[self.kernel].check(settings)
-        for name in self._constraints().keys() - {"input_costs"}:
-            if name not in KERNELS[self.kernel].promises:
-                able = ", ".join(
-                    repr(k) for k, fitter in KERNELS.items() if name in fitter.promises
-                )
-                raise InputError(f"kernel={self.kernel!r} cannot promise `{name}`; {able} can.")
-            if name != "max_inputs" and not settings.is_greedy:
-                raise InputError(f"solver {self.solver!r} cannot promise `{name}`; 'greedy' can.")
-        return settings
+    def _given(self) -> dict[str, Any]:
+        return given_parameters(self, self.listed)
 
     def _constraints(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in _CONSTRAINTS}
-        return {n: v for n, v in given.items() if v is not None and (np.isscalar(v) or len(v))}
+        return {name: value for name, value in self._given().items() if name in CONSTRAINTS}
 
-    def _first_sample(
-        self, table: Table, y: NDArray, weights: NDArray | None, classes: ArrayLike | None = None
-    ) -> tuple[Sample, NDArray]:
-        """Learn the columns and the classes from training rows."""
-        table, y, weights = weighted_rows(table, y, weights)
-        classes = ordered_classes(y if classes is None else classes, self.pos_label)
-        schema, asked = Schema.learn(table, KERNELS[self.kernel].coded), self._constraints()
-        warn_of_row_ids(table, schema)
-        constraints = Constraints.of(schema, **asked) if asked else None
-        if constraints and constraints.signs.any() and classes.size > 2:
-            raise InputError(f"`monotonic_cst` needs two classes, and y has {classes.size}.")
-        targets = targets_of(y, classes)
-        if weights is not None:  # shares that sum to 1 must not count as a single row
-            schema = replace(schema, weight_unit=min(1.0, float(weights.mean())))
-            weights = weights / schema.weight_unit
-        sample = Sample(schema.apply(table), targets, weights, schema, constraints)
-        return sample, classes
+    def _seed(self) -> int:
+        seed: Any = self.random_state
+        return int(
+            seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
+        )
 
-    def _later_sample(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Sample:
-        table, y, weights = weighted_rows(*read_rows(X, y, sample_weight))
-        schema, owner = self.model_.schema, type(self).__name__
-        if self._stream is None:  # it starts again, and its file may have kept only some levels
-            if is_frame(table):
-                table = table.iloc[:, schema.places(table, np.arange(schema.n_columns), owner)]
-            else:
-                schema.check_array(table, owner)
-            schema = replace(Schema.learn(table, schema.coded), weight_unit=schema.weight_unit)
-        else:
-            schema = schema.extended(table, owner)
-        if weights is not None or schema.weight_unit != 1:
-            weights = (np.ones(y.size) if weights is None else weights) / schema.weight_unit
-        return Sample(schema.apply(table, owner), targets_of(y, self.classes_), weights, schema)
+    def _training(
+        self,
+        fitter: Fitter,
+        settings: Settings,
+        rows: tuple[Table, NDArray, NDArray | None],
+        labels: ArrayLike | None = None,
+        unit: float | None = None,
+    ) -> Training:
+        """Learn the columns and the classes. `unit` is the weight of one row, if that is known."""
+        (_, y, weights), asked = rows, self._constraints()
+        kept = slice(None) if weights is None else weights > 0
+        own = None if weights is None else weights[kept]
+        classes = ranked_classes(y[kept], own, self.pos_label, labels, "monotonic_cst" not in asked)
 
-    def set_model(self, model: Model, settings: Settings, stream: Stream | None = None) -> Self:
+        def schema_of(table: Table, positive: NDArray) -> tuple[Schema, Constraints | None]:
+            ignored = ignored_ids(table, positive, as_list(asked.get("required")))
+            schema = Schema.learn(table, fitter.coded, ignored)
+            constraints = Constraints.of(schema, **asked, by_order=fitter.orders) if asked else None
+            if constraints and constraints.signs.any() and classes.size > 2:
+                raise InputError(f"`monotonic_cst` needs two classes, and y has {classes.size}.")
+            return schema, constraints
+
+        def unit_of(distinct: Merged) -> float:
+            return unit or weight_unit(distinct, pilot)
+
+        training = Training.of(
+            *rows, classes, schema_of, unit_of if settings.is_greedy else None, unit is not None
+        )
+        fitter.warn(settings, training.sample)
+        return training
+
+    def _finished(
+        self, training: Training, rankers: list[Ranker], held_out: dict[str, float] | None = None
+    ) -> Model:
+        sample = training.sample
+        model = replace(model_of(sample.columns, training.classes, rankers), held_out=held_out)
+        return measured(model, sample.X, sample.row_weights, training.copies, training.raw)
+
+    def set_model(self, model: Model, settings: Settings, stream: Any = None) -> Self:
         """Take on a finished model all at once, so that a failed fit leaves the old one.
 
         Parameters
@@ -201,10 +159,15 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         self.model_, self._settings, self._stream, self._streamed = model, settings, stream, False
         return self
 
-    def _fitted(self) -> Model:
-        if "model_" not in vars(self):  # scikit-learn's own test takes as long as scoring a row
-            check_is_fitted(self)
-        return self.model_
+    def with_labels(self, layout: Layout) -> Self:
+        """After a fit on 1 and 0 from a file of this `layout`, take on the file's own labels."""
+        model, classes = self.model_, file_classes(layout.negative, layout.positive)
+        schema = replace(model.schema, positive=list(layout.positive))
+        self.model_ = replace(
+            model, schema=schema, classes=classes, flipped=bool(classes[0] > classes[1])
+        )
+        self.pos_label = classes.tolist()[1]
+        return self
 
     def _scores(self, X: Table) -> NDArray[np.float64]:
         return self._fitted().scores(X, self.n_jobs, type(self).__name__)
@@ -214,12 +177,21 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
     ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
         """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
         scores = self._scores(X)
-        y, weights = as_labels(y, len(scores)), as_weights(sample_weight, len(scores))
-        scores, y, weights = weighted_rows(scores, y, weights)
-        return list(zip(targets_of(y, self.classes_), scores.T, strict=True)), weights
+        targets, weights = (
+            known_targets(self.model_, y, len(scores)),
+            as_weights(sample_weight, len(scores)),
+        )
+        kept = slice(None) if weights is None else weights > 0
+        pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
+        return pairs, None if weights is None else weights[kept]
+
+    def _margins(self, X: Table) -> NDArray[np.float64]:
+        """Of two classes, above zero for an alert. Of more, each one's log-odds."""
+        scores, (slopes, offsets) = self._scores(X), self.model_.affine(self.threshold)
+        return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
 
     def decision_function(self, X: Table) -> NDArray[np.float64]:
-        """Scores, higher for `pos_label_` and above zero where it is predicted.
+        """Scores, higher for `classes_[1]` and above zero where that is predicted.
 
         Parameters
         ----------
@@ -230,8 +202,8 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             With more than two classes, each one's log-odds against the rest.
         """
-        scores, (slopes, offsets) = self._scores(X), self.model_.affine(self.threshold)
-        return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
+        margins = self._margins(X)
+        return np.nextafter(-margins, np.inf) if self.model_.flipped else margins
 
     def predict(self, X: Table) -> NDArray:
         """`pos_label_` where its probability exceeds `threshold`; of 3+ classes, the likeliest.
@@ -259,7 +231,22 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             A column for each of `classes_`.
         """
-        return self._fitted().probabilities(X, self.n_jobs, type(self).__name__)
+        probabilities = self._fitted().probabilities(X, self.n_jobs, type(self).__name__)
+        return probabilities[:, ::-1].copy() if self.model_.flipped else probabilities
+
+    def predict_risk(self, X: Table) -> NDArray[np.float64]:
+        """The probability of `pos_label_`, whichever column of `predict_proba` that is.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        self._require_two_classes("`predict_risk`")
+        return self.model_.probabilities(X, self.n_jobs, type(self).__name__)[:, 1].copy()
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """AUC, not accuracy.
@@ -306,8 +293,8 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
 
     @property
     def classes_(self) -> NDArray:
-        """The labels, sorted, except that `pos_label` comes last."""
-        return self.model_.classes
+        """The labels, sorted. A model stored by release 0.1 keeps its positive class last."""
+        return self.model_.classes[:: -1 if self.model_.flipped else 1]
 
     @property
     def n_features_in_(self) -> int:
@@ -328,8 +315,8 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
 
     @property
     def pos_label_(self) -> Any:
-        """The class that high scores stand for; None with more than two classes."""
-        return self.classes_.tolist()[1] if self.classes_.size == 2 else None
+        """The class that risks, alerts and reasons are about; None with more than two classes."""
+        return self.model_.classes.tolist()[1] if self.classes_.size == 2 else None
 
     @property
     def k_(self) -> int:
@@ -351,41 +338,26 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         """The weights of `selected_features_`, which act on scaled columns and so compare."""
         return self._per_class(lambda ranker, _: ranker.weights.copy())
 
-    def _linear_form(self) -> tuple[NDArray, NDArray]:
-        rankers = self.model_.rankers
-        if rankers[0].solver is not None:
-            raise AttributeError(f"{rankers[0].solver} is not a weighted sum of features")
-        forms = [r.features.raw_weights(r.weights, self.model_.schema.width) for r in rankers]
-        if None in forms:
-            raise AttributeError(
-                "only linear models have `coef_` and `intercept_`. See `tables_`, `explain` or "
-                "`feature_importances_`, or fit with kernel='linear'."
+    @property
+    def tables_(self) -> dict[str, Frame] | list[dict[str, Frame]]:
+        """Each table by name, as a data frame; a list of such mappings for 3+ classes.
+
+        A row has the `bin` (in a pair, also the `second_bin`), its `log_odds` with a 95% band from
+        `low` to `high`, and its training `rows` and `positives`, by weight. Unknowns are NaN.
+        """
+        schema = self._fitted().schema
+
+        def tables(ranker: Ranker, columns: list[str]) -> dict[str, Frame]:
+            if not (count := ranker.features.n_tables):
+                raise AttributeError(
+                    "only the additive and auto kernels, and cards, have `tables_`."
+                )
+            pairs = zip(
+                ranker.features.names(columns), describe(schema, ranker).terms[:count], strict=False
             )
-        coef, constants = map(np.array, zip(*forms, strict=True))
-        slopes, offsets = self.model_.affine(self.threshold)
-        return coef * slopes[:, None], constants * slopes + offsets
+            return {name: table_frame(schema, t) for name, t in pairs if isinstance(t, Lookup)}
 
-    @property
-    def coef_(self) -> NDArray[np.float64]:
-        """A row per ranker: weights of the raw columns if linear, else of the k chosen features."""
-        return self._linear_form()[0]
-
-    @property
-    def intercept_(self) -> NDArray[np.float64]:
-        """With `coef_`, it gives `decision_function`."""
-        return self._linear_form()[1]
-
-    @property
-    def path_(self) -> Any:
-        """`greedy`'s path: "feature" and "loss" at each size, and until saved its "weights"."""
-        if self.model_.rankers[0].losses is None:
-            raise AttributeError("only solver='greedy' has a path")
-        return self._per_class(
-            lambda ranker, columns: (
-                {"feature": ranker.features.names(columns), "loss": ranker.losses}
-                | ({} if ranker.path is None else {"weights": ranker.path})
-            )
-        )
+        return self._per_class(tables)
 
     def save(self, path: str | Path) -> None:
         """Write the model as Parquet, for `sparseauc.load`. The file holds no code.
@@ -403,9 +375,12 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         for name, value in self._constraints().items():  # a file's mappings have text for keys
             if hasattr(value, "items"):
                 names = self.model_.schema.input_names()
-                params[name] = {names[position(names, c, name)]: v for c, v in value.items()}
+                params[name] = {
+                    names[position(names, c, name)]: list(v) if isinstance(v, set) else v
+                    for c, v in value.items()
+                }
             elif not np.isscalar(value):
-                params[name] = list(value)
+                params[name] = [list(v) if isinstance(v, set) else v for v in value]
         fitted = {name: getattr(self, name, None) for name in self.saved_attributes}
         rankers = [replace(ranker, path=None) for ranker in self.model_.rankers]
         schema = self.model_.schema

@@ -1,62 +1,74 @@
 """The estimator with given hyperparameters."""
 
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
-from typing import Any, ClassVar, Self
+from types import MethodType
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.metaestimators import available_if
 
 from sparseauc.core.arrays import Table
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import InputError, Unsupported
 from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import BANDWIDTH, COUNT, BaseSparseAUC, Seed, read_rows
-from sparseauc.estimators.labels import ordered_classes
+from sparseauc.estimators.base import CONSTRAINTS, Seed, model_of, read_rows
+from sparseauc.estimators.kernels import KernelEstimator
 from sparseauc.families.linear.fixed import solve_moments
 from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.models import calibrated, fit_calibrated
-from sparseauc.fitting.sample import Sample
+from sparseauc.fitting.sample import Sample, targets_of
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.importances import measured
-from sparseauc.model.model import Model
-from sparseauc.model.schema import Schema
+from sparseauc.model.schema import Schema, take_rows
 from sparseauc.moments import ClassMoments
 
-# After `fit`, `greedy` keeps the moments of up to this many features (1 MB) for `partial_fit`.
-_KEPT_MOMENTS = 256
+
+def _streaming(method: Callable[..., Any]) -> Any:
+    """`method`, which a model that cannot learn from chunks lacks. The error says why."""
+
+    class Conditional:
+        def __get__(self, model: Any, owner: type | None = None) -> Any:
+            if model is None:
+                return method
+            fitter = KERNELS.get(model.kernel or "linear")
+            constrained = any(getattr(model, name) is not None for name in CONSTRAINTS)
+            if not fitter or constrained or not fitter.streams(model.solver, model.refit):
+                raise Unsupported(
+                    "partial_fit needs the linear or rbf kernel, no constraints, and 'greedy' "
+                    "without `refit` or an online solver."
+                )
+            if "model_" in vars(model) and model._stream is None:
+                raise Unsupported(
+                    "partial_fit cannot go on from this model, which kept no state to learn "
+                    "from. Use partial_fit from the first chunk on, or `fit` on all the rows."
+                )
+            return MethodType(method, model)
+
+    return Conditional()
 
 
-def _streams(model: "SparseAUCClassifier") -> bool:
-    fitter = KERNELS.get(model.kernel)
-    return bool(fitter and fitter.streams(model.solver, model.refit) and not model._constraints())
-
-
-class SparseAUCClassifier(BaseSparseAUC):
+class SparseAUCClassifier(KernelEstimator):
     """A small model that ranks positives above negatives, fitted with given hyperparameters.
 
-    It takes raw columns: arrays, sparse rows, or data frames with gaps, categories and dates. With
-    the default solver it adds, one at a time, the feature that most lowers the pairwise loss
+    It takes raw columns: arrays, sparse rows, or data frames with gaps, categories and dates. By
+    default its log-odds are a sum of small tables. The linear and rbf kernels add, one at a time,
+    the feature that most lowers the pairwise loss
 
         mean over positive i and negative j of (1 - w·φ(x_i) + w·φ(x_j))² + λ‖w‖²,
 
-    a smooth stand-in for 1 - AUC. The adaptive and additive kernels use the logistic loss.
+    a smooth stand-in for 1 - AUC. A parameter that the kernel has no use for is refused.
 
     Parameters
     ----------
     k : int, optional
-        The number of features; by default 128, or all if there are fewer. For the additive kernel,
-        the most tables; by default as many as the evidence supports.
-    kernel : {"linear", "additive", "rbf", "adaptive"}
-        The features: the columns; smooth tables over single columns and pairs; random Fourier
-        features; or cosines of a few columns, learned from the labels.
+        The most tables, or the number of features. By default the data decide, but a kernel of
+        features that is named gets 128.
+    kernel : {"additive", "auto", "linear", "rbf", "adaptive"}, optional
+        Tables over single columns and pairs; those with learned cosines where they pay; the
+        columns; random Fourier features; or learned cosines alone. By default additive, but linear
+        for sparse rows, more columns than rows, `solver`, `ridge`, `refit` or `partial_fit`.
     solver : str
-        Any name in `sparseauc.solvers.registry.method_names()`.
+        Any name in `sparseauc.solvers.method_names()`.
     solver_params : dict, optional
         That method's hyperparameters.
     ridge : float, optional
@@ -70,7 +82,8 @@ class SparseAUCClassifier(BaseSparseAUC):
     n_components : int
         The number of rbf candidates.
     pos_label : optional
-        The class that high scores stand for; by default the greater of two labels.
+        The class of risks and alerts: by default the greater number, yes or true, or else the
+        rarer word.
     threshold : float, optional
         The probability above which `predict` gives `pos_label`; by default its prevalence in
         training, which balances the two classes' error rates.
@@ -87,6 +100,12 @@ class SparseAUCClassifier(BaseSparseAUC):
     monotonic_cst : dict or array-like of shape (n_features,), optional
         1 for a column in which the score must never fall, -1 for one in which it must never rise.
         For two classes, with the linear and additive kernels.
+    special_values : list, or a dict or list of lists by column, optional
+        Numbers that are codes, and get bins of their own. Plain ones are found without it.
+    gaps : {"own", "neutral"}
+        Whether a gap gets an effect of its own in the tables, or none.
+    pairs : bool
+        Whether tables may span two columns.
     verbose : int, default=0
         Whether to show progress bars.
 
@@ -101,7 +120,11 @@ class SparseAUCClassifier(BaseSparseAUC):
     k_ : int
         The number of features.
     coef_, intercept_ : ndarray
-        The decision function as a linear form.
+        The decision function of a linear model.
+    kernel_ : str
+        The kernel that was used.
+    tables_ : dict of DataFrame
+        The bins of each table, with their log-odds and training rows.
     classes_ : ndarray of shape (n_classes,)
     pos_label_ : label or None
     n_features_in_ : int
@@ -125,17 +148,11 @@ class SparseAUCClassifier(BaseSparseAUC):
     (3, True)
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
-        "k": [COUNT, None],
-        "ridge": [Interval(Real, 0, None, closed="left"), None],
-        "bandwidth": BANDWIDTH,
-    }
-
     def __init__(
         self,
         k: int | None = None,
         *,
-        kernel: str = "linear",
+        kernel: str | None = None,
         solver: str = "greedy",
         solver_params: dict[str, Any] | None = None,
         ridge: float | None = None,
@@ -150,6 +167,9 @@ class SparseAUCClassifier(BaseSparseAUC):
         required: Sequence[str | int] | None = None,
         input_costs: Mapping[Any, float] | None = None,
         monotonic_cst: Mapping[Any, int] | None = None,
+        special_values: Any = None,
+        gaps: str = "own",
+        pairs: bool = True,
         verbose: int = 0,
     ) -> None:
         self.k = k
@@ -168,19 +188,15 @@ class SparseAUCClassifier(BaseSparseAUC):
         self.required = required
         self.input_costs = input_costs
         self.monotonic_cst = monotonic_cst
+        self.special_values = special_values
+        self.gaps = gaps
+        self.pairs = pairs
         self.verbose = verbose
 
-    def checked_settings(self) -> Settings:
-        """The parameters as the fitters take them, after every check that needs no data."""
-        settings = self._checked_settings(k=self.k, ridge=self.ridge, bandwidth=self.bandwidth)
-        if KERNELS[self.kernel].needs_validation:
-            raise InputError(f"kernel={self.kernel!r} needs validation: use SparseAUCClassifierCV.")
-        return settings
-
-    def _fits_as_stream(self, settings: Settings, sample: Sample) -> bool:
-        width = self.n_components if self.kernel == "rbf" else sample.X.shape[1]
-        is_small = width <= _KEPT_MOMENTS and len(sample.targets) * width**2 <= 2**20
-        return _streams(self) and (is_small or not settings.is_greedy)
+    def checked_settings(self, X: Table | None = None) -> Settings:
+        """The parameters as the fitters take them: for the rows `X`, or else for chunks of rows."""
+        own = {"k": self.k, "ridge": self.ridge, "bandwidth": self.bandwidth}
+        return self._checked_settings(X, "linear" if X is None else None, **own)
 
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the scaling, the features, their weights and the calibration from these rows.
@@ -199,25 +215,13 @@ class SparseAUCClassifier(BaseSparseAUC):
         self
         """
         with within_memory("The fit", FIT_LESS):
-            settings = self.checked_settings()
-            sample, classes = self._first_sample(*read_rows(X, y, sample_weight))
-            stream = None
-            KERNELS[self.kernel].warn(settings, sample)
-            if self._fits_as_stream(settings, sample):
-                stream = (
-                    KERNELS[self.kernel]
-                    .fixed(settings)
-                    .new_stream(settings, sample)
-                    .extended(settings, sample, whole=True)
-                )
-                uncalibrated = enumerate(stream.rankers(settings))
-                rankers = [calibrated(r, sample, target, self.n_jobs) for target, r in uncalibrated]
-            else:
-                rankers = fit_calibrated(KERNELS[self.kernel], settings, sample)
-            model = measured(Model(sample.columns, classes, rankers), sample.X, sample.weights)
-            return self.set_model(model, settings, stream)
+            rows = read_rows(X, y, sample_weight)
+            settings = self.checked_settings(rows[0])
+            return self._fit_as_given(
+                settings, self._training(KERNELS[settings.kernel], settings, rows)
+            )
 
-    @available_if(_streams)
+    @_streaming
     def partial_fit(
         self, X: Table, y: ArrayLike, classes: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
@@ -239,32 +243,39 @@ class SparseAUCClassifier(BaseSparseAUC):
         self
         """
         settings, stream = self.checked_settings(), getattr(self, "_stream", None)
-        if not hasattr(self, "classes_"):
-            table, y, weights = read_rows(X, y, sample_weight)
-            if classes is None and np.unique(y).size < 2:
-                classes = _usual_pair(y)
-            sample, classes = self._first_sample(table, y, weights, classes)
+        rows, fitter = read_rows(X, y, sample_weight), KERNELS[settings.kernel]
+        if stream is None:
+            if classes is None and np.unique(rows[1]).size < 2:
+                classes = _usual_pair(rows[1])
+            training = self._training(fitter, settings, rows, classes)
+            sample, classes = training.sample, training.classes
+            stream = fitter.fixed(settings).new_stream(settings, sample)
         else:
-            sample = self._later_sample(X, y, sample_weight)
+            sample = self._later_sample(*rows)
             self._check_resumable(settings, classes)
-            settings = replace(settings, seed=self._settings.seed)
-            classes = self.classes_
-        stream = (
-            stream or KERNELS[self.kernel].fixed(settings).new_stream(settings, sample)
-        ).extended(settings, sample)
-        self.set_model(Model(sample.columns, classes, stream.rankers(settings)), settings, stream)
+            settings, classes = replace(settings, seed=self._settings.seed), self.model_.classes
+        stream = stream.extended(settings, sample)
+        model = model_of(sample.columns, classes, stream.rankers(settings))
+        if hasattr(self, "model_"):
+            model = replace(model, flipped=self.model_.flipped)
+        self.set_model(model, settings, stream)
         self._streamed = True
         return self
+
+    def _later_sample(self, table: Table, y: NDArray, weights: NDArray | None) -> Sample:
+        if weights is not None:
+            kept = np.flatnonzero(weights)
+            table, y, weights = take_rows(table, kept), y[kept], weights[kept]
+        schema = self.model_.schema.extended(table, owner := type(self).__name__)
+        if weights is not None or schema.weight_unit != 1:
+            weights = (np.ones(y.size) if weights is None else weights) / schema.weight_unit
+        return Sample(
+            schema.apply(table, owner), targets_of(y, self.model_.classes), weights, schema
+        )
 
     def _check_resumable(self, settings: Settings, classes: Any) -> None:
         if classes is not None and set(np.unique(classes)) != set(self.classes_):
             raise InputError(f"classes={classes!r} differs from {self.classes_.tolist()}.")
-        if self._stream is None:
-            warnings.warn(
-                "this model kept no state to continue from, so partial_fit starts again with "
-                "this chunk. To learn from all the rows, use partial_fit from the first chunk on.",
-                stacklevel=3,
-            )
         for name in ("kernel", "solver", "solver_params", "bandwidth", "n_components"):
             if getattr(settings, name) != getattr(self._settings, name):
                 raise InputError(f"`{name}` changed since the first chunk; start again.")
@@ -280,14 +291,14 @@ class SparseAUCClassifier(BaseSparseAUC):
         Returns
         -------
         Features
-            Pass its `transform` to `sparseauc.moments.class_moments` on each shard.
+            Pass its `transform` to `sparseauc.class_moments` on each shard.
         """
         for name in self._constraints():
             raise InputError(f"`{name}` needs all the rows at once; call `fit`.")
         if self.kernel == "rbf" and not isinstance(self.random_state, int | np.integer):
             raise InputError("every shard must draw the same features: set random_state to an int.")
         settings = self.checked_settings()
-        return KERNELS[self.kernel].fixed(settings).features(settings, stats)
+        return KERNELS[settings.kernel].fixed(settings).features(settings, stats)
 
     def fit_moments(
         self,
@@ -312,13 +323,13 @@ class SparseAUCClassifier(BaseSparseAUC):
         self
         """
         settings, n_columns = self.checked_settings(), stats.mean.size
-        if len(classes) != 2 or ordered_classes(classes, None).size != 2:
+        if len(classes) != 2 or classes[0] == classes[1]:
             raise InputError(f"classes must be (negative, positive); got {classes!r}.")
         names = None if feature_names is None else list(map(str, feature_names))
         if names is not None and len(names) != n_columns:
             raise InputError(f"got {len(names)} feature_names for {n_columns} columns.")
         ranker = solve_moments(settings, self.feature_map(stats), moments)
-        model = Model(Schema(n_columns, names, {}), np.array(classes), [ranker])
+        model = model_of(Schema(n_columns, names, {}), np.array(classes), [ranker])
         return self.set_model(model, settings)
 
 

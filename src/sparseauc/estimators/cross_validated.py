@@ -2,23 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils._param_validation import Interval
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import BANDWIDTH, COUNT, POSITIVE, BaseSparseAUC, Seed, read_rows
+from sparseauc.estimators.base import BaseSparseAUC, Seed, read_rows
+from sparseauc.estimators.kernels import KernelEstimator
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.models import fit_validated
-from sparseauc.fitting.sample import fold_of, targets_of
 from sparseauc.fitting.search import Choices
-from sparseauc.model.importances import measured
-from sparseauc.model.model import Model
 
 
 def _values(name: str, given: Any, kind: type) -> list[Any] | None:
@@ -33,7 +29,7 @@ def _values(name: str, given: Any, kind: type) -> list[Any] | None:
     return sorted(set(values))
 
 
-class SparseAUCClassifierCV(BaseSparseAUC):
+class SparseAUCClassifierCV(KernelEstimator):
     """Chooses k, ridge and bandwidth by validation AUC, then fits on all the rows.
 
     Categories, scaling, features and selection are learned again inside each fold, and the
@@ -42,8 +38,6 @@ class SparseAUCClassifierCV(BaseSparseAUC):
 
     Parameters
     ----------
-    kernel : {"linear", "additive", "auto", "rbf", "adaptive"}
-        "auto" is the additive kernel's tables, with adaptive cosines where those pay.
     k : int or sequence of int, optional
         The largest size to try (by default 512), or the sizes themselves.
     ridge, bandwidth : float or sequence of float, optional
@@ -80,13 +74,7 @@ class SparseAUCClassifierCV(BaseSparseAUC):
     ([1, 2, 3], True)
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = BaseSparseAUC._parameter_constraints | {
-        "k": [COUNT, "array-like", None],
-        "ridge": [POSITIVE, "array-like", None],
-        "bandwidth": [*BANDWIDTH, "array-like", None],
-        "cv": [Interval(Integral, 2, None, closed="left"), "cv_object"],
-        "one_standard_error": ["boolean"],
-    }
+    listed = ("k", "ridge", "bandwidth")
     saved_attributes = (
         *BaseSparseAUC.saved_attributes,
         "ridge_",
@@ -100,7 +88,7 @@ class SparseAUCClassifierCV(BaseSparseAUC):
         self,
         k: int | Sequence[int] | None = None,
         *,
-        kernel: str = "linear",
+        kernel: str | None = None,
         solver: str = "greedy",
         solver_params: dict[str, Any] | None = None,
         ridge: float | Sequence[float] | None = None,
@@ -117,6 +105,9 @@ class SparseAUCClassifierCV(BaseSparseAUC):
         required: Sequence[str | int] | None = None,
         input_costs: Mapping[Any, float] | None = None,
         monotonic_cst: Mapping[Any, int] | None = None,
+        special_values: Any = None,
+        gaps: str = "own",
+        pairs: bool = True,
         verbose: int = 0,
     ) -> None:
         self.k = k
@@ -137,6 +128,9 @@ class SparseAUCClassifierCV(BaseSparseAUC):
         self.required = required
         self.input_costs = input_costs
         self.monotonic_cst = monotonic_cst
+        self.special_values = special_values
+        self.gaps = gaps
+        self.pairs = pairs
         self.verbose = verbose
 
     def _choices(self) -> Choices:
@@ -172,23 +166,19 @@ class SparseAUCClassifierCV(BaseSparseAUC):
         self
         """
         with within_memory("The fit", FIT_LESS):
-            settings, choices = self._checked_settings(), self._choices()
-            table, y, weights = read_rows(X, y, sample_weight)
-            sample, classes = self._first_sample(table, y, weights)
-            # A row of zero weight is in no fold, and its label may be of no class.
-            targets = targets_of(np.where(np.isin(y, classes), y, classes[0]), classes)
-            splits = make_folds(self.cv, table, y, weights, groups, settings.seed)
-            folds = [fold_of(table, targets, weights, split, sample) for split in splits]
+            rows = read_rows(X, y, sample_weight)
+            settings, choices = self._checked_settings(rows[0]), self._choices()
+            training = self._training(fitter := KERNELS[settings.kernel], settings, rows)
+            folds = training.folds(self.cv, groups, settings.seed)
             found = fit_validated(
-                KERNELS[self.kernel], settings, sample, folds, choices, self.one_standard_error
+                fitter, settings, training.sample, folds, choices, self.one_standard_error
             )
             self.ridge_, self.bandwidth_ = found.candidate.ridge, found.candidate.bandwidth
             self.best_score_, self.cv_results_ = found.auc, found.results
             self._input_curve = found.input_curve
-            model = measured(
-                Model(sample.columns, classes, found.rankers), sample.X, sample.weights
+            return self.set_model(
+                self._finished(training, found.rankers, found.held_out), found.settings
             )
-            return self.set_model(model, found.settings)
 
     @property
     def input_curve_(self) -> dict[str, NDArray]:

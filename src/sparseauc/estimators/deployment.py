@@ -5,14 +5,17 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from sparseauc.core.arrays import Frame, Table
-from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.core.errors import InputError, unknown_name, warn
+from sparseauc.deploy.reasons import Reasons, Wording
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.importances import importances
+from sparseauc.model.measures import Ranked
 from sparseauc.model.model import Model
 from sparseauc.model.schema import is_frame
 
@@ -29,9 +32,14 @@ class DeploymentMixin:
     threshold: float | None
     n_jobs: int | None
 
+    def _fitted(self) -> Model:
+        if "model_" not in vars(self):  # scikit-learn's own test takes as long as scoring a row
+            check_is_fitted(self)
+        return self.model_
+
     def _target(self, label: Any) -> int:
         """The place of the ranker of class `label`."""
-        check_is_fitted(self)
+        self._fitted()
         classes = self.model_.classes.tolist()
         ranked = classes[-len(self.model_.rankers) :]
         if label is None and len(ranked) > 1:
@@ -61,7 +69,8 @@ class DeploymentMixin:
         Examples
         --------
         >>> from sparseauc import SparseAUCClassifier
-        >>> model = SparseAUCClassifier(k=1).fit([[0, 5], [1, 5], [2, 5]], [0, 0, 1])
+        >>> model = SparseAUCClassifier(k=1, kernel="linear")
+        >>> model = model.fit([[0, 5], [1, 5], [2, 5]], [0, 0, 1])
         >>> model.explain([[1, 5]]).round(2).to_dict("list")["x0"]
         [0.0]
         """
@@ -73,6 +82,27 @@ class DeploymentMixin:
         values = np.column_stack([found.contributions, np.full(len(found[2]), found.baseline)])
         return pd.DataFrame(values, X.index if is_frame(X) else None, [*columns, "baseline"])
 
+    def reasons(self, X: Table, count: int = 3, wording: Wording = None) -> Frame:
+        """The inputs, or pairs of them, that raise each row's risk most.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        count : int
+        wording : path or dict, optional
+            A table with the columns `input`, `code` and `text`, or a text for each input.
+
+        Returns
+        -------
+        DataFrame
+            `reason_1` has the name, `reason_1_value` the value or bin, and `reason_1_size` the
+            log-odds above training's mean or, on a card, the points from the input's safest bin.
+            `wording` adds `reason_1_code` and `reason_1_text`. It has the index of `X`.
+        """
+        self._fitted()
+        frame = pa.table(Reasons(self.model_, count, wording).of(X)).to_pandas()
+        return frame.set_axis(X.index) if is_frame(X) else frame
+
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """For each training column, how far its share of the log-odds varies. They sum to 1.
@@ -80,11 +110,11 @@ class DeploymentMixin:
         It is the mean absolute deviation of `explain` on up to 1,024 training rows. A model that
         never saw its rows at once, or is very wide, has an estimate from its weights instead.
         """
-        check_is_fitted(self)
+        self._fitted()
         return importances(self.model_)
 
     def _require_two_classes(self, what: str) -> None:
-        check_is_fitted(self)
+        self._fitted()
         if (count := self.model_.classes.size) > 2:
             raise InputError(f"{what} needs two classes, and the model has {count}.")
 
@@ -124,7 +154,7 @@ class DeploymentMixin:
         --------
         >>> from sparseauc import SparseAUCClassifier
         >>> X = np.arange(100.0)[:, None]
-        >>> model = SparseAUCClassifier().fit(X, X[:, 0] % 30 < X[:, 0] / 4)
+        >>> model = SparseAUCClassifier(kernel="linear").fit(X, X[:, 0] % 30 < X[:, 0] / 4)
         >>> int(model.set_threshold(X, budget=0.05).predict(X).sum())
         5
         >>> model.set_threshold(miss_cost=9, false_alarm_cost=1).threshold
@@ -146,6 +176,8 @@ class DeploymentMixin:
         *,
         keep: str | Sequence[str] = (),
         alert: bool = False,
+        reasons: int = 0,
+        wording: Wording = None,
     ) -> str:
         """One SELECT that scores the raw rows of a table. It needs the `export` extra.
 
@@ -153,17 +185,19 @@ class DeploymentMixin:
         ----------
         table : str
             A table or view, such as `claims` or `risk.claims`, with the columns of `inputs_`.
-        dialect : {"postgres", "duckdb", "sqlite"}
+        dialect : {"postgres", "duckdb", "sqlite", "spark"}
         keep : str or sequence of str
             Columns of the table, such as its key, to put first in the result.
         alert : bool
             Add a column `alert`: 1 where `predict` gives `pos_label_`, and else 0.
+        reasons, wording
+            For an additive model or a card, add the columns of `reasons`.
 
         Returns
         -------
         str
             Its column `probability` is that of `pos_label_`. With more than two classes, there is
-            a column `probability_<class>` for each.
+            a column `probability_<class>` for each. A row with an unreadable value gets NULL.
 
         Raises
         ------
@@ -172,14 +206,15 @@ class DeploymentMixin:
         """
         from sparseauc.deploy.plan import require_extra
 
-        check_is_fitted(self)
+        self._fitted()
         if alert:
             self._require_two_classes("`alert`")
         require_extra("sqlglot")
         from sparseauc.deploy.sql import to_sql
 
         kept = [keep] if isinstance(keep, str) else list(keep)
-        return to_sql(self.model_, table, dialect, kept, self.threshold_ if alert else None)
+        why = Reasons(self.model_, reasons, wording) if reasons else None
+        return to_sql(self.model_, table, dialect, kept, self.threshold_ if alert else None, why)
 
     def to_onnx(self) -> "ModelProto":
         """The model as an ONNX graph. It needs the `export` extra.
@@ -199,24 +234,30 @@ class DeploymentMixin:
         """
         from sparseauc.deploy.plan import require_extra
 
-        check_is_fitted(self)
+        self._fitted()
         require_extra("onnx")
         from sparseauc.deploy.graph import to_onnx
 
         return to_onnx(self.model_, self.threshold_)
 
 
-def budget_threshold(log_odds: NDArray, budget: float) -> float:
+def budget_threshold(log_odds: NDArray, budget: float, weights: NDArray | None = None) -> float:
     """A probability that at most the share `budget` of these rows exceed, between two of them."""
     if not (isinstance(budget, Real) and 0 < budget < 1):
         raise InputError(f"`budget` is a share between 0 and 1, such as 0.05; got {budget!r}.")
-    ordered = np.sort(log_odds)
-    highest_quiet = ordered[-1 - min(int(budget * ordered.size + 1e-9), ordered.size - 1)]
+    ranked = Ranked.of(log_odds, None, weights)
+    highest_quiet = ranked.budget_cut(budget)
     # Scores that differ by rounding alone are ties, or a database might split them otherwise.
-    alerts = ordered[ordered > highest_quiet + 1e-9]
-    cut = (highest_quiet + alerts[0]) / 2 if alerts.size else highest_quiet + 1e-6
+    alerts = ranked.above(highest_quiet + 1e-9).scores
+    cut = (highest_quiet + alerts[-1]) / 2 if alerts.size else highest_quiet + 1e-6
     if cut > _SUREST:
         raise InputError(f"over {budget:.3g} of the rows have a probability that rounds to 1.")
+    if not alerts.size:
+        tied = ranked.above(highest_quiet - 1e-9).rows.sum() / ranked.rows.sum()
+        warn(
+            f"a budget of {budget:.2%} gives no alerts, since {tied:.2%} of the rows tie for the "
+            f"highest score. Raise it, or take exactly that many rows with `predict --top`."
+        )
     return float(expit(max(cut, -700)))
 
 

@@ -1,6 +1,5 @@
 """Labels and sample weights, from what the user passes to one boolean vector per ranker."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.data.labels import OTHER_LABELS, default_positive, loose, marked_labels, spelling
+from sparseauc.fitting.sample import targets_of
+from sparseauc.model.model import Model
 
 MAX_CLASSES = 1000
 
@@ -49,36 +51,64 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
     return weights
 
 
-def ordered_classes(labels: Any, pos_label: Any) -> NDArray:
-    """The distinct labels, sorted, except that `pos_label` comes last."""
-    classes = np.unique(labels)
+def _default_label(classes: NDArray, y: NDArray, weights: NDArray | None) -> int:
+    """The place of the positive one of two classes, by the reader's rule."""
+    is_last = y == classes[1]
+    shares = [np.array([1 - s, s]) for s in (is_last.mean(), np.average(is_last, weights=weights))]
+    words = [loose(spelling(label)) for label in classes.tolist()]
+    chosen = default_positive(dict(zip(words, np.minimum(*shares), strict=True)))
+    return words.index(chosen[0]) if chosen else 1
+
+
+def ranked_classes(
+    y: NDArray, weights: NDArray | None, pos_label: Any, labels: Any = None, guess: bool = True
+) -> NDArray:
+    """The distinct `labels`, or those of `y`: sorted, except that of two the positive is last.
+
+    Ensembles number the labels before `fit` sees them. If it may `guess`, a `pos_label` that is a
+    word then means the rarer class.
+    """
+    classes = np.unique(y if labels is None else labels)
     if classes.size < 2:
         raise InputError(f"y holds one class, {classes.tolist()}; AUC needs two.")
     if classes.size > MAX_CLASSES:
         raise InputError(f"y holds {classes.size:,} classes, and the limit is {MAX_CLASSES:,}.")
     if pos_label is None:
-        return classes
+        is_sorted = classes.size > 2 or _default_label(classes, y, weights)
+        return classes if is_sorted else classes[::-1].copy()
+    is_numbered = classes.dtype.kind in "iu" and classes.tolist() == [0, 1]
+    if guess and is_numbered and isinstance(pos_label, str) and not pos_label.isdecimal():
+        pos_label = int(2 * y.sum() <= y.size or marked_labels(y) is not None)
     if pos_label not in classes.tolist():
-        message = unknown_name("pos_label", pos_label, map(repr, classes.tolist()))
-        raise InputError(
-            f"{message} cross_val_predict, VotingClassifier and CalibratedClassifierCV may number "
-            f"the labels before `fit` sees them: there, drop pos_label and fit on "
-            f"`y == {pos_label!r}`."
-        )
+        raise InputError(unknown_name("pos_label", pos_label, map(repr, classes.tolist())))
     if classes.size > 2:
         raise InputError(
             f"pos_label needs two classes and y has {classes.size}. Pass `y == {pos_label!r}` to "
             f"rank that class, or drop pos_label to rank each class against the rest."
         )
-    if classes.tolist()[1] == pos_label:
-        return classes
-    warnings.warn(
-        f"higher scores mean {pos_label!r}, so `classes_` is not sorted, as scikit-learn expects. "
-        f"roc_auc_score and scoring='roc_auc' take {classes.tolist()[1]!r} as positive and would "
-        f"give 1 - AUC; cross_val_predict and a soft VotingClassifier swap the probabilities' "
-        f"columns; and those two and CalibratedClassifierCV may fail on labels that are words. "
-        f"With any of them, drop pos_label and fit on `y == {pos_label!r}`. This model's own "
-        f"`score`, which searches use by default, is right.",
-        stacklevel=4,
-    )
-    return classes[::-1].copy()
+    return classes if classes.tolist()[1] == pos_label else classes[::-1].copy()
+
+
+def known_targets(model: Model, given: ArrayLike, n_rows: int) -> list[NDArray[np.bool_]]:
+    """Each ranker's positives, from labels as in training, as in its file, or as 1 and 0."""
+    y, classes = as_labels(given, n_rows), model.classes
+    own = [loose(spelling(label)) for label in classes.tolist()]
+    if classes.size > 2 or (own == ["0", "1"] and model.file_positive != ["1"]):
+        return targets_of(y, classes)  # it was fitted on 1 and 0 from `read_dataset`
+    wanted = {*map(loose, model.file_positive), own[1]}
+    marked = set(map(loose, marked_labels(given) or ()))
+    if marked & wanted or own[0] in marked:
+        return [y == bool(marked & wanted)]
+    if np.isin(y, classes).all() or not model.schema.positive:
+        return targets_of(y, classes)
+    labels, places = np.unique(y, return_inverse=True)
+    if (
+        y.dtype.kind in "biu"
+        and set(labels.tolist()) <= {0, 1}
+        and not {"0", "1"} & {*wanted, *own}
+    ):
+        return [y == 1]
+    spelt = [loose(spelling(label)) for label in labels.tolist()]
+    if own[0] != OTHER_LABELS and not set(spelt) <= {*wanted, own[0]}:
+        return targets_of(y, classes)
+    return [np.isin(spelt, list(wanted))[places]]

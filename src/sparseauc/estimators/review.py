@@ -1,26 +1,43 @@
-"""The estimators' plots and report. matplotlib is imported only when one is asked for."""
+"""The estimators' plots, report and monitoring. matplotlib is imported when needed."""
 
-from collections.abc import Sequence
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count, islice
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import Frame, Table, sigmoid
+from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
+from sparseauc.data.leaks import group_codes
+from sparseauc.deploy.monitoring import Monitor
+from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.deployment import DeploymentMixin
-from sparseauc.estimators.labels import as_labels
+from sparseauc.estimators.labels import as_labels, as_weights, known_targets
 from sparseauc.fitting.constraints import position
-from sparseauc.fitting.sample import targets_of
-from sparseauc.model.model import Coded
-from sparseauc.model.schema import as_table, take_rows
+from sparseauc.fitting.folds import make_folds
+from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.weights import is_whole
+from sparseauc.model.schema import as_table, is_frame, take_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SAMPLED_ROWS = 5000
-_SAMPLED_CELLS = 10_000_000
+    from sparseauc.deploy.review import Review
+
+
+def _column(X: Table, name: str) -> Any:
+    if not is_frame(table := as_table(X)):
+        raise InputError(f"X has no named columns, such as {name!r}. Pass the values themselves.")
+    return named_column(table, name)
 
 
 def _axes(ax: "Axes | None") -> "Axes":
@@ -31,6 +48,8 @@ def _axes(ax: "Axes | None") -> "Axes":
 
 class ReviewMixin(DeploymentMixin):
     """Draws the `model_` of an estimator."""
+
+    _settings: Settings
 
     def plot_importance(self, top: int = 20, *, ax: "Axes | None" = None) -> "Axes":
         """Draw `feature_importances_` as bars.
@@ -153,12 +172,15 @@ class ReviewMixin(DeploymentMixin):
         *,
         label: Any = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        by: Any = None,
+        value: Any = None,
         notes: Sequence[str] = (),
     ) -> None:
         """Write one self-contained HTML page for a reviewer.
 
-        It has the measures and curves on these rows, the alerts at several budgets, the inputs
-        with their shapes and pairs, AUC against their number where known, and two rows' reasons.
+        It opens with what must not be missed. Then come the measures and curves on these rows, the
+        alerts at several budgets, stability against training, and each input's shape and bins.
 
         Parameters
         ----------
@@ -171,54 +193,159 @@ class ReviewMixin(DeploymentMixin):
         label : optional
             With more than two classes, the one to report on, against the rest.
         groups : array-like of shape (n_samples,), optional
-            Rows of a group count together in the AUC's interval.
+            Rows of a group count together in the intervals.
+        sample_weight : array-like of shape (n_samples,), optional
+        by : str, list of str, array-like or data frame, optional
+            Columns, of `X` or of their own, whose segments or periods are measured apart.
+        value : str or array-like, optional
+            Amounts, such as money, of which the page shows the share that the alerts catch.
         notes : sequence of str
             Paragraphs of plain text for the top of the page.
         """
-        from scipy.special import expit
+        from sparseauc.deploy.report import page
 
-        from sparseauc.core.artifacts import write_text
-        from sparseauc.deploy.model_plots import Explained
-        from sparseauc.deploy.report import Review, page
+        review = self.review(X, y, label, groups, sample_weight, by, value)
+        write_text(page(replace(review, notes=[notes] if isinstance(notes, str) else notes)), path)
+
+    def review(
+        self,
+        X: Table,
+        y: ArrayLike | None,
+        label: Any = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        by: Any = None,
+        value: Any = None,
+    ) -> "Review":
+        """What `report` draws, for the same arguments."""
+        from sparseauc.deploy.review import Review
 
         target, model = self._target(label), self.model_
-        coded = model.read(X)
-        probabilities = expit(model.log_odds(coded, self.n_jobs)[:, target])
+        with warnings.catch_warnings():  # the page has a section on it
+            warnings.filterwarnings(
+                "ignore", "these rows differ from training" if model.profile else "$^"
+            )
+            coded = model.read(X)
+        probabilities = sigmoid(model.log_odds(coded, self.n_jobs)[:, target])
         n_rows, ranked = probabilities.size, model.classes[-len(model.rankers) :].tolist()[target]
-        positive = None if y is None else targets_of(as_labels(y, n_rows), model.classes)[target]
+        positive = None if y is None else known_targets(model, y, n_rows)[target]
         if positive is not None and not 0 < positive.sum() < n_rows:
             raise InputError(f"measures need rows of class {ranked!r} and of another; pass y=None.")
-        if groups is not None and np.shape(groups) != (n_rows,):
-            raise InputError(f"groups has shape {np.shape(groups)}; expected ({n_rows},).")
-        count = min(n_rows, _SAMPLED_ROWS, max(100, _SAMPLED_CELLS // max(model.inputs.size, 1)))
-        some = np.sort(np.random.default_rng(0).choice(n_rows, count, replace=False))
+        named = [by] if isinstance(by, str) else by
+        if isinstance(named, list | tuple) and len(named) != n_rows:
+            by = {name: _column(X, name) for name in named}
+        elif by is not None and not (is_frame(by) or isinstance(by, Mapping)):
+            by = {getattr(by, "name", None) or "segment": by}
+        by = {} if by is None else {str(name): by[name] for name in by}
+        value = _column(X, value) if isinstance(value, str) else value
+        for name, own in {"groups": groups, "value": value, **by}.items():
+            if own is not None and np.shape(own) != (n_rows,):
+                raise InputError(f"{name} has shape {np.shape(own)}; expected ({n_rows},).")
+        if value is not None and (value := pd.Series(value)).dtype.kind not in "iuf":
+            raise InputError(f"`value` must hold numbers; it has {value.iloc[0]!r}.")
+        weights = as_weights(sample_weight, n_rows)
+        counts = weights is not None and is_whole(weights) and model.schema.weight_unit == 1
         threshold = self.threshold_ or model.rankers[target].calibration.prevalence
-        review = Review(
+        return Review(
+            model,
+            target,
+            coded,
             self._facts(ranked, target),
             probabilities,
             threshold,
+            probabilities > threshold,
             positive,
-            Explained.of(model, Coded(coded.values[some]), target),
-            None if groups is None else np.asarray(groups),
+            weights,
+            counts,
+            weights if counts else None,
+            None if groups is None else group_codes(pd.Series(groups)),
+            None if value is None else value.to_numpy(float, na_value=np.nan),
+            by,
             getattr(self, "input_curve_", None),
-            [notes] if isinstance(notes, str) else notes,
         )
-        write_text(page(review), path)
+
+    def monitor(self, X: Table, y: ArrayLike | None = None, *, label: Any = None) -> Frame:
+        """How far these rows have moved from training, and whether the model still holds.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), optional
+        label : optional
+            As in `explain`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by input, and then `score`. `psi` is the population stability index, and
+            `log_odds_shift` what the shift adds to the mean log-odds. `drifted` marks a PSI from
+            0.25 that chance cannot explain, and `finding` words it. With labels, the last row also
+            has `auc` and the `predicted` and `observed` rates, beside their `held_out_` values.
+        """
+        monitor = Monitor(self._fitted(), target := self._target(label))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "these rows differ from training")
+            coded = self.model_.read(X)
+        n_rows = coded.values.shape[0]
+        monitor.add(coded, None if y is None else known_targets(self.model_, y, n_rows)[target])
+        return monitor.frame()
+
+    def stability(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        refits: int = 10,
+    ) -> Frame:
+        """How often each input is chosen when the same fit is repeated on four fifths of the rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            Those of training.
+        groups : array-like of shape (n_samples,), optional
+            Rows of a group are left out together.
+        refits : int
+
+        Returns
+        -------
+        Series
+            The share of the refits that read each column, the steadiest first.
+        """
+        table, inputs = as_table(X), self._fitted().input_names
+        y, weights = as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
+        chosen = Counter(dict.fromkeys(inputs, 0))
+        splits = (
+            split for seed in count() for split in make_folds(5, table, y, weights, groups, seed)
+        )
+        for rows, _ in islice(splits, refits):
+            twin = clone(self)
+            if not isinstance(getattr(twin, "cv", None), Integral | None):
+                twin.cv = 3  # the user's folds number all the rows
+            with warnings.catch_warnings(action="ignore"):
+                twin.fit(
+                    take_rows(table, rows), y[rows], None if weights is None else weights[rows]
+                )
+            chosen.update(twin.inputs_)
+        return pd.Series(dict(chosen.most_common()), name="chosen").rename_axis("input") / refits
 
     def _facts(self, ranked: Any, target: int) -> dict[str, str]:
         params, model = self.get_params(), self.model_  # type: ignore[attr-defined]
-        solver = "" if params["solver"] == "greedy" else f", solver {params['solver']}"
+        solver = (
+            "" if params.get("solver", "greedy") == "greedy" else f", solver {params['solver']}"
+        )
         if model.schema.positive and ranked == 1:  # the 1 of `read_dataset`, as the file spelt it
             ranked = ", ".join(model.schema.positive)
         size = model.rankers[target].weights.size
         facts = {
-            "Model": f"{params['kernel']} kernel{solver}, k = {size:,}",
+            "Model": f"{self._settings.kernel} kernel{solver}, k = {size:,}",
             "Ranks": f"class {ranked}",
             "Inputs": f"{model.inputs.size:,} of {model.schema.n_columns:,} columns",
             "Positives in training": f"{model.rankers[target].calibration.prevalence:.1%}",
         }
-        if hasattr(self, "best_score_"):
-            facts["Validation AUC"] = f"{self.best_score_:.3f}"
+        if auc := (model.held_out or {}).get("auc", getattr(self, "best_score_", None)):
+            facts["Validation AUC"] = f"{auc:.3f}"
         names = model.schema.input_names()
         signs = params["monotonic_cst"]
         signs = (

@@ -10,6 +10,9 @@ from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.ranker import Ranker
 
+SOLVING = ("solver", "solver_params", "ridge", "refit")
+BUDGETS = ("max_inputs", "required", "input_costs")
+
 
 class Fitter(ABC):
     """One kernel: how it fits, how it validates, and what it can promise.
@@ -21,17 +24,23 @@ class Fitter(ABC):
     coded: ClassVar[bool] = False  # whether a category is one column of codes, not one a level
     # Whether scores are log-odds but for the intercept that `fit` gives.
     calibrates: ClassVar[bool] = False
-    promises: ClassVar[tuple[str, ...]] = ()  # of "max_inputs", "required" and "monotonic_cst"
+    takes: ClassVar[tuple[str, ...]] = ()  # the optional parameters that it has a use for
+    freedom: ClassVar[float] = 1.0  # about how many numbers it fits for each feature
+    orders: ClassVar[bool] = False  # whether an ordered category can be monotone
     needs_validation: ClassVar[bool] = False
 
     def check(self, settings: Settings) -> None:  # noqa: B027
-        """Refuse settings that the kernel has no use for."""
+        """Refuse settings that do not go together."""
 
     def warn(self, settings: Settings, sample: Sample) -> None:  # noqa: B027
         """Warn of anything in the rows that the kernel handles badly."""
 
     def streams(self, solver: str, refit: bool | None) -> bool:
         """Whether it can learn from chunks of rows with this solver."""
+        return False
+
+    def keeps_stream(self, settings: Settings, sample: Sample) -> bool:
+        """Whether `fit` should keep the state from which `partial_fit` can go on."""
         return False
 
     @abstractmethod

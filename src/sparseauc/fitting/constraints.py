@@ -1,4 +1,4 @@
-"""What a user asks of the raw columns: a budget, some that must enter, and directions."""
+"""What a user asks of the raw columns: a budget, some that must enter, directions, and codes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.data.columns import CATEGORY
 from sparseauc.model.schema import Schema
 
 _SLACK = 1 + 1e-9  # so that costs of 0.1 and 0.2 fit a budget of 0.3
@@ -37,6 +38,29 @@ def _by_column(schema: Schema, given: Any, parameter: str, default: float) -> ND
     return values
 
 
+def _specials(schema: Schema, given: Any) -> NDArray[np.object_]:
+    """Each column's codes, from a list for all, a mapping of some, or a list for each."""
+    names, specials = schema.input_names(), np.full(schema.n_columns, None)
+    if given is None:
+        return specials
+    if hasattr(given, "items"):
+        lists = {position(names, column, "special_values"): own for column, own in given.items()}
+        for j in filter(schema.of_kind(CATEGORY).__getitem__, lists):
+            raise InputError(f"`special_values`: column {names[j]!r} holds categories.")
+    elif np.isscalar(given) or all(map(np.isscalar, given)):
+        lists = dict.fromkeys(range(specials.size), given)
+    elif len(given) == specials.size:
+        lists = {j: own for j, own in enumerate(given) if own is not None and np.size(own)}
+    else:
+        raise InputError(f"`special_values` has {len(given)} lists for {specials.size} columns.")
+    for j, own in lists.items():
+        codes = [own] if np.isscalar(own) or own is None else list(own)
+        if not all(isinstance(code, Real) and abs(float(code)) < 1e38 for code in codes):
+            raise InputError(f"`special_values` must hold finite numbers; got {own!r}.")
+        specials[j] = np.unique(np.array(codes, np.float64))
+    return specials
+
+
 @dataclass(frozen=True)
 class Constraints:
     """Arrays with an entry for each raw column."""
@@ -45,6 +69,7 @@ class Constraints:
     budget: float  # of the costs of the columns that a model reads; infinite if there is none
     required: NDArray[np.bool_]
     signs: NDArray[np.int8]  # 1 where the score must never fall as the column rises; -1; or 0
+    specials: NDArray[np.object_]  # declared codes, or None; an empty array forbids any
 
     @classmethod
     def of(
@@ -54,6 +79,8 @@ class Constraints:
         required: Iterable[str | int] | str = (),
         input_costs: Mapping[Any, float] | None = None,
         monotonic_cst: Mapping[Any, int] | None = None,
+        special_values: Any = None,
+        by_order: bool = False,
     ) -> Self:
         """From the estimators' parameters of the same names, checked against the columns."""
         names, forced = schema.input_names(), np.zeros(schema.n_columns, bool)
@@ -62,6 +89,8 @@ class Constraints:
         costs = _by_column(schema, input_costs, "input_costs", 1)
         signs = _by_column(schema, monotonic_cst, "monotonic_cst", 0)
         is_category = np.isin(np.arange(signs.size), list(map(int, schema.levels)))
+        if by_order:
+            is_category[list(map(int, schema.orders or ()))] = False
         faults = {
             "`input_costs`: column {!r} has a negative cost.": costs < 0,
             "`monotonic_cst`: column {!r} needs 1, -1 or 0.": ~np.isin(signs, (-1, 0, 1)),
@@ -73,7 +102,13 @@ class Constraints:
                 raise InputError(message.format(names[wrong.argmax()]))
         if input_costs is not None and max_inputs is None:
             raise InputError("`input_costs` needs a budget: set `max_inputs` to the total allowed.")
-        self = cls(costs, float(max_inputs or np.inf), forced, signs.astype(np.int8))
+        self = cls(
+            costs,
+            float(max_inputs or np.inf),
+            forced,
+            signs.astype(np.int8),
+            _specials(schema, special_values),
+        )
         if (least := costs[forced].sum() if forced.any() else costs.min()) > self.budget * _SLACK:
             what = "the `required` columns need" if forced.any() else "the cheapest column needs"
             raise InputError(f"max_inputs = {max_inputs}, but {what} {least:g}.")
@@ -81,7 +116,13 @@ class Constraints:
 
     def take(self, inputs: NDArray[np.intp]) -> Self:
         """Those of the columns `inputs`, once they are chosen and the budget is spent."""
-        return type(self)(self.costs[inputs], np.inf, self.required[inputs], self.signs[inputs])
+        return type(self)(
+            self.costs[inputs],
+            np.inf,
+            self.required[inputs],
+            self.signs[inputs],
+            self.specials[inputs],
+        )
 
     def affordable(self, chosen: list[int]) -> NDArray[np.bool_]:
         """The further columns that the budget allows, each on its own, beside those `chosen`."""

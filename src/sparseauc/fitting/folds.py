@@ -29,7 +29,7 @@ def _own_folds(n_folds: int, y: NDArray, groups: Any, seed: int) -> list[Split]:
     if rarest < 2:
         raise InputError(f"{what.format(rarest)}, and validation needs at least 2.")
     if rarest < n_folds:
-        warnings.warn(f"{what.format(rarest)}: using {rarest} folds, not {n_folds}.", stacklevel=4)
+        warnings.warn(f"{what.format(rarest)}: using {rarest} folds, not {n_folds}.", stacklevel=6)
     return folds(y, min(n_folds, rarest), seed, groups)
 
 

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.arrays import sigmoid
 from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.budgets import fit_on, input_order, validate_inputs
 from sparseauc.fitting.sample import Fold, Sample
-from sparseauc.fitting.search import Candidate, Choices
+from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.calibration import Calibration
+from sparseauc.model.calibration import Calibration, logit
+from sparseauc.model.measures import Ranked
 from sparseauc.model.ranker import Ranker
+from sparseauc.solvers.linalg.newton import log_loss
 
 
 def _has_budget(sample: Sample) -> bool:
@@ -37,6 +40,34 @@ def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[R
     return [calibrated(r, sample, target, settings.n_jobs) for target, r in enumerate(rankers)]
 
 
+def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> bool:
+    """Whether chance may explain a tenth of what the ranker gains on its own training rows."""
+    k, rate = ranker.features.size, ranker.calibration.prevalence
+    freedom = fitter.freedom * k * (1 + 2 * np.log(max(sample.X.shape[1] / k, 1)))
+    weights = sample.row_weights
+    positive = sample.targets[target]
+    loss = log_loss(ranker.log_odds(sample.X), positive, weights)
+    gain = log_loss(np.full(weights.size, logit(rate)), positive, weights) - loss
+    return bool(10 * freedom > 2 * gain)
+
+
+def tempered(
+    fitter: Fitter, settings: Settings, rankers: list[Ranker], folds: list[Fold]
+) -> list[Ranker]:
+    """Rankers that are only as sure as the same fit proves to be on rows that it has not seen."""
+    point, trials = Candidate(None, None, None), Trials(len(folds), len(rankers))
+    for fold, (train, valid) in enumerate(folds):
+        own = fitter.settled(
+            settings, train, Candidate(settings.k, settings.ridge, settings.bandwidth)
+        )
+        for target, ranker in enumerate(fit_calibrated(fitter, own, train)):
+            trials.record(point, fold, target, ranker.log_odds(valid.X, settings.n_jobs), valid)
+    held = (Calibration.platt(*trials.held_out(point, at, folds)) for at in range(len(rankers)))
+    return [
+        replace(r, calibration=r.calibration.then(h)) for r, h in zip(rankers, held, strict=True)
+    ]
+
+
 @dataclass(frozen=True)
 class Validated:
     """Rankers fitted on all the rows, and the validation that chose them."""
@@ -47,6 +78,7 @@ class Validated:
     auc: float
     results: dict[str, NDArray]  # a row for each candidate
     input_curve: dict[str, NDArray] | None
+    held_out: dict[str, float] | None
 
 
 def fit_validated(
@@ -91,13 +123,16 @@ def fit_validated(
         candidate = point
         rankers = fitter.fit(fitter.settled(settings, sample, candidate), sample)
     for target, ranker in enumerate(rankers):
-        held = Calibration.platt(*trials.held_out(point, target, folds))
-        if fitter.calibrates:  # it validated log-odds, which are its scores plus an intercept
-            held = replace(
-                held, intercept=held.intercept + held.slope * ranker.calibration.intercept
-            )
+        scores, positive, weights = trials.held_out(point, target, folds)
+        held = Calibration.platt(scores, positive, weights)
+        ranked = Ranked.of(
+            sigmoid(held.slope * scores + held.intercept), positive, weights, counts=True
+        )
+        if fitter.calibrates:  # it validated log-odds, not raw scores
+            held = replace(ranker.calibration.then(held), prevalence=held.prevalence)
         rankers[target] = replace(ranker, calibration=held)
     settings = fitter.settled(settings, sample, candidate)
+    summary = ranked.summary(trials.mean(point)) if len(rankers) == 1 else None
     return Validated(
-        rankers, settings, candidate, trials.mean(point), searched.results(folds), curve
+        rankers, settings, candidate, trials.mean(point), searched.results(folds), curve, summary
     )

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.core.arrays import Matrix, Table
+from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
-from sparseauc.core.splits import Split
 from sparseauc.fitting.constraints import Constraints
-from sparseauc.model.schema import Schema, take_rows
+from sparseauc.model.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,11 @@ class Sample:
     def total(self) -> float:
         """The number of rows, counted by weight."""
         return float(self.X.shape[0] if self.weights is None else self.weights.sum())
+
+    @property
+    def row_weights(self) -> NDArray[np.float64]:
+        """`weights`, or ones."""
+        return np.ones(self.X.shape[0]) if self.weights is None else self.weights
 
     @property
     def columns(self) -> Schema:
@@ -69,26 +73,3 @@ def targets_of(y: NDArray, classes: NDArray) -> list[NDArray[np.bool_]]:
     if not (known := np.isin(y, classes)).all():
         raise InputError(f"y holds {y[~known].tolist()[0]!r}, not one of {classes.tolist()}.")
     return [y == label for label in (classes[1:] if classes.size == 2 else classes)]
-
-
-def fold_of(
-    table: Table,
-    targets: list[NDArray[np.bool_]],
-    weights: NDArray | None,
-    split: Split,
-    like: Sample | None = None,
-) -> Fold:
-    """Both parts of a split, encoded as its training rows alone say, with `like`'s constraints."""
-    training = take_rows(table, split[0])
-    schema = like.schema.for_rows(training) if like and like.schema else Schema.learn(training)
-    train, valid = (
-        Sample(
-            schema.apply(take_rows(table, rows)),
-            [positive[rows] for positive in targets],
-            None if weights is None else weights[rows] / schema.weight_unit,
-            schema,
-            like.constraints if like else None,
-        )
-        for rows in split
-    )
-    return train, valid

@@ -57,9 +57,12 @@ class Trials:
         """The scores, labels and weights of every fold's validation rows."""
         scores = [self.scores[point, fold, target] for fold in range(len(folds))]
         positive = np.concatenate([valid.targets[target] for _, valid in folds])
-        weights = [valid.weights for _, valid in folds if valid.weights is not None]
-        joined = np.concatenate(weights) if weights else None
-        return np.concatenate(scores, dtype=np.float64), positive, joined
+        weights = np.concatenate([valid.row_weights for _, valid in folds])
+        return (
+            np.concatenate(scores, dtype=np.float64),
+            positive,
+            weights if np.any(weights != 1) else None,
+        )
 
     def mean(self, point: Candidate) -> float:
         """AUC over the folds and targets."""

@@ -1,7 +1,7 @@
 """The settings of one fit, and the solver that they stand for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sparseauc.core.errors import InputError
@@ -16,17 +16,19 @@ _OWN_PARAMETERS = ("k", "ridge", "refit")
 class Settings:
     """An estimator's parameters, checked, with `random_state` turned into a seed."""
 
-    kernel: str
-    solver: str
-    solver_params: dict[str, Any]
-    refit: bool | None
-    n_components: int
-    seed: int
-    n_jobs: int | None
+    kernel: str = "additive"
+    solver: str = "greedy"
+    solver_params: dict[str, Any] = field(default_factory=dict)
+    refit: bool | None = None
+    n_components: int = 2048
+    seed: int = 0
+    n_jobs: int | None = None
     k: int | None = None
     ridge: float | None = None
     bandwidth: float = 1.0
     verbose: int = 0
+    gaps: str = "own"
+    pairs: bool = True
     detail: Sequence[Any] = ()  # as in `Candidate`
 
     def __post_init__(self) -> None:

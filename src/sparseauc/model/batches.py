@@ -1,6 +1,6 @@
 """A file of any length as batches of rows for a model to score, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +10,15 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray, Matrix
 from sparseauc.data.batches import FileBatches, SparseBatch
+from sparseauc.data.cells import Cells
+from sparseauc.data.columns import EMPTY, Column, match_name
 from sparseauc.data.conversion import Text, Values
 from sparseauc.data.sources import Source
 from sparseauc.model.drift import Drift
 from sparseauc.model.model import Coded, Model
+from sparseauc.model.schema import Doubts, Schema
+
+_DRIFT_ROWS = 2000  # of each batch
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,18 @@ class Batch:
         The line of the file, or the row of a Parquet file, on which each row starts.
     values : dict
         By name, the columns that the model reads. `columns` is easier to use.
+    kept : Cells
+        The columns that were asked for beside those, as the file has them.
+    amount : ndarray or None
+        One of them as numbers.
     """
 
     X: Coded | Matrix
     ids: ArrowArray | None
     lines: NDArray[np.int64]
     values: dict[str, Values]
+    kept: Cells
+    amount: NDArray[np.float64] | None = None
 
     @property
     def columns(self) -> dict[str, NDArray[np.float64] | ArrowArray]:
@@ -58,6 +69,9 @@ def scoring_batches(
     dayfirst: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    keep: Sequence[str] = (),
+    amount: str | None = None,
+    warn_of_drift: bool = True,
 ) -> Iterator[Batch]:
     """The rows that `read_dataset(path, like=model)` would give, a few megabytes at a time.
 
@@ -73,6 +87,9 @@ def scoring_batches(
         A column to return as `Batch.ids`. The file must have it.
     header, decimal, dayfirst, encoding, sheet
         As in `read_dataset`.
+    keep, amount
+        Columns for `Batch.kept`, and one for `Batch.amount`.
+    warn_of_drift : bool
 
     Raises
     ------
@@ -80,22 +97,52 @@ def scoring_batches(
         With the file, the line and the cause, once the batch that holds the fault is reached.
     """
     source = Source(Path(path).expanduser(), header, model.layout.heading, encoding, sheet)
-    file = FileBatches(source, model.layout, () if row_id is None else [row_id], decimal, dayfirst)
+    kept = [name for name in (row_id, amount, *keep) if name is not None]
+    known = match_name(
+        str(amount), [n for n, kind in model.layout.columns.items() if kind == "number"]
+    )
+    amounts = {} if amount is None or known else {amount: Column()}
+    file = FileBatches(source, model.layout, kept, decimal, dayfirst, amounts)
     schema = model.narrowed.schema
-    drift = Drift(schema, model.input_names)
+    drift = Drift(model.reference, schema, model.input_names)
     for batch in file:
         if isinstance(batch, SparseBatch):
-            yield Batch(batch.X, None, batch.lines, {})
+            yield Batch(batch.X, None, batch.lines, {}, batch.kept)
             continue
-        values = np.empty((batch.lines.size, schema.n_columns), order="F")
-        for j, column in enumerate(batch.features.values()):
-            if isinstance(column, Text):
-                used = np.flatnonzero(np.bincount(column.codes))
-                codes = np.empty(used[-1] + 1)
-                codes[used] = schema.codes(j, column.levels[used], drift.doubts)[:-1]
-                values[:, j] = codes[column.codes]
-            else:
-                values[:, j] = np.nan if schema.kind(j) == "empty" else column
-        drift.add(values)
-        yield Batch(Coded(values), batch.kept.columns.get(str(row_id)), batch.lines, batch.features)
-    drift.warn()
+        values = coded_values(schema, batch.features, drift.doubts)
+        drift.add(values[:: max(1, len(values) // _DRIFT_ROWS) | 1])
+        ids, worth = (
+            batch.kept.columns.get(str(row_id)),
+            (batch.amounts | batch.features).get(known or str(amount)),
+        )
+        yield Batch(
+            Coded(values),
+            ids,
+            batch.lines,
+            batch.features,
+            batch.kept,
+            None if amount is None else np.asarray(worth),
+        )
+    if warn_of_drift:
+        drift.warn()
+
+
+def coded_values(
+    schema: Schema, features: Mapping[str, Values], doubts: Doubts
+) -> NDArray[np.float64]:
+    """A batch's converted columns, in the order of `schema`, as its `values`."""
+    first = next(iter(features.values()))
+    values = np.empty(
+        (len(first.codes if isinstance(first, Text) else first), schema.n_columns), order="F"
+    )
+    for j, column in enumerate(features.values()):
+        if schema.kind(j) == EMPTY:
+            values[:, j] = np.nan
+        elif isinstance(column, Text):
+            used = np.flatnonzero(np.bincount(column.codes))
+            codes = np.empty(used[-1] + 1)
+            codes[used] = schema.codes(j, column.levels[used], doubts)[:-1]
+            values[:, j] = codes[column.codes]
+        else:
+            values[:, j] = column
+    return values

@@ -1,6 +1,6 @@
 """The map from a model's scores to log-odds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,11 @@ class Calibration:
         prevalence, gap = float(counts[1] / counts.sum()), float(means[1] - means[0])
         slope = gap / max(variance, (gap / 10) ** 2) if gap > 1e-100 else 1e-3
         return cls(slope, logit(prevalence) - slope * float(means.mean()), prevalence)
+
+    def then(self, later: "Calibration") -> Self:
+        """This map followed by a `later` one, which was fitted to its log-odds."""
+        intercept = later.slope * self.intercept + later.intercept
+        return replace(self, slope=later.slope * self.slope, intercept=intercept)
 
     def cut(self, threshold: float | None) -> float:
         """The score at which the probability is `threshold`, or else the prevalence."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.limits import require_memory
-from sparseauc.data.columns import BOOLEAN, DATE, DURATION, EMPTY
+from sparseauc.data.columns import BOOLEAN, DATE, DURATION, EMPTY, IGNORED
 from sparseauc.model.features import Features, require
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
@@ -123,7 +123,7 @@ def _check_schema(schema: Schema) -> None:
         require(names is None or len(names) == schema.n_columns, "a column lacks its name")
     for j in [*schema.levels, *(schema.kinds or ()), *(schema.spellings or ())]:
         require(j == str(int(j)) and 0 <= int(j) < schema.n_columns, f"it has no column {j}")
-    kinds = set((schema.kinds or {}).values()) - {BOOLEAN, DATE, DURATION, EMPTY}
+    kinds = set((schema.kinds or {}).values()) - {BOOLEAN, DATE, DURATION, EMPTY, IGNORED}
     require(not kinds and schema.weight_unit > 0, "a column's kind or the weights' unit is wrong")
 
 
@@ -136,6 +136,9 @@ def check_model(model: Model) -> None:
     require(is_ranked and len(set(classes.tolist())) == classes.size, "the classes do not match")
     for ranker in model.rankers:
         _check_ranker(ranker, model.schema.width)
+    if profile := model.profile:
+        is_within = np.all((profile.inputs >= 0) & (profile.inputs < model.inputs.size))
+        require(is_within and len(profile.means) == n_rankers, "the counts lack their inputs")
     if model.importances is not None:
         require(model.importances.shape == model.inputs.shape, "an input lacks its importance")
 

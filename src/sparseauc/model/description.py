@@ -32,7 +32,8 @@ def describe(schema: Schema, ranker: Ranker) -> Formula:
     Examples
     --------
     >>> from sparseauc import SparseAUCClassifier
-    >>> model = SparseAUCClassifier(k=1).fit([[0, 5], [1, 5], [5, 5]], [0, 0, 1]).model_
+    >>> linear = SparseAUCClassifier(k=1, kernel="linear")
+    >>> model = linear.fit([[0, 5], [1, 5], [5, 5]], [0, 0, 1]).model_
     >>> (line,) = describe(model.schema, model.rankers[0]).terms
     >>> line.column, line.mean, line.slope > 0
     (0, 2.0, True)

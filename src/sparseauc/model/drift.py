@@ -1,87 +1,133 @@
-"""The one warning for rows that plainly differ from those of training."""
+"""How far rows have moved from those of training: the one measure, and its warning."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.errors import warn
-from sparseauc.data.columns import DATE, EMPTY
-from sparseauc.model.levels import UNSEEN
+from sparseauc.model.profile import Profile
 from sparseauc.model.schema import Doubts, Schema
+from sparseauc.model.tables import Axis
+from sparseauc.model.wording import value_text
 
+LARGE_PSI = 0.25
 _LEAST_ROWS = 5
-_LEAST_SHARE = 0.02  # of oddities, allowed for even where training had none
 _SURPRISE = 14  # chance gives such a batch less than once in e**14, about a million, times
-_MARGIN = 0.05  # of the range
-_DATE_MARGIN = 5 * 365  # days: new rows are expected to be later than the old ones
+_CHECKED_ROWS = 2000
 _NAMED = 10
 
 
-def _entropy(share: NDArray, usual: NDArray | float) -> NDArray:
-    return share * np.log(np.maximum(share, 1e-300) / usual)
+def psi(trained: NDArray, found: NDArray) -> float:
+    """The population stability index of two sets of counts. An empty bin gets half a row."""
+    used = (trained > 0) | (found > 0)
+    before, after = (np.maximum(own[used], 0.5) for own in (trained, found))
+    before, after = before / before.sum(), after / after.sum()
+    return float((after - before) @ np.log(after / before))
 
 
-def _is_plain(count: NDArray, total: NDArray | int, usual: NDArray | float) -> NDArray[np.bool_]:
-    """Whether a share lies over halfway from its usual value to 1, and by no chance (Chernoff)."""
-    share, usual = count / np.maximum(total, 1), np.maximum(usual, _LEAST_SHARE)
-    usual = np.minimum(usual, 1 - 1e-9)
-    surprise = total * (_entropy(share, usual) + _entropy(1 - share, 1 - usual))
-    return (share > (1 + usual) / 2) & (surprise > _SURPRISE) & (total >= _LEAST_ROWS)
+def _surprises(trained: NDArray, found: NDArray) -> NDArray[np.float64]:
+    """For each count, the log likelihood ratio that its share differs between the two sets."""
+    counts = np.array([[own[:-1], own[-1] - own[:-1]] for own in (trained, found)]).clip(0)
+    expected = (
+        counts.sum(axis=0)
+        * np.array([trained[-1], found[-1]])[:, None, None]
+        / (trained[-1] + found[-1])
+    )
+    return np.sum(
+        counts * np.log(np.maximum(counts, 1e-300) / np.maximum(expected, 1e-300)), axis=(0, 1)
+    )
+
+
+class Shift(NamedTuple):
+    """One column against training."""
+
+    psi: float
+    is_sure: bool  # whether chance cannot explain it
+    finding: str  # the plainest change, in words
 
 
 class Drift:
-    """Counts of gaps and strange values in the columns of `schema`, over one batch or many."""
+    """Counts rows into the bins of a `Profile`, over one batch or many."""
 
-    def __init__(self, schema: Schema, names: list[str]) -> None:
-        self.schema, self.names, self.rows = schema, names, 0
-        self.gaps, self.strange = np.zeros(schema.n_columns), np.zeros(schema.n_columns)
+    def __init__(self, profile: Profile, schema: Schema, names: list[str]) -> None:
+        self.profile, self.schema, self.names = profile, schema, names
+        self.counts: NDArray = np.zeros(profile.counts.shape)
+        self.rows = 0
         self.doubts: Doubts = {}
 
-    def _bounds(self) -> tuple[NDArray, NDArray]:
-        schema = self.schema
-        if schema.low is None or schema.high is None:
-            low, high = np.full((2, schema.n_columns), np.nan)
-        else:
-            margin = _MARGIN * (schema.high - schema.low)
-            margin[schema.of_kind(DATE)] += _DATE_MARGIN
-            low, high = schema.low - margin, schema.high + margin
-        low[list(map(int, schema.levels))] = UNSEEN / 2
-        return low, high
+    def count(self, at: int, values: NDArray, weights: NDArray | None = None) -> None:
+        """Count some values into row `at` of the profile."""
+        bins = self.profile.axis(at, self.schema).bins(values)
+        self.counts[at] += np.bincount(bins, weights, self.counts.shape[1])
 
-    def add(self, values: NDArray) -> None:
+    def add(self, values: NDArray, weights: NDArray | None = None) -> None:
         """Count rows of `Schema.values`."""
-        low, high = self._bounds()
         self.rows += len(values)
-        self.gaps += np.count_nonzero(np.isnan(values), axis=0)
-        self.strange += np.count_nonzero((values < low) | (values > high), axis=0)
+        for at, j in enumerate(self.profile.inputs):
+            self.count(at, values[:, j], weights)
 
     def check(self, values: NDArray) -> None:
         """Warn of a whole batch. A few rows show nothing, and must stay quick to score."""
         if len(values) >= _LEAST_ROWS:
-            self.add(values[:: max(1, len(values) // 2000) | 1])
+            self.add(values[:: max(1, len(values) // _CHECKED_ROWS) | 1])
         if self.rows or any(self.doubts.values()):
             self.warn()
 
-    def _findings(self) -> dict[int, str]:
-        schema, found = self.schema, {}
-        present = self.rows - self.gaps
-        usual = np.zeros(schema.n_columns) if schema.unseen is None else schema.unseen
-        for j in np.flatnonzero(_is_plain(self.strange, present, usual)).tolist():
-            share = f"{self.strange[j] / present[j]:.0%} of its values"
-            if str(j) in schema.levels:
-                found[j] = f"has no known level in {share}"
-            elif schema.low is not None and schema.high is not None:
-                span = f"{schema.low[j]:.6g} to {schema.high[j]:.6g} {schema.unit(j) or ''}".strip()
-                found[j] = f"has {share} outside the training range, {span}"
-        if schema.gaps is not None:
-            for j in np.flatnonzero(_is_plain(self.gaps, self.rows, schema.gaps)).tolist():
-                if schema.kind(j) != EMPTY:
-                    shares = f"{self.gaps[j] / self.rows:.0%} of rows, against {schema.gaps[j]:.0%}"
-                    found[j] = f"is empty in {shares} in training"
-        return found
+    def shift(self, at: int, least: float = 0.0) -> Shift:
+        """Row `at` of the profile against the rows so far. Under a PSI of `least`, only that."""
+        index = psi(self.profile.counts[at], self.counts[at])
+        if index < least:
+            return Shift(index, False, "")
+        axis = self.profile.axis(at, self.schema)
+        trained, found = (
+            own[at, : axis.size].astype(np.float64) for own in (self.profile.counts, self.counts)
+        )
+        # Each bin, and of a number also all the bins up to each cut; last, all the rows.
+        runs = 0 if axis.is_category else axis.cuts.size
+        before, after = (np.r_[own, np.cumsum(own)[:runs], own.sum()] for own in (trained, found))
+        surprises = _surprises(before, after)
+        bar = _SURPRISE + np.log(2 * surprises.size * len(self.counts))
+        place = int(
+            np.argmax(
+                surprises
+                * (1 + 1e-6 * np.r_[found > trained * after[-1] / before[-1], np.zeros(runs)])
+            )
+        )
+        shares = after[place] / after[-1], before[place] / before[-1]
+        return Shift(index, bool(surprises.max() > bar), self._finding(axis, place, *shares))
+
+    def _finding(self, axis: Axis, place: int, share: float, usual: float) -> str:
+        j, is_run = axis.column, place >= axis.size
+        if is_run and share < usual:
+            share, usual, side = 1 - share, 1 - usual, "above"
+        else:
+            side = "at most"
+        against = f"in {share:.0%} of rows, against {usual:.0%} in training"
+        if j < 0:
+            return "has moved"
+        if place == axis.size - 1:
+            return f"is empty {against}"
+        if str(j) in self.schema.levels:
+            if axis.is_category and place < axis.cuts.size:
+                return f"is {value_text(self.schema, j, axis.cuts[place])!r} {against}"
+            return f"has {'a rare level or ' * axis.is_category}no known level {against}"
+        if is_run:
+            return f"is {side} {value_text(self.schema, j, axis.cuts[place - axis.size])} {against}"
+        if place in (0, axis.cuts.size) and not usual:
+            span = " to ".join(
+                value_text(self.schema, j, end) for end in self.schema.column(j)[2:4]
+            )
+            return f"lies outside the training range, {span}, in {share:.0%} of rows"
+        ends = [value_text(self.schema, j, cut) for cut in axis.cuts[max(place - 1, 0) : place + 1]]
+        where = f"{'at most' if place == 0 else 'above'} {ends[0]}" if ends else "filled"
+        return f"is {where}{f' and at most {ends[1]}' if ends[1:] else ''} {against}"
 
     def warn(self) -> None:
         """Issue the warning, if there is cause."""
-        found = self._findings() if self.rows else {}
+        inputs = enumerate(self.profile.inputs.tolist()) if self.rows >= _LEAST_ROWS else ()
+        shifts = {j: self.shift(at, LARGE_PSI) for at, j in inputs}
+        found = {j: shift.finding for j, shift in shifts.items() if shift.is_sure}
         for j, doubts in self.doubts.items():
             for text, levels in list(doubts.items())[:1]:
                 found[j] = f"has {text!r}, which may be {' or '.join(map(repr, levels[:3]))}"

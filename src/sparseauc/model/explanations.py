@@ -37,16 +37,6 @@ class Explanation(NamedTuple):
         centred = self.contributions - np.average(self.contributions, 0, weights)
         return np.average(np.abs(centred), 0, weights)
 
-    def reasons(self, count: int) -> NDArray[np.intp]:
-        """For each row, the places in `columns` that raise its log-odds most, padded with -1."""
-        left, rows = self.contributions.copy(), np.arange(len(self.contributions))
-        places = np.full((rows.size, count), -1)
-        for rank in range(min(count, self.columns.size)):
-            best = left.argmax(axis=1)
-            places[:, rank] = np.where(left[rows, best] > 0, best, -1)
-            left[rows, best] = 0
-        return places
-
 
 def raw_values(schema: Schema, matrix: Matrix, columns: list[int]) -> Values:
     """Some raw columns as a `Formula` reads them, from the matrix that `schema` encoded."""

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.model.formula import Formula, Reading
+from sparseauc.model.tables import Lookup
 
 if TYPE_CHECKING:
     from sparseauc.model.ranker import Ranker
@@ -79,9 +80,18 @@ class Features(ABC):
         """Whether they read so many columns that explaining some rows would slow a fit."""
         return False
 
+    @property
+    def n_tables(self) -> int:
+        """How many of the features are fitted tables. They lead, as do their terms in a formula."""
+        return 0
+
     def explainer(self, schema: "Schema", ranker: "Ranker") -> Explainer | None:
         """A way to explain `ranker` that needs no formula, if the family has one."""
         return None
+
+    def points(self) -> list[Lookup]:
+        """If the features are a card's, the tables of whole points that add up to its total."""
+        return []
 
     def estimated_importances(self, schema: "Schema", ranker: "Ranker") -> NDArray:
         """How much each raw column matters, from the model alone."""

@@ -105,6 +105,7 @@ class Formula:
 def times(signal: Signal, weight: float) -> Signal:
     if isinstance(signal, Lookup):
         values: NDArray = weight * signal.values.astype(np.float64)
-        return signal._replace(values=values)
+        stats = None if signal.stats is None else signal.stats * [1, 1, abs(weight)]
+        return signal._replace(values=values, stats=stats)
     assert isinstance(signal, Line)
     return signal._replace(slope=float(weight * signal.slope))

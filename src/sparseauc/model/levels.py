@@ -17,9 +17,11 @@ from sparseauc.data.numerals import GAP, NO, YES
 MAX_LEVELS = 1000
 MAX_CODES = 2**15
 DENSE_LEVELS = 256
+_FEW_LEVELS = 20
 UNSEEN = -1.0
 
 _NUMERAL = re.compile(r"[+-]?\d{1,40}([.,]\d{0,40})?")
+_TRUTHS = dict.fromkeys(YES, "yes") | dict.fromkeys(NO, "no")
 _GAP = re.compile(GAP)
 
 
@@ -33,21 +35,32 @@ def level_text(value: object) -> str:
 def count_levels(values: Stored) -> Counter[str]:
     """How many rows have each level. A blank is a gap, as it is in a file."""
     codes, distinct = distinct_values(values)
-    counts: Counter[str] = Counter()
+    counts: dict[str, int] = {}
     for value, count in zip(distinct, np.bincount(codes + 1)[1:].tolist(), strict=False):
-        if pd.isna(value) is not True and (text := level_text(value)).strip():
-            counts[text] += count
-    return counts
+        is_text = type(value) is str
+        if (is_text or pd.isna(value) is not True) and (
+            text := value if is_text else level_text(value)
+        ).strip():
+            counts[text] = counts.get(text, 0) + count
+    return Counter(counts)
 
 
 def kept_levels(counts: Mapping[str, int], coded: bool) -> list[str]:
-    """The levels that get a feature or a code: the most frequent ones, in alphabetical order."""
-    least = 2 if len(counts) > (MAX_CODES if coded else DENSE_LEVELS) else 1
-    ranked = sorted(counts, key=lambda level: (-counts[level], level))
-    return sorted(v for v in ranked[: MAX_CODES if coded else MAX_LEVELS] if counts[v] >= least)
+    """The levels that get a feature or a code: the most frequent ones, in alphabetical order.
+
+    Among many, or if most rows have their own, one that is seen once may identify its row.
+    """
+    singles = sum(count == 1 for count in counts.values())
+    least = 2 if len(counts) > _FEW_LEVELS or 2 * singles > sum(counts.values()) > 4 else 1
+    kept = sorted(level for level, count in counts.items() if count >= least)
+    if len(kept) > (most := MAX_CODES if coded else MAX_LEVELS):
+        kept = sorted(sorted(kept, key=counts.__getitem__, reverse=True)[:most])
+    return kept
 
 
 def _folded(text: str) -> str:
+    if text.isascii() and text.isalnum():
+        return text.lower()
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return " ".join(words).removesuffix(" 00:00:00").removesuffix(".")
 
@@ -56,15 +69,11 @@ def _number(folded: str) -> Decimal | None:
     return Decimal(folded.replace(",", ".")) if _NUMERAL.fullmatch(folded) else None
 
 
-def _truth(folded: str) -> str | None:
-    word = str(int(number == 1)) if (number := _number(folded)) in (0, 1) else folded
-    return "yes" if word in YES else "no" if word in NO else None
-
-
 def _keys(text: str) -> tuple[str, Decimal | None, str | None]:
     """What spellings of one level share: the words, the number, or the truth value."""
-    folded = _folded(text)
-    return folded, _number(folded), _truth(folded)
+    number = _number(folded := _folded(text))
+    word = str(int(number == 1)) if number is not None and number in (0, 1) else folded
+    return folded, number, _TRUTHS.get(word)
 
 
 class Levels:
@@ -101,23 +110,21 @@ class Levels:
                 return found
         return []
 
-    def code(self, value: object) -> float:
-        """The place of a value's level: NaN for a gap, and -1 if no one level is meant."""
+    def code(self, value: object, doubts: dict[str, list[str]] | None = None) -> float:
+        """The place of a value's level: NaN for a gap, and -1 if no one level is meant.
+
+        A value that fits several levels goes into `doubts`.
+        """
         if not isinstance(value, str) and pd.isna(value) is True:
             return np.nan
-        text = level_text(value)
-        if text in self._places:
+        if (text := value if type(value) is str else level_text(value)) in self._places:
             return float(self._places[text])
         if _GAP.match(text.strip()):
             return np.nan
-        found = self.candidates(text)
+        if len(found := self.candidates(text)) > 1 and doubts is not None:
+            doubts.setdefault(text, found)
         return float(self._places[found[0]]) if len(found) == 1 else UNSEEN
 
     def codes(self, values: Iterable[object], doubts: dict[str, list[str]]) -> NDArray[np.float64]:
-        """The code of each value, and then NaN. Those that fit several levels go into `doubts`."""
-        codes = []
-        for value in values:
-            codes.append(self.code(value))
-            if codes[-1] == UNSEEN and (found := self.candidates(text := level_text(value))):
-                doubts.setdefault(text, found)
-        return np.array([*codes, np.nan])
+        """The code of each value, and then NaN."""
+        return np.array([*(self.code(value, doubts) for value in values), np.nan])

@@ -37,12 +37,18 @@ def count_below(cuts: NDArray, values: NDArray, out: NDArray) -> None:
 
 
 @kernel
-def bin_values(cuts: NDArray, is_category: bool, values: NDArray, out: NDArray) -> None:
+def bin_values(
+    cuts: NDArray, specials: NDArray, is_category: bool, values: NDArray, out: NDArray
+) -> None:
     """The bins of `values` on one axis."""
     count_below(cuts, values, out)
     size = cuts.size
     if is_category and size:
         for i in range(values.size):
             out[i] = out[i] if cuts[np.uint64(min(out[i], size - 1))] == values[i] else size
+    for at in range(specials.size):
+        code, leeway = specials[at], 2 * abs(np.float32(specials[at]) - specials[at])
+        for i in range(values.size):
+            out[i] = size + 1 + at if abs(values[i] - code) <= leeway else out[i]
     for i in range(values.size):
-        out[i] = out[i] if values[i] == values[i] else size + 1
+        out[i] = out[i] if values[i] == values[i] else size + 1 + specials.size

@@ -15,6 +15,7 @@ from sparseauc.data.labels import spelling
 from sparseauc.data.layout import Layout
 from sparseauc.model.alignment import places_by_name
 from sparseauc.model.drift import Drift
+from sparseauc.model.profile import Profile, range_profile
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema, as_table, is_frame
 
@@ -49,6 +50,12 @@ class Model:
         Features, weights and calibration: one for two classes, or else one for each class.
     importances : ndarray, optional
         For each of `inputs`, how far its share of the log-odds varied in training.
+    flipped : bool
+        Whether the estimator lists the two classes the other way round, so as to sort them.
+    held_out : dict, optional
+        The `Ranked.summary` of rows that the fit did not see, for two classes.
+    profile : Profile, optional
+        The distributions of training, if the fit saw its rows at once.
 
     Examples
     --------
@@ -62,6 +69,9 @@ class Model:
     classes: NDArray
     rankers: list[Ranker]
     importances: NDArray[np.float64] | None = None
+    flipped: bool = False
+    held_out: dict[str, float] | None = None
+    profile: Profile | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
@@ -105,6 +115,11 @@ class Model:
         return replace(self, schema=self.schema.take(self.inputs), rankers=self._reading(columns))
 
     @cached_property
+    def reference(self) -> Profile:
+        """What the drift warning compares rows with."""
+        return self.profile or range_profile(self.narrowed.schema)
+
+    @cached_property
     def _scorers(self) -> list[Ranker]:
         return self._reading(self._columns)
 
@@ -132,7 +147,7 @@ class Model:
         if is_sparse(table):
             self.schema.check_array(table, owner)
             return Coded(table if self.inputs.size == table.shape[1] else table[:, self.inputs])
-        drift = Drift(schema, self.input_names)
+        drift = Drift(self.reference, schema, self.input_names)
         if is_frame(table):
             places = self.schema.places(table, self.inputs, owner)
             values = schema.values(table, places, drift.doubts)
@@ -169,13 +184,20 @@ class Model:
         return Column(DAYS)
 
     @property
+    def file_positive(self) -> list[str]:
+        """The labels of the positive class, as a file spells them."""
+        if self.classes.size > 2:
+            return []
+        negative, own = map(spelling, self.classes.tolist())
+        noted = self.schema.positive or []
+        is_marked = own in ("1", "true") and negative in ("0", "-1", "false")
+        return noted if noted and (is_marked or own in (*noted, ", ".join(noted))) else [own]
+
+    @property
     def layout(self) -> Layout:
         """What a file must hold to be scored, for `read_dataset(path, like=model)`."""
         schema, classes = self.schema, self.classes.tolist()
-        is_binary = len(classes) == 2 and 1 in classes and (0 in classes or -1 in classes)
-        positive = [spelling(classes[-1])] if len(classes) == 2 else []
-        if is_binary:
-            positive = schema.positive or ["1"]
+        is_binary = len(classes) == 2 and 1 in classes and (classes[0] in (0, -1))
         trained = schema.names or schema.headings
         if trained == list(map(str, range(len(trained or ())))) and not schema.names:
             trained = None
@@ -188,7 +210,7 @@ class Model:
         }
         return Layout(
             schema.label,
-            positive,
+            self.file_positive,
             kinds,
             () if schema.first_index is None else (schema.first_index, schema.n_columns),
             {name: column for name, column in known.items() if column.kind != CATEGORY},
@@ -222,6 +244,12 @@ class Model:
         """The log-odds of each ranker's class against the rest, of shape (n_rows, n_rankers)."""
         slopes, intercepts = self._calibration
         return self.scores(X, n_jobs, owner) * slopes + intercepts
+
+    def points(self, X: Table, owner: str = "the model") -> NDArray[np.int64]:
+        """A card's total for each row."""
+        return np.rint(self.scores(X, None, owner)[:, 0] * self.rankers[0].weights[0]).astype(
+            np.int64
+        )
 
     def probabilities(
         self, X: Table, n_jobs: int | None = None, owner: str = "the model"

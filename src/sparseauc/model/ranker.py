@@ -40,3 +40,7 @@ class Ranker:
         solver = solver_class(self.solver)(**self.solver_params)
         fit = Fit(self.weights, auxiliary=self.auxiliary)
         return solver.scores(fit, self.features.transform(X, n_jobs))
+
+    def log_odds(self, X: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """The calibrated scores of encoded rows."""
+        return self.calibration.slope * self.scores(X, n_jobs) + self.calibration.intercept

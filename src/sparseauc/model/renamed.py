@@ -14,6 +14,7 @@ PARTS = {
     "Learner": "families.linear.streaming",
     "Model": "model.model",
     "MomentStream": "families.linear.streaming",
+    "Profile": "model.profile",
     "Projections": "families.cosines.projections",
     "RandomFeatures": "families.fourier.features",
     "Ranker": "model.ranker",

@@ -1,6 +1,6 @@
 """The columns of training, and how any later table becomes the same numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,13 +11,14 @@ import scipy
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame, Matrix, Table, is_sparse
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import InputError
 from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import (
     CATEGORY,
     DATE,
     DURATION,
     EMPTY,
+    IGNORED,
     NUMBER,
     SECONDS,
     Column,
@@ -25,15 +26,15 @@ from sparseauc.data.columns import (
     notes_of,
 )
 from sparseauc.data.frames import column_at, column_numbers, distinct_values, infer_column
-from sparseauc.data.row_ids import row_id_columns
 from sparseauc.model.alignment import is_numbered, places_by_name, quick_places, wrong_width
-from sparseauc.model.levels import DENSE_LEVELS, Levels, count_levels, kept_levels
+from sparseauc.model.levels import DENSE_LEVELS, Levels, count_levels, kept_levels, level_text
 from sparseauc.model.ranges import column_ranges
 
 Doubts = dict[int, dict[str, list[str]]]  # by column, values that fit several levels
 
 _BYTES_PER_COLUMN = 200
 _SMALL_CELLS = 2**14
+_BY_POSITION = ("levels", "kinds", "spellings", "units", "orders")
 _PROFILE = ("low", "high", "gaps", "unseen")
 
 
@@ -75,23 +76,6 @@ def take_rows(table: Table, rows: NDArray) -> Any:
     return table.iloc[rows] if is_frame(table) else table[rows]
 
 
-def warn_of_row_ids(table: Table, schema: "Schema | None" = None) -> None:
-    """Warn of columns that name rows rather than describe them."""
-    if not is_frame(table):
-        return
-    schema = schema or Schema.learn(table)
-    exempt = {  # dates, and numbers that came as text
-        j
-        for j in range(schema.n_columns)
-        if schema.kind(j) != (NUMBER if column_at(table, j).dtype.kind in "iuf" else CATEGORY)
-    }
-    for name in row_id_columns(table, exempt):
-        warn(
-            f"column {name!r} looks like a row id: nearly every row has a value of its own. "
-            f"Drop it, or the model may learn the order of the rows."
-        )
-
-
 def _column_of(frame: Frame, place: int, name: str) -> Column:
     """What a column of training holds: by `read_dataset`'s notes, or else by its values."""
     values, noted = column_at(frame, place), noted_column(frame, name)
@@ -121,7 +105,7 @@ class Schema:
         Those of each category. Like `kinds` and `spellings`, it has positions as text for keys.
     coded : bool
     kinds : dict or None
-        "boolean", "date", "duration" or "empty" for the columns that are no number or category.
+        "boolean", "date", "duration", "empty" or "id" for any that is no number or category.
         None in a model of release 0.1, to which any date or duration counts in seconds.
     spellings : dict or None
         The decimal mark, or "day first" or "month first", where training's text showed it.
@@ -137,7 +121,11 @@ class Schema:
         If `read_dataset` gave the rows: the file's label column, the labels of its positive class,
         and the index of a LIBSVM file's first column.
     weight_unit : float
-        The sample weight that counted as one row: 1, or the mean weight if that was less.
+        The sample weight that counted as one row.
+    units : dict or None
+        What followed every number of a column in training's text, such as "%" or "kg".
+    orders : dict or None
+        The levels of each ordered category, from the lowest.
     """
 
     shapes = dict.fromkeys(_PROFILE, "n")
@@ -158,13 +146,15 @@ class Schema:
     positive: list[str] | None = None
     first_index: int | None = None
     weight_unit: float = 1.0
+    units: dict[str, str] | None = None
+    orders: dict[str, list[str]] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
 
     @classmethod
-    def learn(cls, table: Table, coded: bool = False) -> Self:
-        """Learn from the training rows of what `as_table` returned."""
+    def learn(cls, table: Table, coded: bool = False, ignored: Collection[int] = ()) -> Self:
+        """Learn the columns of what `as_table` returned, but nothing of those `ignored`."""
         n_rows, n_columns = table.shape
         if not is_frame(table):
             first = getattr(table, "first_index", None)
@@ -174,7 +164,10 @@ class Schema:
             raise InputError(
                 f"X has two columns named {names[pd.Index(names).duplicated().argmax()]!r}."
             )
-        columns = {str(j): _column_of(table, j, name) for j, name in enumerate(names)}
+        columns = {
+            str(j): Column(IGNORED) if j in ignored else _column_of(table, j, name)
+            for j, name in enumerate(names)
+        }
         counts = {
             j: count_levels(column_at(table, int(j)))
             for j, column in columns.items()
@@ -192,18 +185,28 @@ class Schema:
                 headings=names if numbered else None,
                 label=notes.get("label"),
                 positive=notes.get("positive"),
+                units={j: c.unit for j, c in columns.items() if c.unit},
             )
             ._usable()
             ._profiled(table)
         )
         assert schema.low is not None and schema.gaps is not None and schema.unseen is not None
+        orders = {}
         for key, found in counts.items():
             # Good and Turing's estimate, with the rows whose level was not kept.
             settled = sum(found[level] for level in schema.levels[key] if found[level] > 1)
             schema.unseen[int(key)] = 1 - settled / max(1, found.total())
             schema.gaps[int(key)] = 1 - found.total() / n_rows
-        empty = {str(j) for j in np.flatnonzero(np.isnan(schema.low))} - counts.keys()
-        return replace(schema, kinds=(schema.kinds or {}) | dict.fromkeys(sorted(empty), EMPTY))
+            if getattr(values := column_at(table, int(key)), "ordered", False):
+                kept = set(schema.levels[key]).__contains__
+                orders[key] = list(filter(kept, map(level_text, values.categories)))
+        empty = (
+            {str(j) for j in np.flatnonzero(np.isnan(schema.low))}
+            - counts.keys()
+            - set(map(str, ignored))
+        )
+        kinds = (schema.kinds or {}) | dict.fromkeys(sorted(empty), EMPTY)
+        return replace(schema, kinds=kinds, orders=orders)
 
     def _usable(self) -> Self:
         if self.width == 0:
@@ -260,7 +263,8 @@ class Schema:
 
     def kind(self, j: int) -> str:
         """That of column j: "number", "category", "boolean", "date", "duration" or "empty"."""
-        return CATEGORY if str(j) in self.levels else (self.kinds or {}).get(str(j), NUMBER)
+        kind = CATEGORY if str(j) in self.levels else (self.kinds or {}).get(str(j), NUMBER)
+        return EMPTY if kind == IGNORED else kind
 
     def of_kind(self, kind: str) -> NDArray[np.bool_]:
         """Which columns are of a `kind` other than "number"."""
@@ -278,7 +282,9 @@ class Schema:
         kind, spelling = self.kind(j), (self.spellings or {}).get(str(j))
         if self.low is None or self.high is None:
             return Column(SECONDS if self.kinds is None and kind == NUMBER else kind, spelling)
-        return Column(kind, spelling, float(self.low[j]), float(self.high[j]))
+        return Column(
+            kind, spelling, float(self.low[j]), float(self.high[j]), (self.units or {}).get(str(j))
+        )
 
     @property
     def width(self) -> int:
@@ -312,7 +318,7 @@ class Schema:
             n_columns=len(places),
             names=self.names and [self.names[j] for j in places],
             headings=self.headings and [self.headings[j] for j in places],
-            **{name: moved(getattr(self, name)) for name in ("levels", "kinds", "spellings")},
+            **{name: moved(getattr(self, name)) for name in _BY_POSITION},
             **{n: getattr(self, n)[inputs] for n in _PROFILE if getattr(self, n) is not None},
         )
 
@@ -323,7 +329,8 @@ class Schema:
         levels = {j: v if is_read[int(j)] else [""] * len(v) for j, v in self.levels.items()}
         known = {n: getattr(self, n) for n in _PROFILE if getattr(self, n) is not None}
         profile: dict[str, Any] = {n: np.where(is_read, v, np.nan) for n, v in known.items()}
-        return replace(self, levels=levels, **profile)
+        orders = {j: order for j, order in (self.orders or {}).items() if is_read[int(j)]}
+        return replace(self, levels=levels, orders=orders, **profile)
 
     def input_names(self) -> list[str]:
         """A name for each raw column: its own, or x0, x1 and so on."""
@@ -399,7 +406,7 @@ class Schema:
 
     def array_values(self, X: Matrix) -> Matrix:
         """`values` of an array of these columns: itself, unless dates must find their unit."""
-        if is_sparse(X) or not {DATE, DURATION, EMPTY} & set((self.kinds or {}).values()):
+        if is_sparse(X) or not {DATE, DURATION, EMPTY, IGNORED} & set((self.kinds or {}).values()):
             return X
         return self.values(pd.DataFrame(X), range(self.n_columns))
 

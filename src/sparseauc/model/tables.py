@@ -15,8 +15,13 @@ def worth_compiling(n_cells: int) -> bool:
     return n_cells >= _MANY_CELLS or "numba" in sys.modules
 
 
+def leeway(code: float) -> float:
+    """How far from a special value its copy in single precision may lie."""
+    return 2 * abs(float(np.float32(code)) - float(code))
+
+
 class Axis(NamedTuple):
-    """How one column is cut into `len(cuts) + 2` bins, the last of which holds the gaps (NaN).
+    """How one column is cut into bins: `len(cuts) + 1`, one for each special value, one for gaps.
 
     Attributes
     ----------
@@ -28,16 +33,19 @@ class Axis(NamedTuple):
         For a number, the edges: bin i holds cuts[i - 1] < x <= cuts[i], so a value on an edge
         belongs to the bin below it, and the two outer bins have no end. For a category, the codes
         that have a bin of their own; bin `len(cuts)` holds every other level, unseen ones too.
+    specials : ndarray of float64, strictly increasing
+        Numbers that are codes, such as -9 for "never", and so lie outside the order of the edges.
     """
 
     column: int
     is_category: bool
     cuts: NDArray[np.float64]
+    specials: NDArray[np.float64] = np.zeros(0)
 
     @property
     def size(self) -> int:
         """The number of bins."""
-        return self.cuts.size + 2
+        return self.cuts.size + self.specials.size + 2
 
     def bins(self, values: NDArray) -> NDArray[np.int64]:
         """The bin of each of the column's `values`."""
@@ -45,12 +53,20 @@ class Axis(NamedTuple):
         if worth_compiling(values.size):
             from sparseauc.model.loops import bin_values
 
-            bin_values(self.cuts, self.is_category, values, bins := np.empty(values.size, np.int64))
+            bins = np.empty(values.size, np.int64)
+            bin_values(self.cuts, self.specials, self.is_category, values, bins)
             return bins
         bins = np.searchsorted(self.cuts, values)
         if self.is_category:
             bins[np.append(self.cuts, np.nan)[bins] != values] = self.cuts.size
+        for place, code in enumerate(self.specials, self.cuts.size + 1):
+            bins[np.abs(values - code) <= leeway(code)] = place
         return np.where(np.isnan(values), self.size - 1, bins)
+
+    @property
+    def identity(self) -> tuple[int, bool, bytes, bytes]:
+        """The same for equal axes."""
+        return self.column, self.is_category, self.cuts.tobytes(), self.specials.tobytes()
 
 
 class Lookup(NamedTuple):
@@ -64,11 +80,14 @@ class Lookup(NamedTuple):
         then the one value of all the others.
     keys : ndarray of int64, strictly increasing
         Empty, unless the table has too many cells to store them all.
+    stats : ndarray of shape (len(values), 3), optional
+        For each value, its training rows and positives, by weight, and its standard error.
     """
 
     axes: tuple[Axis, ...]
     values: NDArray[np.float32]
     keys: NDArray[np.int64] = np.zeros(0, np.int64)
+    stats: NDArray | None = None
 
     def at(self, values: Mapping[int, NDArray]) -> NDArray:
         """The table's value for each row, given the `values` of its columns by position."""

@@ -5,7 +5,8 @@ from typing import Any
 
 from sparseauc.core.artifacts import write_table
 from sparseauc.core.errors import InputError
-from sparseauc.experiments.comparison.cohort import Cohort, read_cohort
+from sparseauc.data.cohort import Cohort
+from sparseauc.experiments.comparison.cohort import read_cohort
 from sparseauc.experiments.comparison.contenders import Tuned, tune_greedy, tune_solver
 from sparseauc.experiments.halving import Rung
 from sparseauc.experiments.jobs import Job, console, progress_reporter, run
@@ -30,9 +31,10 @@ def main(job: Job) -> None:
         return
     seconds, model = time.process_time() - started, tuned.model
     X, positive = cohort.rows(cohort.test)
-    model.save(job.output.model)
+    scores = model.decision_function(X)
+    model.with_labels(cohort.layout).save(job.output.model)
     write_table(
-        {"positive": positive, "score": model.decision_function(X)},
+        {"positive": positive, "score": scores},
         job.output.scores,
         method=method,
         validation_auc=tuned.validation_auc,

@@ -25,8 +25,8 @@ def main(job: Job) -> None:
     else:
         names = data.aside[str(row_id)]
     scores = {
-        "score": model.decision_function(rows),
-        "probability": model.predict_proba(rows)[:, 1],
+        "score": model.decision_function(rows) * (-1 if model.model_.flipped else 1),
+        "probability": model.predict_risk(rows),
     }
     write_formats(pd.concat([names, pd.DataFrame(scores)], axis=1), job.output)
 

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from sparseauc.experiments.comparison.cohort import make_cohort, write_cohort
+from sparseauc.data.cohort import Roles, make_cohort
+from sparseauc.experiments.comparison.cohort import write_cohort
 from sparseauc.experiments.comparison.folders import remove_outdated
 from sparseauc.experiments.jobs import Job, console, run, shown_warnings
 
 
 def main(job: Job) -> None:
-    path, split = job.params.stamp["path"], job.params.split
+    path, reading = job.params.stamp["path"], job.params.reading
     with shown_warnings() as messages:
-        cohort = make_cohort(path, job.params.reading, split)
-    summary = cohort.summary(path, split)
+        cohort = make_cohort(path, reading, Roles(**job.params.split, kept=reading["categories"]))
+    summary = cohort.summary(path)
     console.info(summary)
     notes = [summary, *(f"Warning: {message}" for message in messages)]
     outdated = "predictions.csv", "work/models/*.parquet", "work/scores/*.parquet"

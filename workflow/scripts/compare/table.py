@@ -6,25 +6,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
 
 from sparseauc.core.artifacts import atomic_path, read_metadata, read_table
-from sparseauc.core.auc import recall_at_budget, roc_auc
 from sparseauc.core.errors import InputError
-from sparseauc.core.intervals import auc_interval, gap_interval
+from sparseauc.core.intervals import gap_interval
+from sparseauc.data.cohort import Cohort
 from sparseauc.deploy.tables import write_formats
 from sparseauc.estimators import load
-from sparseauc.experiments.comparison.cohort import Cohort, read_cohort
+from sparseauc.experiments.comparison.cohort import read_cohort
 from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import remove_outdated
 from sparseauc.experiments.jobs import Job, console, run
 from sparseauc.model.importances import some_rows
+from sparseauc.model.measures import Ranked
 from sparseauc.model.schema import as_table
 
 LEGEND = (
     "Rows are in order of validation AUC, which chose the best model; the measures after it are on "
-    "the test rows. low and high bound 95% intervals (DeLong's, by group if there are groups), and "
-    "are empty where the test rows show no variance. gap is the AUC minus the best model's. k is "
+    "the test rows. low and high bound 95% intervals (DeLong's, by group if there are groups). "
+    "gap is the AUC minus the best model's. k is "
     "the number of features or tables in a score (for LightGBM, the columns), bytes the size of "
     "the saved model, and seconds the CPU time of tuning and fitting."
 )
@@ -36,13 +36,13 @@ def decimals(value: float) -> str:
 
 def table_row(entry: dict[str, Any], best: dict[str, Any], group: Any, budget: float) -> Any:
     positive, scores = entry["positive"], entry["score"]
-    auc = roc_auc(positive, scores)
-    numbers = {"validation_auc": entry["validation_auc"], "auc": auc}
-    numbers["auc_low"], numbers["auc_high"] = auc_interval(positive, scores, group)
+    ranked = Ranked.of(scores, positive, groups=group)
+    numbers = {"validation_auc": entry["validation_auc"]}
+    numbers["auc"], numbers["auc_low"], numbers["auc_high"] = ranked.auc()
     gaps = (np.nan,) * 2 if entry is best else gap_interval(positive, scores, best["score"], group)
     numbers["gap_low"], numbers["gap_high"] = gaps
-    numbers["average_precision"] = average_precision_score(positive, scores)
-    numbers[f"recall_at_{100 * budget:g}%"] = recall_at_budget(positive, scores, budget)
+    numbers["average_precision"] = ranked.average_precision()
+    numbers[f"recall_at_{100 * budget:g}%"] = ranked.caught(budget)
     settings = [
         f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in entry["settings"].items()
@@ -113,9 +113,8 @@ def main(job: Job) -> None:
     ]
     notes += [f"Column x0 is the file's index {first}." for first in indices[:1]]
     X, positive = cohort.rows(cohort.test)
-    load(best["model"]).report(
-        X, positive, job.output.review, groups=cohort.test_groups, notes=notes
-    )
+    y = (model := load(best["model"])).model_.classes[positive.astype(int)]
+    model.report(X, y, job.output.review, groups=cohort.test_groups, notes=notes)
     with atomic_path(job.output.model) as partial:
         shutil.copyfile(best["model"], partial)
     shown = table[["method", "k", "validation_auc", "auc", "auc_low", "auc_high"]].fillna("")

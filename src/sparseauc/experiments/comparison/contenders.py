@@ -12,15 +12,15 @@ from sklearn.base import clone
 
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.splits import capped_rows
+from sparseauc.data.cohort import Cohort
 from sparseauc.estimators import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.estimators.base import BaseSparseAUC
-from sparseauc.experiments.comparison.cohort import Cohort
 from sparseauc.experiments.design import solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, Trial, halve
 from sparseauc.experiments.protocol import fourier_size
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.sample import fold_of
+from sparseauc.fitting.training import Training
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.schema import Schema, as_table
 from sparseauc.solvers.problem import Problem
@@ -81,7 +81,7 @@ def tune_greedy(cohort: Cohort, kernel: str, limits: Mapping[str, Any]) -> Tuned
     model = SparseAUCClassifierCV(
         limits["max_k"],
         kernel=kernel,
-        n_components=limits["max_D"],
+        **{"n_components": limits["max_D"]} if kernel == "rbf" else {},
         cv=[(places[train], places[valid]) for train, valid in cohort.folds],
         random_state=limits["seed"],
     ).fit(*cohort.rows(cohort.train))
@@ -109,8 +109,16 @@ def tune_solver(
     """
     X, positive = cohort.rows(cohort.tuning)
     table, seed, train, remarks = as_table(X), limits["seed"], cohort.train, []
-    folds = [fold_of(table, [positive], None, split) for split in cohort.folds]
-    base = SparseAUCClassifier(solver=method, random_state=seed)
+    tuning = Training.of(
+        table,
+        positive,
+        None,
+        np.array([False, True]),
+        lambda rows, _: (Schema.learn(rows), None),
+        None,
+    )
+    folds = tuning.folds(cohort.folds, None, seed)
+    base = SparseAUCClassifier(kernel="linear", solver=method, random_state=seed)
     if "bandwidth" in grid:
         width = fourier_size({"D": None, "D_share": 0.25, "max_D": limits["max_D"]}, train.size)
         base.set_params(kernel="rbf", n_components=width)
@@ -151,7 +159,7 @@ def tune_solver(
 
     best = halve(method, grid, len(folds), validate, rungs, progress)[0]
     if "bandwidth" not in grid:
-        width = ColumnStats.of(Schema.learn(table).apply(table)).scaling().size
+        width = ColumnStats.of(tuning.sample.X).scaling().size
     model = at(best.point, width).fit(*cohort.rows(train))
     scores = [held_out[id(best), fold].astype(float) for fold in range(len(best.fold_aucs))]
     _calibrate_held_out(model, cohort, scores)

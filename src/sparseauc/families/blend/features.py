@@ -112,3 +112,7 @@ class Blend(Features):
         encoded = map(self.encoders.lookup, range(self.encoders.size))
         cosines = self.cosines.formula(last, [*self.numbers.tolist(), *encoded].__getitem__)
         return replace(cosines, terms=self.tables.formula(first, read).terms)
+
+    @property
+    def n_tables(self) -> int:
+        return self.tables.size

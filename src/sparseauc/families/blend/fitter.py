@@ -18,7 +18,7 @@ from sparseauc.core.limits import require_memory
 from sparseauc.core.threads import single_threaded_blas
 from sparseauc.families.blend.encoders import encoders
 from sparseauc.families.blend.features import Blend, as_numbers
-from sparseauc.families.cosines.fitter import MAX_COLUMNS, MAX_TERMS, canonical
+from sparseauc.families.cosines.fitter import MAX_COLUMNS, MAX_TERMS
 from sparseauc.families.cosines.growth import Grower
 from sparseauc.families.cosines.inputs import Inputs
 from sparseauc.families.cosines.polish import TermModel
@@ -26,9 +26,9 @@ from sparseauc.families.cosines.terms import TermFeatures
 from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.tables.backfit import Backfit, judge
 from sparseauc.families.tables.features import Tables
-from sparseauc.families.tables.fitter import AdditiveKernel, TableFitter, log_odds
-from sparseauc.families.tables.rows import as_counts
+from sparseauc.families.tables.fitter import AdditiveKernel, TableFitter
 from sparseauc.families.tables.singles import Single
+from sparseauc.fitting.base import BUDGETS
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import MAX_K, Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
@@ -75,12 +75,13 @@ class _Readings:
 class _Blender:
     """One training set and target: its tables, and cosines grown on request."""
 
-    def __init__(self, settings: Settings, sample: Sample, target: int, k: int | None) -> None:
-        counts = as_counts(sample.weights, sample.X.shape[0])
-        self.sample = canonical(replace(sample, targets=[sample.targets[target]], weights=counts))
+    def __init__(
+        self, settings: Settings, sample: Sample, target: int, k: int | None, counted: bool = False
+    ) -> None:
+        self.sample = replace(sample, targets=[sample.targets[target]])
         self.settings, self.fitter = settings, TableFitter(settings, self.sample, 0)
         self.fit = self.fitter.fit(k)
-        self.tables = self.fitter.ranker(self.fit)
+        self.tables = self.fitter.ranker(self.fit, counted)
         # A monotone column stays out of the cosines, which could not keep its direction.
         self.free = [s for s in self.fitter.singles if not self.fitter.constraints.signs[s.column]]
 
@@ -196,7 +197,7 @@ class _Search:
         """The tables' log-odds on each fold's validation rows."""
         if k not in self.table_scores:
             self.table_scores[k] = {
-                at: log_odds(blender.with_tables(k), self.folds[at[0]][1], self.settings.n_jobs)
+                at: blender.with_tables(k).log_odds(self.folds[at[0]][1].X, self.settings.n_jobs)
                 for at, blender in self.blenders.items()
             }
         return self.table_scores[k]
@@ -253,6 +254,7 @@ class _Search:
 class AutoKernel(AdditiveKernel):
     """Tables and cosines, in the proportion that validation finds best."""
 
+    takes = (*BUDGETS, "monotonic_cst", "special_values", "pairs", "ridge", "bandwidth")
     needs_validation = True
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
@@ -261,7 +263,7 @@ class AutoKernel(AdditiveKernel):
         assert settings.ridge is not None
         rankers, runs = [], range(_runs(mix.cosines, settings.k))
         for target in range(len(sample.targets)):
-            blender = _Blender(settings, sample, target, settings.k)
+            blender = _Blender(settings, sample, target, settings.k, counted=True)
             shape = [mix.cosines], settings.ridge, settings.bandwidth
             models = [next(blender.cosines(*shape, run)) for run in runs if blender.free]
             rankers.append(blender.blend(models, mix.share) if models else blender.tables)

@@ -26,7 +26,7 @@ from sparseauc.families.linear.scaling import ColumnStats, Scaling
 from sparseauc.families.linear.warning import warn_of_strays
 from sparseauc.families.tables import screening
 from sparseauc.families.tables.fitter import TableFitter
-from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.base import BUDGETS, SOLVING, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import MAX_K, Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import DEFAULT_K, Settings
@@ -42,25 +42,8 @@ _RIDGES = (0.0004, 0.0015, 0.006, 0.025, 0.1, 0.4)
 _FIRST_RIDGE = 0.025
 _LINEAR_RIDGES = (1e-6, 1e-5, 1e-4, 1e-3, 0.008, 0.04, 0.2, 1.0, 5.0, 25.0, 125.0, 625.0)
 _FIRST_LINEAR_RIDGE = 1.0
-_SORTED_CELLS = 2**14
 _PATIENCE = 2  # rounds without a better validation AUC, once a model has `_PATIENT_FROM` terms
 _PATIENT_FROM = 64
-
-
-def canonical(sample: Sample) -> Sample:
-    """A small sample's distinct rows, sorted and weighted. A large one is not worth the sort.
-
-    The fit is stochastic. This makes it the same for any order of the rows, and for a weight of
-    two as for a repeated row.
-    """
-    X, positive = sample.X, sample.targets[0]
-    if X.shape[0] * X.shape[1] > _SORTED_CELLS:
-        return sample
-    table = np.column_stack([X if isinstance(X, np.ndarray) else X.toarray(), positive])
-    keys = np.where(np.isnan(table), np.inf, table)
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True, axis=0)
-    weights = np.bincount(places.ravel(), sample.weights).astype(np.float64)
-    return replace(sample, X=X[first], targets=[positive[first]], weights=weights)
 
 
 class AdaptiveFitter:
@@ -68,12 +51,10 @@ class AdaptiveFitter:
 
     def __init__(self, settings: Settings, sample: Sample, target: int) -> None:
         sample = replace(sample, targets=[sample.targets[target]])
-        if settings.is_greedy:
-            sample = canonical(sample)
-        else:
+        if not settings.is_greedy:
             refuse_weights(settings, sample)
         self.settings, self.sample, self.positive = settings, sample, sample.targets[0]
-        self.weights = np.ones(self.positive.size) if sample.weights is None else sample.weights
+        self.weights = sample.row_weights
         self.scaling = ColumnStats.of(sample.X, sample.weights).scaling()
 
     @cached_property
@@ -234,7 +215,8 @@ def search_adaptive(
 class AdaptiveKernel(Fitter):
     """Cosines of a few inputs each, or linear terms where those do as well."""
 
-    promises = ("max_inputs", "required")
+    takes = (*SOLVING, *BUDGETS, "bandwidth")
+    freedom = 4.0
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         return [fit_adaptive(settings, sample, target) for target in range(len(sample.targets))]

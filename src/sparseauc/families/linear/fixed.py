@@ -126,7 +126,8 @@ class FixedFitter:
         dtype = self.dtype if self.settings.is_greedy else np.float32
         return feature_matrix(self.features, self.sample.X, self.settings.n_jobs, dtype)
 
-    def _separate(self, positive: NDArray, n_columns: int) -> Separation:
+    def separate(self, positive: NDArray, n_columns: int) -> Separation:
+        """The classes' covariance and gap, of which about `n_columns` will be read."""
         X, weights, n_jobs = self.sample.X, self.sample.weights, self.settings.n_jobs
         n, d = X.shape[0], self.features.size
         is_dense = isinstance(X, np.ndarray) or self.features.is_dense
@@ -163,7 +164,7 @@ class FixedFitter:
             settings.size(self.features.size),
         )
         if target not in self._separations:
-            self._separations = {target: self._separate(positive, k * n_paths)}
+            self._separations = {target: self.separate(positive, k * n_paths)}
         path, chosen = solver.path(self._separations[target]), None
         if solver.refit:
             chosen = feature_matrix(

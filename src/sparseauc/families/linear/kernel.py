@@ -23,6 +23,8 @@ from sparseauc.model.ranker import Ranker
 from sparseauc.solvers.base import StreamingSolver
 from sparseauc.solvers.registry import method_names, parameter_names, solver_class
 
+_KEPT_MOMENTS = 256  # features, whose moments take 1 MB
+
 
 def _path_scores(rankers: list[Ranker], X: Matrix, n_jobs: int | None) -> list[NDArray]:
     """Scores of rankers. Those on one greedy path share the features of the last."""
@@ -114,13 +116,20 @@ class FixedKernel(Fitter):
             return not refit
         return solver in method_names() and issubclass(solver_class(solver), StreamingSolver)
 
+    def keeps_stream(self, settings: Settings, sample: Sample) -> bool:
+        width = settings.n_components if "n_components" in self.takes else sample.X.shape[1]
+        is_small = width <= _KEPT_MOMENTS and len(sample.targets) * width**2 <= 2**20
+        return self.streams(settings.solver, settings.refit) and (
+            is_small or not settings.is_greedy
+        )
+
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         fitter = self.prepared(settings, sample, ColumnStats.of(sample.X, sample.weights))
         targets = range(len(sample.targets))
         return [next(fitter.rankers(target, settings.ridge, [settings.k])) for target in targets]
 
     def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
-        if candidate.k and sample.constraints:  # a budget may have left fewer candidates than k
+        if candidate.k:  # a budget, or a fold, may have left fewer candidates than k
             candidate = candidate._replace(k=min(candidate.k, self.candidates(settings, sample)))
         return super().settled(settings, sample, candidate)
 

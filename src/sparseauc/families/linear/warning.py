@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.arrays import dense
 from sparseauc.core.errors import warn
 from sparseauc.families.linear.strays import bulk_range
 from sparseauc.fitting.sample import Sample
+from sparseauc.model.specials import plain_codes
 
 _WIDEST = 2000
 _SUSPECTS = 20
@@ -31,22 +33,31 @@ def warn_of_strays(sample: Sample) -> None:
     numbers = np.flatnonzero(schema.high > schema.low)
     places = np.searchsorted(schema.owners(), numbers)
     some = sample.X[_rows(n, 100)][:, places]
-    some = np.sort(some if isinstance(some, np.ndarray) else some.toarray(), axis=0)
+    some = dense(some)
+    is_end = (some == schema.low[numbers]) | (some == schema.high[numbers])  # as a code may be
+    some = np.sort(np.where(is_end, np.nan, some), axis=0)
     cut = (np.count_nonzero(~np.isnan(some), axis=0) * [[0.1], [0.9]]).astype(np.intp)
     widths = np.diff(np.take_along_axis(some, cut, 0), axis=0)[0]
     ratios = (schema.high - schema.low)[numbers] / np.where(widths > 0, widths, np.inf)
     for at in np.argsort(-ratios)[: min(_SUSPECTS, np.count_nonzero(ratios > 5))]:
         column, j = sample.X[:, places[at] : places[at] + 1], numbers[at]
-        column = (column if isinstance(column, np.ndarray) else column.toarray())[:, 0]
+        column = dense(column)[:, 0]
         probe = np.r_[column[_rows(n, 20_000)], schema.low[j], schema.high[j]]
-        if (ends := bulk_range(probe)) is None:
+        values, counts = np.unique(probe[~np.isnan(probe)], return_counts=True)
+        ordinary = values[~plain_codes(values, counts)]
+        if (ends := bulk_range(probe)) is None and ordinary.size == values.size:
             continue
+        ends = ends or (ordinary[0], ordinary[-1])
         filled = ~np.isnan(column)
         values = column[filled].astype(np.float64)
         clipped = np.clip(values, *ends)
         for positive in (target[filled] for target in sample.targets):
             least = max(_SURE / np.sqrt(values.size), _LOSS * _correlation(values, positive))
-            if _correlation(clipped, positive) > least:
+            inside = values == clipped
+            if (
+                _correlation(np.where(inside, values, values[inside].mean()), positive) > least
+                or _correlation(clipped, positive) > least
+            ):
                 strays = values[values != clipped]
                 warn(
                     f"column {schema.input_names()[j]!r} lies between {ends[0]:.6g} and "

@@ -11,7 +11,6 @@ from sparseauc.families.tables.binning import Grid
 from sparseauc.families.tables.fit_loops import advance, cell_sums, move
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.terms import Term
-from sparseauc.model.tables import Lookup
 
 _LONGEST_STEP = 2.0  # in log-odds
 _USUAL_LOG_VARIANCE = {"numbers": -5.0, "levels": -3.0}  # counts for as much as one column
@@ -129,14 +128,3 @@ class Backfit:
         for term in self.terms:
             groups.setdefault(term.grid, []).append(term)
         return groups
-
-    def lookups(self) -> tuple[list[Lookup], float]:
-        """The tables, centred on the training rows and the widest first, and the intercept."""
-        ranked, intercept = [], self.intercept
-        for grid, terms in self.by_grid().items():
-            values, shares = np.sum([t.values() for t in terms], 0), grid.counts / grid.counts.sum()
-            intercept += (mean := float(shares @ values))
-            spread = np.float32(shares @ (values - mean) ** 2)
-            ranked.append((spread, grid.lookup(values - mean)))
-        ranked.sort(key=lambda entry: -entry[0])
-        return [lookup for _, lookup in ranked], intercept

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.families.tables.rows import Rows
+from sparseauc.model.specials import special_values
 from sparseauc.model.tables import Axis, Lookup
+from sparseauc.model.wording import rounding_edge
 
 MAX_BINS = 56
 # Bins are spread over a blend of the negatives, the positives and the distinct values, so that
@@ -42,22 +44,23 @@ class Grid:
         """The input columns that are read."""
         return {axis.column for axis in self.axes}
 
-    def lookup(self, values: NDArray) -> Lookup:
+    def lookup(self, values: NDArray, stats: NDArray | None = None) -> Lookup:
         """The table of these `values`, stored in full where that takes less room than keys."""
         if self.keys is None:
-            return Lookup(self.axes, values)
+            return Lookup(self.axes, values, stats=stats)
         if (size := self.axes[0].size * self.axes[1].size) > 3 * self.keys.size:
-            return Lookup(self.axes, values, self.keys)
-        full = np.full(size, values[-1])
-        full[self.keys] = values[:-1]
-        return Lookup(self.axes, full)
+            return Lookup(self.axes, values, self.keys, stats)
+        places = np.full(size, self.keys.size)
+        places[self.keys] = np.arange(self.keys.size)
+        return Lookup(self.axes, values[places], stats=None if stats is None else stats[places])
 
 
 @dataclass(frozen=True)
 class NumberBins:
-    """The bins of a numeric column, the gap bin aside."""
+    """The bins of a numeric column, the special values and the gaps aside."""
 
     edges: NDArray[np.float64]
+    specials: NDArray[np.float64]
     shares: NDArray[np.float64]  # of the rows, with the positives weighted up
     medians: NDArray[np.float64]
     is_spike: NDArray[np.bool_]  # whether the bin holds one value
@@ -77,13 +80,20 @@ def even_cuts(mass: NDArray, count: int) -> NDArray[np.intp]:
 
 
 def _between(low: float, high: float) -> float:
-    """A short decimal near the middle, so that rounding a value seldom carries it across."""
+    """A short decimal near the middle."""
     half = high / 2 - low / 2
     edge = round(low + half, -floor(log10(half))) if 1e-300 < half < 1e300 else low + half
     return edge if low <= edge < high else low
 
 
-def number_bins(values: NDArray, rows: Rows) -> NumberBins | None:
+def _past_rounding(edges: NDArray, below: NDArray, above: NDArray) -> NDArray[np.float64]:
+    """Edges that no number crosses as it is rounded to single precision, where there is room."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        moved = rounding_edge(edges)
+    return np.where((below <= moved) & (moved < above), moved, edges)
+
+
+def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) -> NumberBins | None:
     """The bins of a column's `values`, or None if they are all gaps."""
     present = ~np.isnan(values)
     ordered = np.sort(values[present])
@@ -97,6 +107,12 @@ def number_bins(values: NDArray, rows: Rows) -> NumberBins | None:
     else:
         counts = np.diff(lasts, prepend=-1)
         up = np.bincount(np.searchsorted(distinct, np.sort(values[is_up])), minlength=lasts.size)
+    specials = special_values(distinct, counts, declared)
+    if specials.size:
+        is_ordinary = Axis(0, False, np.zeros(0), specials).bins(distinct) == 0
+        distinct, counts, up = distinct[is_ordinary], counts[is_ordinary], up[is_ordinary]
+    if not distinct.size:
+        return NumberBins(distinct, specials, np.ones(1), np.ones(1), np.zeros(1, bool))
     down = np.maximum(counts - up, 0)
     mass = down * ((1 - _POSITIVES_SHARE) / (down.sum() or 1))
     mass += up * (_POSITIVES_SHARE / (up.sum() or 1))
@@ -105,5 +121,7 @@ def number_bins(values: NDArray, rows: Rows) -> NumberBins | None:
     cumulative = np.cumsum(counts)
     middles = np.searchsorted(cumulative, cumulative[ends] - np.add.reduceat(counts, starts) / 2)
     edges = np.array([*map(_between, distinct[cuts].tolist(), distinct[cuts + 1].tolist())])
+    if np.any(distinct % 1) or np.abs(distinct).max() > 2**24:
+        edges = _past_rounding(edges, distinct[cuts], distinct[cuts + 1])
     shares = np.add.reduceat(mass, starts) / mass.sum()
-    return NumberBins(edges, shares, distinct[middles], starts == ends)
+    return NumberBins(edges, specials, shares, distinct[middles], starts == ends)

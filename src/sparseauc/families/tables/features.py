@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -55,6 +56,9 @@ class Tables(Features):
     keys : ndarray of int64
     values : ndarray of float32
         Log-odds. A fitted table averages zero over the training rows.
+    special_starts, specials : ndarray, optional
+        As for the cuts.
+    stats : ndarray of float32, shape (len(values), 3), optional
 
     Examples
     --------
@@ -73,11 +77,15 @@ class Tables(Features):
     keys: NDArray[np.int64]
     value_starts: NDArray[np.int64]
     values: NDArray[np.float32]
+    special_starts: NDArray[np.int64] | None = None
+    specials: NDArray[np.float64] | None = None
+    stats: NDArray[np.float32] | None = None
 
     def __post_init__(self) -> None:
         # The kernels check no bounds, and these arrays may come from a file.
-        others = {"is_category": np.bool_, "cuts": np.float64, "values": np.float32}
-        for spec, array in zip(fields(self), self.arrays, strict=True):
+        others = {"is_category": np.bool_, "values": np.float32}
+        others |= {"cuts": np.float64, "specials": np.float64}
+        for spec, array in zip(fields(self), self.arrays, strict=False):
             dtype, ndim = others.get(spec.name, np.int64), 1 + (spec.name == "axes")
             if not isinstance(array, np.ndarray) or array.dtype != dtype or array.ndim != ndim:
                 raise ValueError(f"the tables' {spec.name} has the wrong type or shape")
@@ -89,7 +97,11 @@ class Tables(Features):
         _check_runs("cuts", self.cut_starts, self.cuts, n_axes, ordered=True)
         _check_runs("keys", self.key_starts, self.keys, self.size, ordered=True)
         _check_runs("values", self.value_starts, self.values, self.size, ordered=False)
-        cells = np.r_[np.diff(self.cut_starts) + 2, 1][self.axes].prod(axis=1)
+        starts, specials = self.arrays[-2:]
+        _check_runs("special values", starts, specials, n_axes, ordered=True)
+        if self.stats is not None and self.stats.shape != (self.values.size, 3):
+            raise ValueError("a table does not have counts for each of its cells")
+        cells = np.r_[np.diff(self.cut_starts + starts) + 2, 1][self.axes].prod(axis=1)
         n_keys = np.diff(self.key_starts)
         if np.any(np.diff(self.value_starts) != np.where(n_keys, n_keys + 1, cells)):
             raise ValueError("a table does not have a value for each of its cells")
@@ -99,16 +111,14 @@ class Tables(Features):
     @classmethod
     def of(cls, lookups: Sequence[Lookup]) -> Self:
         """The tables `lookups`, in that order. Equal axes are stored once."""
-
-        def identity(axis: Axis) -> tuple[int, bool, bytes]:
-            return axis.column, axis.is_category, axis.cuts.tobytes()
-
-        distinct = {identity(axis): axis for lookup in lookups for axis in lookup.axes}
+        distinct = {axis.identity: axis for lookup in lookups for axis in lookup.axes}
         places = {key: place for place, key in enumerate(sorted(distinct))}
         axes = [distinct[key] for key in places]
-        pairs = [[*(places[identity(axis)] for axis in lookup.axes), -1][:2] for lookup in lookups]
+        pairs = [[*(places[axis.identity] for axis in lookup.axes), -1][:2] for lookup in lookups]
         cuts, keys = [axis.cuts for axis in axes], [lookup.keys for lookup in lookups]
         values = [np.ravel(lookup.values) for lookup in lookups]
+        specials = [axis.specials for axis in axes]
+        stats = [lookup.stats for lookup in lookups if lookup.stats is not None]
         return cls(
             np.array([axis.column for axis in axes], np.int64),
             np.array([axis.is_category for axis in axes], np.bool_),
@@ -119,6 +129,9 @@ class Tables(Features):
             _joined(keys, np.int64),
             _starts(values),
             _joined(values, np.float32),
+            _starts(specials),
+            _joined(specials, np.float64),
+            np.vstack(stats, dtype=np.float32) if 0 < len(stats) == len(lookups) else None,
         )
 
     @property
@@ -126,22 +139,33 @@ class Tables(Features):
         """The number of tables."""
         return len(self.axes)
 
-    @property
+    @cached_property
     def arrays(self) -> tuple[NDArray, ...]:
         """The kernels' view."""
-        return tuple(getattr(self, spec.name) for spec in fields(self))
+        *arrays, starts, specials, _ = (getattr(self, spec.name) for spec in fields(self))
+        if starts is None:
+            return *arrays, np.zeros_like(self.cut_starts), np.zeros(0)
+        return *arrays, starts, specials
 
     def axis(self, a: int) -> Axis:
         """Axis `a`."""
         cuts = self.cuts[self.cut_starts[a] : self.cut_starts[a + 1]]
-        return Axis(int(self.source[a]), bool(self.is_category[a]), cuts)
+        starts, specials = self.arrays[-2:]
+        return Axis(
+            int(self.source[a]),
+            bool(self.is_category[a]),
+            cuts,
+            specials[starts[a] : starts[a + 1]],
+        )
 
     def lookup(self, t: int) -> Lookup:
         """Table `t`."""
+        own = slice(*self.value_starts[t : t + 2])
         return Lookup(
             tuple(self.axis(a) for a in self.axes[t] if a >= 0),
-            self.values[self.value_starts[t] : self.value_starts[t + 1]],
+            self.values[own],
             self.keys[self.key_starts[t] : self.key_starts[t + 1]],
+            None if self.stats is None else self.stats[own],
         )
 
     def take(self, chosen: NDArray) -> Self:
@@ -172,7 +196,9 @@ class Tables(Features):
         if not worth_compiling(X.shape[0] * self.size):
             columns = dict(enumerate(dense(X).T))
             parts = [w * np.float64(tables.lookup(t).at(columns)) for t, w in enumerate(weights)]
-            return [np.reshape(parts if apart else sum(parts), (-1, X.shape[0]))]
+            return [
+                np.reshape(parts if apart else sum(parts, np.zeros(X.shape[0])), (-1, X.shape[0]))
+            ]
 
         from sparseauc.families.tables.score_loops import look_up
 
@@ -203,3 +229,7 @@ class Tables(Features):
 
     def formula(self, weights: NDArray, read: Reading) -> Formula:
         return Formula(terms=[times(self.lookup(t), weight) for t, weight in enumerate(weights)])
+
+    @property
+    def n_tables(self) -> int:
+        return self.size

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparseauc.core.errors import InputError
 from sparseauc.core.threads import single_threaded_blas
 from sparseauc.families.tables.backfit import Backfit
 from sparseauc.families.tables.features import Tables
+from sparseauc.families.tables.finish import finished
 from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.screening import candidates
 from sparseauc.families.tables.selection import Selector
-from sparseauc.fitting.base import Fitter
-from sparseauc.fitting.constraints import Constraints
+from sparseauc.fitting.base import BUDGETS, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import Settings
@@ -30,24 +30,14 @@ def _ticker(settings: Settings, title: str) -> Callable[[], object]:
     return iter(settings.progress(count(), title)).__next__
 
 
-def log_odds(ranker: Ranker, sample: Sample, n_jobs: int | None) -> NDArray[np.float64]:
-    """Those of a ranker of tables."""
-    return ranker.scores(sample.X, n_jobs) + ranker.calibration.intercept
-
-
 class TableFitter:
     """One training set and target, binned once."""
 
     def __init__(self, settings: Settings, sample: Sample, target: int) -> None:
-        self.settings, self.constraints = (
-            settings,
-            sample.constraints or Constraints.of(sample.columns),
-        )
+        self.settings, self.rows = settings, Rows.of(settings, sample, target)
+        self.constraints, self.unit = self.rows.constraints, sample.columns.weight_unit
         self.required: list[int] = np.flatnonzero(self.constraints.required).tolist()
-        levels = sample.columns.level_counts()
-        self.rows = Rows.of(sample.X, levels, sample.targets[target], sample.weights)
-        signs, is_required = self.constraints.signs, self.constraints.required
-        self.singles = candidates(self.rows, signs, is_required, settings.n_jobs)
+        self.singles = candidates(self.rows)
         # A constant column has no term, but a required one must still be read.
         self.idle = sorted(set(self.required) - {one.column for one in self.singles})
 
@@ -67,12 +57,17 @@ class TableFitter:
         with single_threaded_blas():
             prune(fit, self.required, self._room(k))
 
-    def ranker(self, fit: Backfit) -> Ranker:
+    def ranker(self, fit: Backfit, counted: bool = False) -> Ranker:
         """The tables of `fit`. Their sum and the intercept are the log-odds, as they stand."""
-        (lookups, intercept), rows = fit.lookups(), self.rows
+        with single_threaded_blas():
+            lookups, intercept = finished(fit, self.unit if counted else None)
+        rows = self.rows
         for j in self.idle or ([] if lookups else [0]):
             axis = Axis(j, bool(rows.is_category[j]), np.zeros(0))
-            lookups.append(Lookup((axis,), np.zeros(2, np.float32)))
+            bins, stats = axis.bins(rows.column(j)), np.zeros((2, 3))
+            stats[:, 0] = self.unit * np.bincount(bins, rows.weights, 2)
+            stats[:, 1] = self.unit * np.bincount(bins, rows.weights * rows.positive, 2)
+            lookups.append(Lookup((axis,), np.zeros(2, np.float32), stats=stats))
         prevalence = float(np.average(rows.positive, weights=rows.weights))
         calibration = Calibration(1.0, intercept, prevalence)
         return Ranker(Tables.of(lookups), np.ones(len(lookups)), calibration)
@@ -96,28 +91,21 @@ class AdditiveKernel(Fitter):
     """A sum of tables over single columns and pairs."""
 
     coded = calibrates = True
-    promises = ("max_inputs", "required", "monotonic_cst")
-
-    def check(self, settings: Settings) -> None:
-        unused = {
-            "solver": not settings.is_greedy,
-            "solver_params": settings.solver_params,
-            "ridge": settings.ridge is not None,
-            "refit": settings.refit is False,
-            "bandwidth": settings.bandwidth != 1,
-        }
-        for name in filter(unused.get, unused):
-            raise InputError(f"kernel={settings.kernel!r} has no use for `{name}`; leave it out.")
+    takes: ClassVar[tuple[str, ...]] = (
+        *BUDGETS,
+        "monotonic_cst",
+        "special_values",
+        "pairs",
+        "gaps",
+    )
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         fitters = (TableFitter(settings, sample, at) for at in range(len(sample.targets)))
-        return [fitter.ranker(fitter.fit(settings.k)) for fitter in fitters]
+        return [fitter.ranker(fitter.fit(settings.k), counted=True) for fitter in fitters]
 
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices
     ) -> Trials:
-        if choices.ridges or choices.bandwidths:
-            raise InputError("kernel='additive' has no use for `ridge` or `bandwidth`.")
         fits, n_targets = {}, len(sample.targets)
         for fold, target in np.ndindex(len(folds), n_targets):
             fitter = TableFitter(settings, folds[fold][0], target)
@@ -130,7 +118,7 @@ class AdditiveKernel(Fitter):
             for k in reversed(sizes):
                 fitter.shrink(fit, k)
                 bound = choices.largest_k if k == most and not choices.sizes else k
-                scores = log_odds(fitter.ranker(fit), valid := folds[fold][1], settings.n_jobs)
+                scores = fitter.ranker(fit).log_odds((valid := folds[fold][1]).X, settings.n_jobs)
                 trials.record(Candidate(k, None, None, (bound,)), fold, target, scores, valid)
         return trials
 

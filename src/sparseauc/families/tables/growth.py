@@ -6,7 +6,7 @@ import numpy as np
 
 from sparseauc.families.tables.backfit import Backfit
 from sparseauc.families.tables.binning import Grid
-from sparseauc.families.tables.pairs import add_pairs, pairs_of, sides_of
+from sparseauc.families.tables.pairs import add_pairs, pairs_of
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.singles import Single
 from sparseauc.families.tables.terms import Term
@@ -52,7 +52,9 @@ def grow(
     fit, singles = Backfit(rows, tick), [one.copy() for one in singles]
     fit.terms += [term for one in singles for term in one.terms]
     fit.sweep(_FIRST_SWEEPS)
-    add_pairs(fit, pairs_of(sides_of(singles)), _PAIR_ROUNDS, n_jobs)
+    if sum(term.widen() for term in fit.terms):
+        fit.sweep(_FIRST_SWEEPS)
+    add_pairs(fit, pairs_of(singles, rows), _PAIR_ROUNDS, n_jobs)
     _drop_flat(fit, required)
     prune(fit, required, k)
     fit.sweep(_LAST_SWEEPS)

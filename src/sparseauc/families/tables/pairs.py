@@ -24,6 +24,7 @@ _PER_ROUND = 16
 _SWEEPS = 3  # after each round
 _BINS, _WAVES, _LEVELS = 16, 8, 12  # of a column in a smooth pair
 _LOG_VARIANCE, _LEVEL_LOG_VARIANCE = -5.5, -3.5
+_COMMON_CODE = 0.02  # of the rows
 _LEAST_EVIDENCE = 0.3
 _MOST_CELLS = 2**16 - 1
 
@@ -41,15 +42,17 @@ class Side:
     spectra: NDArray[np.float64]
 
     @classmethod
-    def of(cls, fitted: Single) -> Self | None:
+    def of(cls, fitted: Single, is_neutral: bool) -> Self | None:
         """The side of a column whose terms were fitted or judged, or None if it has none."""
         term, fine = fitted.terms[0], fitted.grid
         axis, places, basis, sizes = (_levels if fitted.shares is None else _bins)(fitted)
         h = np.bincount(places, term.curvature + 1e-12 * fine.counts, axis.size)
         counts = np.bincount(places, fine.counts, axis.size)
-        if counts[-1]:
-            basis, sizes = np.c_[basis, 2 * (np.arange(axis.size) == axis.size - 1)], [*sizes, 0.5]
-        if np.count_nonzero(counts) < 2:
+        codes = range(axis.cuts.size + 1, axis.size - 1)
+        free = [at for at in codes if counts[at] > _COMMON_CODE * counts.sum()]
+        free += [axis.size - 1] * bool(counts[-1] and not is_neutral)
+        basis, sizes = np.c_[basis, 2 * np.eye(axis.size)[:, free]], [*sizes, *[0.5] * len(free)]
+        if np.count_nonzero(counts) < 2 or not sizes:
             return None
         shares, spectra = h / h.sum(), np.array([sizes, sizes]) / 2
         if not axis.is_category and len(sizes) > 1:
@@ -57,6 +60,7 @@ class Side:
             basis = np.c_[np.clip(standardised(effect, shares), -3, 3), basis]
             spectra = np.array([[1, *np.zeros(len(sizes))], [0, *sizes]])
         basis = (basis - shares @ basis) * (counts > 0)[:, None]
+        basis[-1] *= not is_neutral
         coarse = Grid((axis,), places.astype(np.uint16).take(fine.cells), counts)
         return cls(fine, coarse, np.ascontiguousarray(basis), spectra)
 
@@ -90,14 +94,15 @@ def _levels(fitted: Single) -> _Coarse:
 
 
 def _bins(fitted: Single) -> _Coarse:
-    """A number's bins, narrower where the model is unsure. A monotone one shows only its gaps."""
+    """A number's bins, narrower where the model is unsure. If monotone, only codes and gaps."""
     term, (axis,) = fitted.terms[0], fitted.grid.axes
-    h = term.curvature[:-1] + 1e-300
+    size, n_free = axis.cuts.size + 1, axis.specials.size + 1
+    h = term.curvature[:size] + 1e-300
     cuts = even_cuts(h / h.sum() + fitted.shares, _BINS)
     if isinstance(term, MonotoneTerm):
         cuts = cuts[:0]
-    places = np.append(np.searchsorted(cuts, np.arange(axis.size - 1)), cuts.size + 1)
-    basis = np.pad(waves(cuts.size + 1)[:, :_WAVES], ((0, 1), (0, 0)))
+    places = np.append(np.searchsorted(cuts, np.arange(size)), cuts.size + 1 + np.arange(n_free))
+    basis = np.pad(waves(cuts.size + 1)[:, :_WAVES], ((0, n_free), (0, 0)))
     sizes = 1 / np.arange(1, basis.shape[1] + 1)
     return axis._replace(cuts=axis.cuts[cuts]), places, basis, sizes.tolist()
 
@@ -177,15 +182,13 @@ def _promises(pairs: list[Pair], fit: Backfit, n_jobs: int | None) -> NDArray[np
     return np.concatenate(parts)
 
 
-def sides_of(singles: Sequence[Single]) -> list[Side]:
-    """The sides of the strongest of the fitted `singles`, the strongest first."""
+def pairs_of(singles: Sequence[Single], rows: Rows) -> list[Pair]:
+    """The candidates among the strongest of the fitted `singles`."""
+    if not rows.settings.pairs:
+        return []
     strongest = sorted(singles, key=lambda one: -np.float32(one.terms[0].spread()))
-    return [side for one in strongest[:_PAIRED_COLUMNS] if (side := Side.of(one))]
-
-
-def pairs_of(sides: Sequence[Side]) -> list[Pair]:
-    """The candidates among `sides`."""
-    leading = combinations(sides[:_PAIRED_BY_LEVEL], 2)
+    sides = [s for one in strongest[:_PAIRED_COLUMNS] if (s := Side.of(one, rows.is_neutral))]
+    leading = combinations(sides[: 0 if rows.is_neutral else _PAIRED_BY_LEVEL], 2)
     by_level = [Pair(a, b, True) for a, b in leading if a.is_large or b.is_large]
     return [Pair(a, b, False) for a, b in combinations(sides, 2)] + by_level
 

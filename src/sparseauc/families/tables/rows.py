@@ -8,39 +8,42 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
-
-
-def as_counts(weights: NDArray | None, n_rows: int) -> NDArray[np.float64]:
-    """How many rows each row stands for, which decides how much detail the data can support.
-
-    Whole weights are counts already. Others are only relative, so they are scaled to add up to
-    Kish's effective sample size.
-    """
-    if weights is None:
-        return np.ones(n_rows)
-    weights = np.array(weights, np.float64)
-    if np.all(weights == np.rint(weights)):
-        return weights
-    weights /= weights.max()
-    return weights * (weights.sum() / np.sum(weights**2))
+from sparseauc.fitting.constraints import Constraints
+from sparseauc.fitting.sample import Sample
+from sparseauc.fitting.settings import Settings
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A coded matrix (dense or CSC) with its labels and positive weights."""
+    """A coded matrix (dense or CSC) with labels and weights, and what is asked of the tables."""
 
     X: Matrix
     is_category: NDArray[np.bool_]
     positive: NDArray[np.bool_]
     weights: NDArray[np.float64]
     is_weighted: bool
+    constraints: Constraints
+    settings: Settings
 
     @classmethod
-    def of(cls, X: Matrix, n_levels: NDArray, positive: NDArray, weights: NDArray | None) -> Self:
-        """Rows from a dense or CSR matrix. A column of no levels holds numbers."""
-        counts = as_counts(weights, X.shape[0])
-        X = sparse.csc_array(X) if sparse.issparse(X) else X
-        return cls(X, np.asarray(n_levels) > 0, positive, counts, bool(np.any(counts != 1)))
+    def of(cls, settings: Settings, sample: Sample, target: int) -> Self:
+        """The rows of a sample, for one of its targets."""
+        X, schema = sample.X, sample.columns
+        weights = sample.row_weights
+        return cls(
+            sparse.csc_array(X) if sparse.issparse(X) else X,
+            schema.level_counts() > 0,
+            sample.targets[target],
+            weights,
+            bool(np.any(weights != 1)),
+            sample.constraints or Constraints.of(schema),
+            settings,
+        )
+
+    @property
+    def is_neutral(self) -> bool:
+        """Whether a gap must have no effect."""
+        return self.settings.gaps == "neutral"
 
     def column(self, j: int) -> NDArray[np.float64]:
         """The values of column j."""

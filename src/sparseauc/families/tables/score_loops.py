@@ -21,7 +21,8 @@ def _to_places(keys: NDArray, cells: NDArray, spare: NDArray) -> None:
 @kernel
 def look_up(X: NDArray, arrays: tuple, weights: NDArray, apart: bool, out: NDArray) -> None:
     """Add each table's weighted value to its own row of `out` if `apart`, and else to row 0."""
-    source, is_category, cut_starts, cuts, axes, key_starts, keys, value_starts, values = arrays
+    source, is_category, cut_starts, cuts, axes, key_starts, keys, value_starts, values = arrays[:9]
+    special_starts, specials = arrays[9:]
     bins = np.empty((source.size, _BLOCK), np.int64)
     column, cells, spare = np.empty(_BLOCK), np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
     for start in range(0, X.shape[0], _BLOCK):
@@ -32,10 +33,13 @@ def look_up(X: NDArray, arrays: tuple, weights: NDArray, apart: bool, out: NDArr
             if a == 0 or source[a] != source[a - 1]:
                 for i in range(n):
                     column[i] = rows[i, j]
-            bin_values(cuts[cut_starts[a] : cut_starts[a + 1]], is_category[a], column[:n], bins[a])
+            edges = cuts[cut_starts[a] : cut_starts[a + 1]]
+            codes = specials[special_starts[a] : special_starts[a + 1]]
+            bin_values(edges, codes, is_category[a], column[:n], bins[a])
         for t in range(len(axes)):
             first, b = bins[axes[t, 0]], axes[t, 1]
             second, width = bins[max(b, 0)], cut_starts[b + 1] - cut_starts[b] + 2
+            width += special_starts[b + 1] - special_starts[b]
             for i in range(n):
                 cells[i] = first[i] * width + second[i] if b >= 0 else first[i]
             if key_starts[t + 1] > key_starts[t]:

@@ -26,8 +26,9 @@ def _sparse_merits(rows: Rows, slopes: NDArray) -> NDArray[np.float64]:
     return np.where(h > total / 2, np.inf, g**2 / (h * (1 - np.minimum(h / total, 0.5)) + 1))
 
 
-def candidates(rows: Rows, signs: NDArray, required: NDArray, n_jobs: int | None) -> list[Single]:
+def candidates(rows: Rows) -> list[Single]:
     """The unfitted terms of the columns that vary: at most `MAX_COLUMNS`, or all the `required`."""
+    required, n_jobs = rows.constraints.required, rows.settings.n_jobs
     n_rows, columns = rows.X.shape[0], np.arange(rows.X.shape[1])
     what = f"The additive kernel on {n_rows:,} rows of {columns.size:,} columns"
     require_memory(n_rows * (400 + 2 * min(columns.size, MAX_COLUMNS)), what, "Take a sample.")
@@ -37,12 +38,10 @@ def candidates(rows: Rows, signs: NDArray, required: NDArray, n_jobs: int | None
             columns = _best(_sparse_merits(rows, slopes), required, _JUDGED_SPARSE_COLUMNS)
 
         def merits(at: slice) -> list[float]:
-            ones = (single(rows, j, signs[j]) for j in columns[at].tolist())
+            ones = (single(rows, j) for j in columns[at].tolist())
             return [judge(one.terms, slopes) if one else -np.inf for one in ones]
 
         judged = np.concatenate(map_chunks(merits, columns.size, 64, n_jobs))
         columns = columns[_best(judged, required[columns], MAX_COLUMNS)]
-    ones = map_chunks(
-        lambda at: single(rows, j := int(columns[at.start]), signs[j]), columns.size, 1, n_jobs
-    )
+    ones = map_chunks(lambda at: single(rows, int(columns[at.start])), columns.size, 1, n_jobs)
     return [one for one in ones if one]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.tables.backfit import Backfit, judge
 from sparseauc.families.tables.growth import grow
-from sparseauc.families.tables.pairs import add_pairs, pairs_of, sides_of
+from sparseauc.families.tables.pairs import add_pairs, pairs_of
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.singles import Single
 from sparseauc.fitting.constraints import Constraints
@@ -77,7 +77,9 @@ class Selector:
         fit.sweep(_SWEEPS)
         terms = fit.by_grid()
         fitted = [Single(terms[s.grid], s.shares) for s in self.singles.values() if s.grid in terms]
-        pairs = [p for p in pairs_of(sides_of(fitted)) if new.grid in (p.first.fine, p.second.fine)]
+        pairs = [
+            p for p in pairs_of(fitted, self.rows) if new.grid in (p.first.fine, p.second.fine)
+        ]
         add_pairs(fit, pairs, 1, self.n_jobs)
         return fit
 

@@ -15,6 +15,7 @@ from sparseauc.model.tables import Axis
 # Variances start small and grow together, so that correlated columns share an effect.
 _FIRST_LOG_VARIANCE = -6.0
 _FIRST_LEVEL_LOG_VARIANCE = -4.0
+_FIRST_SPECIAL_LOG_VARIANCE = -2.0
 _LEAST_SPIKE = 0.1  # share of the rows
 _MANY_CELLS = 50
 _FREQUENCY_WAVES = 8
@@ -66,14 +67,14 @@ def _clipped_medians(bins: NumberBins) -> NDArray[np.float64]:
 
 
 def _number_prior(bins: NumberBins, has_gaps: bool) -> tuple[NDArray, NDArray]:
-    """A basis and the spectra of seven shapes, each of which will learn its own variance.
+    """A basis and the spectra of eight shapes, each of which will learn its own variance.
 
     They are: a line in the value, a line in the rank, a smooth curve, a random walk (for steps),
-    noise by bin, a spike at the commonest value (such as 0 or a sentinel), and the gap bin.
+    noise by bin, a spike at the commonest value (such as 0), the gap bin, and special values.
     """
     shares, size = bins.shares, bins.shares.size
     width = 4 + (size - 1 if size > 2 else 0)
-    basis, spectra = np.zeros((size + 1, width)), np.zeros((7, width))
+    basis, spectra = np.zeros((size + 1, width)), np.zeros((8, width))
     if size == 2:
         basis[:2, 0], spectra[:2, 0] = (-1, 1), 1
     elif size > 2:
@@ -91,6 +92,10 @@ def _number_prior(bins: NumberBins, has_gaps: bool) -> tuple[NDArray, NDArray]:
     basis[:size] -= shares @ basis[:size]
     if has_gaps:
         basis[size, 3], spectra[6, 3] = 2, 1
+    if count := bins.specials.size:
+        basis = np.pad(np.insert(basis, [size] * count, 0, axis=0), ((0, 0), (0, count)))
+        spectra = np.pad(spectra, ((0, 0), (0, count)))
+        basis[size:-1, width:], spectra[7, width:] = 2 * np.eye(count), 1
     used = spectra.any(axis=0)
     return basis[:, used], spectra[:, used]
 
@@ -107,8 +112,8 @@ def frequency_terms(grid: Grid) -> list[Term]:
     return [FrequencyTerm(grid, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
 
 
-def single(rows: Rows, column: int, sign: int = 0) -> Single | None:
-    """The unfitted terms of `column`, or None if it is constant. `sign` makes a number monotone."""
+def single(rows: Rows, column: int) -> Single | None:
+    """The unfitted terms of `column`, or None if it is constant."""
     values = rows.column(column)
     if rows.is_category[column]:
         levels = np.flatnonzero(np.bincount(values[values >= 0].astype(np.intp)))
@@ -116,11 +121,19 @@ def single(rows: Rows, column: int, sign: int = 0) -> Single | None:
         if np.count_nonzero(grid.counts) < 2:
             return None
         return Single([Term(grid, _FIRST_LEVEL_LOG_VARIANCE, "levels"), *frequency_terms(grid)])
-    if (bins := number_bins(values, rows)) is None:
+    if (bins := number_bins(values, rows, rows.constraints.specials[column])) is None:
         return None
-    grid = Grid.on(Axis(column, False, bins.edges), values, rows)
+    grid = Grid.on(Axis(column, False, bins.edges, bins.specials), values, rows)
     if np.count_nonzero(grid.counts) < 2:
         return None
-    prior = _number_prior(bins, has_gaps=grid.counts[-1] > 0)
-    term = SmoothTerm(grid, *prior, _FIRST_LOG_VARIANCE, "numbers")
-    return Single([MonotoneTerm(term, sign, bins.shares) if sign else term], bins.shares)
+    basis, spectra = _number_prior(bins, has_gaps=grid.counts[-1] > 0 and not rows.is_neutral)
+    if not basis.size:
+        return None
+    term, sign = (
+        SmoothTerm(grid, basis, spectra, _FIRST_LOG_VARIANCE, "numbers"),
+        int(rows.constraints.signs[column]),
+    )
+    term.log_variances[-1] = _FIRST_SPECIAL_LOG_VARIANCE
+    return Single(
+        [MonotoneTerm(term, sign, bins.shares) if sign and bins.edges.size else term], bins.shares
+    )

@@ -5,12 +5,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import block_diag, cholesky, solve_triangular
 from scipy.optimize import nnls
 
 from sparseauc.families.tables.binning import Grid
 from sparseauc.families.tables.fit_loops import level_step, normal_equations, smooth_step
 
+_FAR = 20  # times the positives expected in a cell,
+_SURPRISE = 8  # and the log likelihood ratio, that show a prior to be far too narrow
+_LEAST_BAND_VARIANCE = 0.003  # of a shape: a prior that has collapsed would claim certainty
 _PULL = 0.25  # a log variance has a standard deviation of 2 about the usual one
 
 
@@ -28,8 +31,8 @@ class Term:
         The prior's sizes, and the values toward which they are pulled.
     family : str or None
         The terms of a family learn their `usual` sizes together.
-    curvature : ndarray
-        Each cell's h at the last step.
+    slope, curvature : ndarray
+        Each cell's g and h at the last step.
     evidence, price : float
         At the last step: the log Bayes factor for the term, and what it paid for complexity.
     """
@@ -41,7 +44,7 @@ class Term:
         self.table, self.curvature = np.zeros(grid.size), np.zeros(grid.size)
         self.log_variances, self.usual = np.full(1, log_variance), np.full(1, log_variance)
         self.is_present = np.ones(1, bool)
-        self.evidence = self.price = 0.0
+        self.slope, self.evidence, self.price = np.zeros(1), 0.0, 0.0
 
     def copy(self) -> Self:
         """A term that can be fitted further without changing this one."""
@@ -51,7 +54,7 @@ class Term:
 
     def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
         """Newton's next table and move of the intercept. Revises the variances `repeats` times."""
-        self.curvature = sums[:, 1]
+        self.slope, self.curvature = sums.T
         table, shift, self.evidence, self.price = level_step(
             self.log_variances, self.usual, _PULL, deflation, sums, self.table, repeats
         )
@@ -65,6 +68,29 @@ class Term:
         """The table's standard deviation over the rows, weighted by their curvature."""
         shares = self.curvature / (self.curvature.sum() + 1e-300)
         return float(np.sqrt(shares @ (self.table - shares @ self.table) ** 2))
+
+    def loadings(self, cell: int) -> NDArray[np.float64]:
+        """What each of the prior's sizes adds to the variance of a cell."""
+        return np.ones(1)
+
+    def widen(self) -> bool:
+        """Widen the prior if a small cell holds far more of a class than expected, and say so.
+
+        Newton's steps see only the cell's curvature, which is then too slight to move the prior.
+        """
+        g, h = np.abs(self.slope), self.curvature + 1e-12
+        surprises = np.where(g > _FAR * h, (g + h) * np.log1p(g / h) - g, 0)
+        if surprises.max() <= _SURPRISE:
+            return False
+        shape = self.loadings(int(surprises.argmax())).argmax()
+        self.log_variances[shape] = max(self.log_variances[shape], 1.0)
+        return True
+
+    def variances(self, shares: NDArray) -> NDArray[np.float64]:
+        """The posterior variance of each cell's value less their mean by `shares`."""
+        prior = np.exp(self.log_variances[0]) + 10 * _LEAST_BAND_VARIANCE
+        own = 1 / (self.curvature + 1 / prior)
+        return (1 - 2 * shares) * own + shares**2 @ own
 
 
 class SmoothTerm(Term):
@@ -88,10 +114,25 @@ class SmoothTerm(Term):
         self.log_variances = self.usual.copy()
 
     def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
-        self.curvature = sums[:, 1]
+        self.slope, self.curvature = sums.T
         prior = self.basis, self.spectra, self.log_variances, self.usual, _PULL
         table, shift, self.evidence, self.price = smooth_step(*prior, sums, self.table, repeats)
         return table, shift
+
+    def loadings(self, cell: int) -> NDArray[np.float64]:
+        return self.spectra @ self.basis[cell] ** 2
+
+    def by_cell(self) -> NDArray[np.float64]:
+        """The basis, with a row for each of the grid's cells."""
+        return self.basis
+
+    def variances(self, shares: NDArray) -> NDArray[np.float64]:
+        sums = np.column_stack([self.curvature, self.curvature])
+        matrix = normal_equations(self.basis, sums, self.table)[0]
+        prior = (np.exp(self.log_variances) + _LEAST_BAND_VARIANCE) @ self.spectra + 1e-12
+        root = cholesky(matrix + np.diag(1 / prior), check_finite=False)
+        centred = self.by_cell() - shares @ self.by_cell()
+        return np.sum(solve_triangular(root, centred.T, trans="T", check_finite=False) ** 2, axis=0)
 
 
 class FrequencyTerm(SmoothTerm):
@@ -114,18 +155,22 @@ class FrequencyTerm(SmoothTerm):
     def values(self) -> NDArray[np.float64]:
         return self.table[self.seen]
 
+    def by_cell(self) -> NDArray[np.float64]:
+        return self.basis[self.seen]
+
 
 class MonotoneTerm(SmoothTerm):
-    """A number's table that only rises (`sign` 1) or falls (-1). The gap bin is free."""
+    """A number's table that only rises (`sign` 1) or falls (-1). Codes and gaps are free."""
 
     def __init__(self, free: SmoothTerm, sign: int, shares: NDArray) -> None:
         super().__init__(free.grid, free.basis, free.spectra, free.usual[0], free.family)
         self.sign, size = sign, shares.size
-        # The same tables in other coordinates: the steps between bins, and then the gap bin.
-        self.to_steps = np.vstack([sign * np.diff(free.basis[:size], axis=0), free.basis[size]])
+        # The same tables in other coordinates: the steps between bins, and then the free bins.
+        self.to_steps = np.vstack([sign * np.diff(free.basis[:size], axis=0), free.basis[size:]])
         rises = sign * np.tri(size, size - 1, -1)
-        self.stairs = np.zeros((size + 1, size))
-        self.stairs[:size, :-1], self.stairs[size, -1] = rises - shares @ rises, 1
+        self.n_free = len(free.basis) - size
+        self.stairs = block_diag(rises - shares @ rises, np.eye(self.n_free))
+        self.log_variances = free.log_variances
 
     def target(self, sums: NDArray, repeats: int, deflation: float = 1.0) -> tuple[NDArray, float]:
         super().target(sums, repeats)
@@ -136,13 +181,14 @@ class MonotoneTerm(SmoothTerm):
         precision[np.diag_indices_from(prior)] *= 1 + 1e-9
         root = cholesky((precision + precision.T) / 2, check_finite=False)
         wanted = solve_triangular(root, right, trans="T", check_finite=False)
-        # The gap bin may take either sign, so it enters twice.
-        steps, miss = nnls(np.column_stack([root, -root[:, -1]]), wanted, maxiter=100 * len(root))
-        steps = np.append(steps[:-2], steps[-2] - steps[-1])
+        # A free bin may take either sign, so it enters twice.
+        free = self.n_free
+        steps, miss = nnls(np.hstack([root, -root[:, -free:]]), wanted, maxiter=100 * len(root))
+        steps = np.append(steps[: -2 * free], steps[-2 * free : -free] - steps[-free:])
         self.evidence -= miss**2 / 2
         return self.stairs @ steps, shift - mean @ steps
 
     def values(self) -> NDArray[np.float64]:
         # Rounding could leave a flat stretch falling by one bit.
-        ordered = self.sign * np.maximum.accumulate(self.sign * self.table[:-1])
-        return np.append(ordered, self.table[-1])
+        ordered = self.sign * np.maximum.accumulate(self.sign * self.table[: -self.n_free])
+        return np.append(ordered, self.table[-self.n_free :])

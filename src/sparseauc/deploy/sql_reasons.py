@@ -1,0 +1,95 @@
+"""The reasons of a sum of tables, in SQL.
+
+Each table's size and place make one whole number, its key. A row's first reason is its greatest
+key, and each further one the greatest below the last.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+from sqlglot import exp
+
+from sparseauc.core.errors import InputError
+from sparseauc.deploy import sql_parts as q
+from sparseauc.deploy.reasons import Reasons
+from sparseauc.deploy.sql_parts import Sql
+from sparseauc.deploy.sql_terms import Writer
+from sparseauc.model.tables import Lookup
+
+MAX_REASONS = 8  # SQLite's parser allows few more nested queries
+_RUN = 100  # arguments of a function; SQLite's limit is 127
+
+
+def reason_keys(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
+    """The key of each table, which is 0 unless it raises the risk."""
+    if reasons.tables is None:
+        raise InputError("reasons in SQL need an additive model or a card.")
+    if reasons.count > MAX_REASONS:
+        raise InputError(f"SQL gives at most {MAX_REASONS} reasons; got {reasons.count}.")
+    keys, count = {}, len(reasons.tables)
+    for at, table in enumerate(reasons.tables):
+        steps = np.rint(table.values * reasons.steps)
+        own = table._replace(values=np.where(steps > 0, steps * count + count - 1 - at, 0))
+        keys[f"key{at}"] = writer.table(own, lambda key: exp.Literal.number(int(key)))
+    return keys
+
+
+def next_reason(reasons: Reasons, rank: int, dialect: str) -> dict[str, Sql]:
+    """The key of a row's reason of that `rank`, from 0, or NULL."""
+    zero, keys = exp.Literal.number(0), [q.own(f"key{at}") for at in range(len(reasons.names))]
+    if rank:
+        last = q.own(f"best{rank - 1}")
+        keys = [
+            q.case([(exp.LT(this=key, expression=last.copy()), key.copy())], zero.copy())
+            for key in keys
+        ]
+    greatest = "MAX" if dialect == "sqlite" else "GREATEST"
+    runs = [
+        q.call(greatest, zero.copy(), *keys[at : at + _RUN]) for at in range(0, len(keys), _RUN)
+    ]
+    return {
+        f"best{rank}": q.call(
+            "NULLIF", q.call(greatest, zero, *runs) if runs[1:] else runs[0], zero.copy()
+        )
+    }
+
+
+def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
+    """The columns of `Reasons.of`."""
+    assert reasons.tables is not None
+    count = len(reasons.tables)
+    columns: dict[str, Sql] = {}
+
+    def bin_of(table: Lookup) -> Sql:
+        bins = [
+            writer.switch(axis, dict(enumerate(reasons.labels(axis))), None, q.text)
+            for axis in table.axes
+        ]
+        return reduce(
+            lambda a, b: exp.DPipe(this=exp.DPipe(this=a, expression=q.text(" × ")), expression=b),
+            bins,
+        )
+
+    for rank in range(reasons.count):
+        best = q.own(f"best{rank}")
+        place = exp.Mod(this=best, expression=exp.Literal.number(count))
+
+        def by_table(values: Iterable[Sql], place: Sql = place) -> Sql:
+            branches = [(exp.Literal.number(count - 1 - at), v) for at, v in enumerate(values)]
+            return q.case(branches, exp.Null(), place.copy())
+
+        size = q.over(
+            q.double(q.minus(best.copy(), place.copy())), q.literal(count * reasons.steps)
+        )
+        if reasons.steps == 1:
+            size = exp.Cast(this=size, to=exp.DataType(this=exp.DataType.Type.INT))
+        own = {
+            "": by_table(map(q.text, reasons.names)),
+            "_value": by_table(map(bin_of, reasons.tables)),
+            "_size": size,
+        }
+        for suffix, texts in reasons.wording.items():
+            own[suffix] = by_table(exp.Null() if text is None else q.text(text) for text in texts)
+        columns |= {f"reason_{rank + 1}{suffix}": value for suffix, value in own.items()}
+    return {name: columns[name] for name in reasons.headings()}

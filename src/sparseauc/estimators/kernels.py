@@ -1,0 +1,157 @@
+"""What the two estimators with a `kernel` share: choosing it, and fitting it."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.core.arrays import Table
+from sparseauc.core.errors import InputError
+from sparseauc.estimators.base import CONSTRAINTS, BaseSparseAUC
+from sparseauc.families.registry import KERNELS, default_kernel
+from sparseauc.fitting.models import (
+    calibrated,
+    fit_calibrated,
+    fit_validated,
+    may_overfit,
+    tempered,
+)
+from sparseauc.fitting.search import Choices
+from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.training import Training
+
+_KERNEL_PARAMETERS = {name for fitter in KERNELS.values() for name in fitter.takes}
+_LEAST_TO_VALIDATE = 6  # rows of the rarest class
+
+
+class KernelEstimator(BaseSparseAUC):
+    """An estimator of any of the families in `KERNELS`."""
+
+    k: Any
+    kernel: str | None
+    solver: str
+    solver_params: dict[str, Any] | None
+    ridge: Any
+    refit: bool | None
+    bandwidth: Any
+    n_components: int
+    gaps: str
+    pairs: bool
+    verbose: int
+
+    @property
+    def kernel_(self) -> str:
+        """The kernel that was used."""
+        self._fitted()
+        return self._settings.kernel
+
+    def _checked_settings(
+        self, X: Table | None = None, kernel: str | None = None, **own: Any
+    ) -> Settings:
+        """For the kernel that was given, or else `kernel`, or else the default for the rows `X`."""
+        asked = [name for name in self._given() if name in _KERNEL_PARAMETERS]
+        if self.n_components == 1:  # scikit-learn's checks set that on any estimator that has it
+            asked.remove("n_components")
+        kernel = self.kernel or kernel or default_kernel(asked, X)
+        settings = Settings(
+            kernel=kernel,
+            solver=self.solver,
+            solver_params=dict(self.solver_params or {}),
+            refit=None if self.refit is None else bool(self.refit),
+            n_components=self.n_components,
+            seed=self._seed(),
+            n_jobs=self.n_jobs,
+            verbose=int(self.verbose),
+            gaps=self.gaps,
+            pairs=bool(self.pairs),
+            **own,
+        )
+        for name in asked:
+            if name not in KERNELS[kernel].takes:
+                able = ", ".join(repr(k) for k, fitter in KERNELS.items() if name in fitter.takes)
+                verb = "cannot promise" if name in CONSTRAINTS else "has no use for"
+                raise InputError(f"kernel={kernel!r} {verb} `{name}`, which is for {able}.")
+            if name in ("required", "monotonic_cst") and not settings.is_greedy:
+                raise InputError(f"solver {self.solver!r} cannot promise `{name}`; 'greedy' can.")
+        KERNELS[kernel].check(settings)
+        return settings
+
+    def _fit_as_given(self, settings: Settings, training: Training) -> Self:
+        """Fit with these settings. Validation sizes only what the kernel cannot size itself."""
+        fitter, sample, stream = KERNELS[settings.kernel], training.sample, None
+        can_validate = settings.is_greedy and training.rarest >= _LEAST_TO_VALIDATE
+        is_open = not fitter.calibrates and None in (settings.k, settings.ridge)
+        if fitter.needs_validation or (self.kernel is None and is_open and can_validate):
+            given: Any = (
+                settings.k,
+                settings.ridge,
+                None if settings.bandwidth == 1 else settings.bandwidth,
+            )
+            choices = Choices(None, *(None if value is None else [value] for value in given))
+            folds = training.folds(None, None, self._fold_seed(settings))
+            found = fit_validated(
+                fitter, replace(settings, k=None, ridge=None), sample, folds, choices, False
+            )
+            return self.set_model(
+                self._finished(training, found.rankers, found.held_out), found.settings
+            )
+        if sample.constraints is None and fitter.keeps_stream(settings, sample):
+            stream = (
+                fitter.fixed(settings)
+                .new_stream(settings, sample)
+                .extended(settings, sample, whole=True)
+            )
+            uncalibrated = enumerate(stream.rankers(settings))
+            rankers = [calibrated(r, sample, target, self.n_jobs) for target, r in uncalibrated]
+        else:
+            rankers = fit_calibrated(fitter, settings, sample)
+        doubts = (may_overfit(fitter, r, sample, target) for target, r in enumerate(rankers))
+        if can_validate and not fitter.calibrates and any(doubts):
+            rankers = tempered(
+                fitter, settings, rankers, training.folds(3, None, self._fold_seed(settings))
+            )
+        return self.set_model(self._finished(training, rankers), settings, stream)
+
+    def _fold_seed(self, settings: Settings) -> int:
+        """Without `random_state`, a fit that draws nothing else is the same each time."""
+        return 0 if self.random_state is None else settings.seed
+
+    def _linear_form(self) -> tuple[NDArray, NDArray]:
+        rankers = self._fitted().rankers
+        if rankers[0].solver is not None:
+            raise AttributeError(f"{rankers[0].solver} is not a weighted sum of features")
+        forms = [r.features.raw_weights(r.weights, self.model_.schema.width) for r in rankers]
+        if None in forms:
+            raise AttributeError(
+                "only linear models have `coef_` and `intercept_`. See `tables_`, `explain` or "
+                "`feature_importances_`, or fit with kernel='linear'."
+            )
+        coef, constants = map(np.array, zip(*forms, strict=True))
+        slopes, offsets = self.model_.affine(self.threshold)
+        sign = -1 if self.model_.flipped else 1
+        return sign * coef * slopes[:, None], sign * (constants * slopes + offsets)
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """A linear model's weights of the raw columns, with a row per ranker."""
+        return self._linear_form()[0]
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        """With `coef_`, it gives `decision_function`."""
+        return self._linear_form()[1]
+
+    @property
+    def path_(self) -> Any:
+        """`greedy`'s path: "feature" and "loss" at each size, and until saved its "weights"."""
+        if self.model_.rankers[0].losses is None:
+            raise AttributeError(
+                "only solver='greedy' on a linear, rbf or adaptive kernel has a path"
+            )
+        return self._per_class(
+            lambda ranker, columns: (
+                {"feature": ranker.features.names(columns), "loss": ranker.losses}
+                | ({} if ranker.path is None else {"weights": ranker.path})
+            )
+        )
