@@ -9,6 +9,7 @@ HOMES = {
     "ColumnStats": "families.linear.scaling",
     "DataWarning": "core.errors",
     "InputError": "core.errors",
+    "Scorecard": "estimators.scorecard",
     "SparseAUCClassifier": "estimators.classifier",
     "SparseAUCClassifierCV": "estimators.cross_validated",
     "class_moments": "moments",

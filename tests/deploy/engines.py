@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+DIALECTS = ["sqlite", "duckdb", "postgres"]
 TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN", "M": "TIMESTAMP", "m": "INTERVAL"}
 
 

@@ -1,12 +1,11 @@
 """SQL and ONNX give `predict_proba`'s answer on the same raw rows."""
 
-from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from engines import database, run_onnx, session_of
+from engines import session_of
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -25,7 +24,6 @@ pytestmark = [
     pytest.mark.xdist_group("export"),
     pytest.mark.filterwarnings("ignore::sparseauc.core.errors.DataWarning"),
 ]
-DIALECTS = ["sqlite", "duckdb", "postgres"]
 HOSTILE = [
     "O'Hara",
     'say "hi"',
@@ -38,23 +36,6 @@ HOSTILE = [
     "$1 :x ?",
     "a\nb",
 ]
-
-
-@pytest.fixture(scope="module")
-def databases():
-    """Opens each one at its first use, so that a missing one skips only its own tests."""
-    with ExitStack() as stack:
-        yield cache(lambda dialect: stack.enter_context(database(dialect)))
-
-
-@pytest.fixture(params=[*DIALECTS, "onnx"])
-def engine(request, databases):
-    return run_onnx if request.param == "onnx" else databases(request.param)
-
-
-@pytest.fixture(params=DIALECTS)
-def db(request, databases):
-    return databases(request.param)
 
 
 def assert_matches(engine, model, frame):

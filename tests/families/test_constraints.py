@@ -111,7 +111,10 @@ def test_signs_that_the_data_already_has_change_nothing(refit):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kernel": "rbf", "max_inputs": 2}, "'rbf' cannot promise `max_inputs`, which is for 'linear'"),
+        (
+            {"kernel": "rbf", "max_inputs": 2},
+            "'rbf' cannot promise `max_inputs`, which is for 'linear'",
+        ),
         ({"kernel": "adaptive", "monotonic_cst": {"weak": 1}}, "cannot promise `monotonic_cst`"),
         ({"solver": "SOLAM", "monotonic_cst": {"weak": 1}}, "'SOLAM' cannot promise"),
         ({"monotonic_cst": {"city": 1}}, "'city' holds categories"),

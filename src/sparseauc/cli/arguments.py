@@ -16,6 +16,7 @@ EPILOG = """examples:
   sparseauc run --cores 4 --configfile config/quick.yaml
 
 `run` looks up a relative --configfile or --profile that is not here in the folder of `path`."""
+CARD_FORMS = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
 SPELLING = ("header", "decimal", "dayfirst", "encoding", "sheet")
 
 
@@ -59,6 +60,14 @@ def _top(text: str) -> float:
     if text.isdecimal():
         return _whole(1)(text)
     return _share(text)
+
+
+def _card(text: str) -> str:
+    if not text.lower().endswith(tuple(CARD_FORMS)):
+        raise argparse.ArgumentTypeError(
+            f"expected a name in {', '.join(CARD_FORMS)}; got {text!r}"
+        )
+    return text
 
 
 def _names(text: str) -> list[str]:
@@ -149,7 +158,7 @@ def _add_fit(parser: Parser) -> None:
     add("--min-share", type=_share, metavar="SHARE", help="the least share of rows in a bin")
     add("--pdo", type=_positive, metavar="N", help="the credit form: N points double the odds")
     add("--base", type=float, nargs=2, metavar=("POINTS", "ODDS"), help="(default: 600 50)")
-    add("--card", metavar="FILE", help="also write the card: .csv, .md, .tex or .html")
+    add("--card", type=_card, metavar="FILE", help="also write the card: .csv, .md, .tex or .html")
 
     group = parser.add_argument_group("alerts (default: above the rate of positives)")
     add = group.add_mutually_exclusive_group().add_argument

@@ -6,13 +6,14 @@ from argparse import Namespace
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from sparseauc.cli.arguments import SPELLING
+from sparseauc.cli.arguments import CARD_FORMS, SPELLING
 from sparseauc.cli.measuring import Measured, cross_validated, is_small, on_later_rows, on_test_rows
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError, unknown_name, warn
@@ -23,6 +24,7 @@ from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
 from sparseauc.estimators.deployment import budget_threshold, cost_threshold
 from sparseauc.estimators.parameters import defaults
+from sparseauc.estimators.scorecard import Scorecard
 from sparseauc.families.registry import KERNELS
 
 if TYPE_CHECKING:
@@ -60,6 +62,14 @@ def _estimator(options: Namespace) -> Any:
         "monotonic_cst": signs or None,
         "gaps": options.gaps,
     }
+    own = {key: getattr(options, key) for key in ("max_points", "min_share", "pdo", "base")}
+    own = {key: value for key, value in own.items() if value is not None}
+    if options.rules:
+        if options.k or options.kernel or options.one_standard_error or not options.pairs:
+            raise InputError("-k, --kernel, --no-pairs and --one-standard-error are not for cards.")
+        return Scorecard(options.rules, random_state=options.seed, **own, **shared)
+    for key in [*own, *["card"] * bool(options.card)]:
+        raise InputError(f"--{key.replace('_', '-')} is for a card: add --rules.")
     return SparseAUCClassifierCV(
         options.k,
         kernel=options.kernel,
@@ -99,7 +109,8 @@ def _inputs(model: Any, cohort: Cohort, chosen: Any) -> list[str]:
         ]
     lines = [f"{shares[read[at]]:8.1%}  {names[at]}" for at in order[:_LISTED]]
     more = [f"{'':10}and {order.size - _LISTED:,} more"] * (order.size > _LISTED)
-    title = f"The {model.kernel_} model reads {read.size:,} of {shares.size:,} columns"
+    kind = "card" if isinstance(model, Scorecard) else f"{model.kernel_} model"
+    title = f"The {kind} reads {read.size:,} of {shares.size:,} columns"
     return [f"{title}, by importance:", *lines, *more]
 
 
@@ -193,7 +204,10 @@ def main(options: Namespace) -> None:
         **{key: value for key, value in defaults(model).items() if key in ("n_jobs", "verbose")}
     )
     model.save(options.output)
-    print(*lines, *_inputs(model, cohort, chosen), f"Saved {options.output}", sep="\n")
+    if options.card:
+        getattr(model, f"to_{CARD_FORMS[Path(options.card).suffix.lower()]}")(options.card)
+    lines += [*_inputs(model, cohort, chosen), *[f"\n{model}\n"] * bool(options.rules)]
+    print(*lines, f"Saved {options.output}", sep="\n")
     if options.report:
         from sparseauc.deploy.report import page
 

@@ -65,7 +65,11 @@ def check_files(options: Namespace) -> None:
     if hasattr(options, "model") and not read[0].is_file():
         raise InputError(f"{read[0]}: not a file.")
     taken = [path.resolve() for path in read]
-    for name, kind in (("output", _KINDS.get(options.verb, "page")), ("report", "page")):
+    for name, kind in (
+        ("output", _KINDS.get(options.verb, "page")),
+        ("report", "page"),
+        ("card", "card"),
+    ):
         if not getattr(options, name, None):
             continue
         path = Path(getattr(options, name))
@@ -79,8 +83,8 @@ def check_files(options: Namespace) -> None:
             and path.stat().st_size
             and not (options.force or _is_earlier_output(path, kind))
         ):
+            cause = "may hold your edits" if kind == "card" else "is no earlier output of this kind"
             raise InputError(
-                f"{path}: exists, and is no earlier output of this kind. "
-                f"Name another file, or replace it with --force."
+                f"{path}: exists, and {cause}. Name another file, or replace it with --force."
             )
         taken.append(path.resolve())

@@ -32,7 +32,7 @@ def calibration_finding(rows: Ranked) -> str | None:
     """The words for rows whose mean probability is far from their rate, and by no chance."""
     predicted, observed = rows.predicted(), rows.rate()
     ratio = (predicted + 1e-12) / (observed.value + 1e-12)
-    is_near = 1 / _MISCALIBRATED < ratio < _MISCALIBRATED and abs(predicted - observed.value) < 0.05
+    is_near = 1 / _MISCALIBRATED < ratio < _MISCALIBRATED and abs(predicted - observed.value) < 0.1
     if is_near or observed.low <= predicted <= observed.high:
         return None
     return f"predicted at {predicted:.1%} and observed at {observed.text('.1%')}"

@@ -96,7 +96,9 @@ def _segments(review: Review) -> tuple[dict[str, list[dict[str, str]]], list[str
                 row["Recall"] = flagged.recall(0.5).text(".0%") if own.sums[1].any() else ""
                 if off := calibration_finding(own):
                     found.append(f"Where {name} is {label}, the rate is {off}.")
-                if own.has_both and (fall := auc_finding(own.auc(), overall, "overall")):
+                # Rows that are alike are harder to rank, which is no fault if the model knows it.
+                is_short = own.has_both and own.auc().high < own.expected_auc()
+                if is_short and (fall := auc_finding(own.auc(), overall, "overall")):
                     found.append(f"Where {name} is {label}, {fall}.")
             tables.setdefault(str(name), []).append(row)
     return tables, at_most(4, found, "segments")
@@ -164,7 +166,7 @@ def _pictures(review: Review, inputs: list[int], shares: NDArray) -> dict[str, l
     bars = partial(model_plots.plot_importance, names=list(names.values()), shares=shares, top=15)
     overview = [picture("Importance of each input", bars)]
     if review.curve is not None:
-        size = review.card["size"] if review.card else len(inputs)
+        size = review.curve["rules"][-1] if review.card else len(inputs)
         curve = partial(measure_plots.plot_size_curve, curve=review.curve, chosen=size)
         overview.append(picture(f"AUC against the number of {next(iter(review.curve))}", curve))
     order = np.argsort(sample.explanation.contributions.sum(axis=1), kind="stable")

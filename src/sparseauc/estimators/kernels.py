@@ -22,7 +22,6 @@ from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Training
 
 _KERNEL_PARAMETERS = {name for fitter in KERNELS.values() for name in fitter.takes}
-_LEAST_TO_VALIDATE = 6  # rows of the rarest class
 
 
 class KernelEstimator(BaseSparseAUC):
@@ -80,7 +79,7 @@ class KernelEstimator(BaseSparseAUC):
     def _fit_as_given(self, settings: Settings, training: Training) -> Self:
         """Fit with these settings. Validation sizes only what the kernel cannot size itself."""
         fitter, sample, stream = KERNELS[settings.kernel], training.sample, None
-        can_validate = settings.is_greedy and training.rarest >= _LEAST_TO_VALIDATE
+        can_validate = settings.is_greedy and training.can_validate
         is_open = not fitter.calibrates and None in (settings.k, settings.ridge)
         if fitter.needs_validation or (self.kernel is None and is_open and can_validate):
             given: Any = (
@@ -107,7 +106,7 @@ class KernelEstimator(BaseSparseAUC):
         else:
             rankers = fit_calibrated(fitter, settings, sample)
         doubts = (may_overfit(fitter, r, sample, target) for target, r in enumerate(rankers))
-        if can_validate and not fitter.calibrates and any(doubts):
+        if can_validate and any(doubts):
             rankers = tempered(
                 fitter, settings, rankers, training.folds(3, None, self._fold_seed(settings))
             )

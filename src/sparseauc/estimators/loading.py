@@ -5,16 +5,19 @@ from typing import Any
 
 from sparseauc.estimators.classifier import SparseAUCClassifier
 from sparseauc.estimators.cross_validated import SparseAUCClassifierCV
+from sparseauc.estimators.scorecard import Scorecard
 from sparseauc.families.linear.streaming import Stream
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.checks import check_model, check_table
 from sparseauc.model.features import require
 from sparseauc.model.files import read_model, refusing_faults, with_model
 
-_ESTIMATORS = {kind.__name__: kind for kind in (SparseAUCClassifier, SparseAUCClassifierCV)}
+_ESTIMATORS = {
+    kind.__name__: kind for kind in (SparseAUCClassifier, SparseAUCClassifierCV, Scorecard)
+}
 
 
-def load(path: str | Path) -> SparseAUCClassifier | SparseAUCClassifierCV:
+def load(path: str | Path) -> Any:
     """Read the estimator that `save` wrote, with this release or an earlier one.
 
     Parameters
@@ -24,7 +27,7 @@ def load(path: str | Path) -> SparseAUCClassifier | SparseAUCClassifierCV:
 
     Returns
     -------
-    SparseAUCClassifier or SparseAUCClassifierCV
+    SparseAUCClassifier, SparseAUCClassifierCV or Scorecard
 
     Raises
     ------

@@ -261,8 +261,13 @@ class ReviewMixin(DeploymentMixin):
             None if groups is None else group_codes(pd.Series(groups)),
             None if value is None else value.to_numpy(float, na_value=np.nan),
             by,
-            getattr(self, "input_curve_", None),
+            getattr(self, "_input_curve", None),
+            card=self._shown(),
         )
+
+    def _shown(self) -> dict[str, Any] | None:
+        """The text of a card."""
+        return None
 
     def monitor(self, X: Table, y: ArrayLike | None = None, *, label: Any = None) -> Frame:
         """How far these rows have moved from training, and whether the model still holds.
@@ -338,8 +343,9 @@ class ReviewMixin(DeploymentMixin):
         if model.schema.positive and ranked == 1:  # the 1 of `read_dataset`, as the file spelt it
             ranked = ", ".join(model.schema.positive)
         size = model.rankers[target].weights.size
+        kind = f"{self._settings.kernel} kernel{solver}, k = {size:,}"
         facts = {
-            "Model": f"{self._settings.kernel} kernel{solver}, k = {size:,}",
+            "Model": "a scorecard" if self._shown() else kind,
             "Ranks": f"class {ranked}",
             "Inputs": f"{model.inputs.size:,} of {model.schema.n_columns:,} columns",
             "Positives in training": f"{model.rankers[target].calibration.prevalence:.1%}",

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from math import log
 from typing import Any, ClassVar
 
 from sparseauc.core.errors import InputError
@@ -34,6 +35,10 @@ class Fitter(ABC):
 
     def warn(self, settings: Settings, sample: Sample) -> None:  # noqa: B027
         """Warn of anything in the rows that the kernel handles badly."""
+
+    def sure_gain(self, k: int, width: int) -> float:
+        """Ten times the log likelihood that `k` features, chosen from noise, gain in training."""
+        return 5 * self.freedom * k * (1 + 2 * log(max(width / k, 1)))
 
     def streams(self, solver: str, refit: bool | None) -> bool:
         """Whether it can learn from chunks of rows with this solver."""

@@ -41,14 +41,12 @@ def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[R
 
 
 def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> bool:
-    """Whether chance may explain a tenth of what the ranker gains on its own training rows."""
-    k, rate = ranker.features.size, ranker.calibration.prevalence
-    freedom = fitter.freedom * k * (1 + 2 * np.log(max(sample.X.shape[1] / k, 1)))
-    weights = sample.row_weights
-    positive = sample.targets[target]
-    loss = log_loss(ranker.log_odds(sample.X), positive, weights)
-    gain = log_loss(np.full(weights.size, logit(rate)), positive, weights) - loss
-    return bool(10 * freedom > 2 * gain)
+    """Whether chance may explain much of what the ranker gains on its own training rows."""
+    weights, positive = sample.row_weights, sample.targets[target]
+    constant = np.full(weights.size, logit(ranker.calibration.prevalence))
+    least = fitter.sure_gain(ranker.features.size, sample.X.shape[1])
+    losses = (log_loss(own, positive, weights) for own in (constant, ranker.log_odds(sample.X)))
+    return next(losses) - next(losses) < least
 
 
 def tempered(
@@ -66,6 +64,16 @@ def tempered(
     return [
         replace(r, calibration=r.calibration.then(h)) for r, h in zip(rankers, held, strict=True)
     ]
+
+
+def held_out_of(
+    trials: Trials, point: Candidate, target: int, folds: list[Fold]
+) -> tuple[Calibration, dict[str, float]]:
+    """The calibration of a point's validation scores, and the summary that a model keeps."""
+    scores, positive, weights = trials.held_out(point, target, folds)
+    held = Calibration.platt(scores, positive, weights)
+    risks = sigmoid(held.slope * scores + held.intercept)
+    return held, Ranked.of(risks, positive, weights, counts=True).summary(trials.mean(point))
 
 
 @dataclass(frozen=True)
@@ -123,16 +131,12 @@ def fit_validated(
         candidate = point
         rankers = fitter.fit(fitter.settled(settings, sample, candidate), sample)
     for target, ranker in enumerate(rankers):
-        scores, positive, weights = trials.held_out(point, target, folds)
-        held = Calibration.platt(scores, positive, weights)
-        ranked = Ranked.of(
-            sigmoid(held.slope * scores + held.intercept), positive, weights, counts=True
-        )
+        held, summary = held_out_of(trials, point, target, folds)
         if fitter.calibrates:  # it validated log-odds, not raw scores
             held = replace(ranker.calibration.then(held), prevalence=held.prevalence)
         rankers[target] = replace(ranker, calibration=held)
     settings = fitter.settled(settings, sample, candidate)
-    summary = ranked.summary(trials.mean(point)) if len(rankers) == 1 else None
+    kept = summary if len(rankers) == 1 else None
     return Validated(
-        rankers, settings, candidate, trials.mean(point), searched.results(folds), curve, summary
+        rankers, settings, candidate, trials.mean(point), searched.results(folds), curve, kept
     )

@@ -20,6 +20,7 @@ from sparseauc.fitting.sample import Fold, Sample, targets_of
 from sparseauc.fitting.weights import Merged, is_whole, merged
 from sparseauc.model.schema import Schema, is_frame, take_rows
 
+_LEAST_ROWS = 6
 _MOST_COUNTED = 2_000_000  # rows that are dealt into folds one by one
 
 
@@ -114,12 +115,12 @@ class Training:
         return cls(table, y, weights, classes, sample, rows, unit_of is not None, counts, copies)
 
     @property
-    def rarest(self) -> float:
-        """The rows that validation can deal out of the smallest class."""
+    def can_validate(self) -> bool:
+        """Whether each class has rows enough to deal into folds."""
         counts = self.sample.weights if self.counts else None
-        return float(min(np.bincount(own, counts, 2).min() for own in self.sample.targets))
+        return all(np.bincount(own, counts, 2).min() >= _LEAST_ROWS for own in self.sample.targets)
 
-    def raw(self, rows: NDArray) -> Table:
+    def raw(self, rows: NDArray | slice) -> Table:
         """Some of the sample's rows, as they were given."""
         return take_rows(self.table, self.rows[rows])
 

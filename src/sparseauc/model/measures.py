@@ -156,6 +156,11 @@ class Ranked:
         """The mean probability."""
         return float(self.rows @ self.scores / self.rows.sum())
 
+    def expected_auc(self) -> float:
+        """The AUC that these rows would have if their probabilities were right."""
+        down, up = self.rows * (1 - self.scores), self.rows * self.scores
+        return float(down @ (np.cumsum(up) - up / 2) / (down.sum() * up.sum() + 1e-300))
+
     def rate(self) -> Estimate:
         """The share of positives."""
         down, up, down_squares, up_squares, _ = self.sums.sum(axis=1)

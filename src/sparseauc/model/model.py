@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Matrix, Table, is_sparse, sigmoid
+from sparseauc.core.arrays import Matrix, Table, dense, is_sparse, sigmoid
 from sparseauc.data.cells import Kind
 from sparseauc.data.columns import CATEGORY, DAYS, NUMBER, SECONDS, Column
 from sparseauc.data.dates import days_in_unit
@@ -247,9 +247,8 @@ class Model:
 
     def points(self, X: Table, owner: str = "the model") -> NDArray[np.int64]:
         """A card's total for each row."""
-        return np.rint(self.scores(X, None, owner)[:, 0] * self.rankers[0].weights[0]).astype(
-            np.int64
-        )
+        values = dict(zip(self.inputs.tolist(), dense(self.read(X, owner).values).T, strict=True))
+        return np.sum([t.at(values) for t in self.rankers[0].features.points()], 0, np.int64)
 
     def probabilities(
         self, X: Table, n_jobs: int | None = None, owner: str = "the model"

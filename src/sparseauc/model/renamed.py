@@ -8,6 +8,7 @@ from types import ModuleType
 PARTS = {
     "Blend": "families.blend.features",
     "Calibration": "model.calibration",
+    "Card": "families.cards.features",
     "ClassMoments": "moments",
     "ColumnStats": "families.linear.scaling",
     "Inputs": "families.cosines.inputs",
@@ -18,6 +19,7 @@ PARTS = {
     "Projections": "families.cosines.projections",
     "RandomFeatures": "families.fourier.features",
     "Ranker": "model.ranker",
+    "Rule": "families.cards.features",
     "Scaling": "families.linear.scaling",
     "Schema": "model.schema",
     "Settings": "fitting.settings",

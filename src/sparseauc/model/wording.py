@@ -14,6 +14,7 @@ from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis, Lookup
 
 GAP, OTHER = "(gap)", "(other)"
+_TINY = 1e-300  # some databases refuse the numbers nearest to zero
 
 
 def number_text(value: float) -> str:
@@ -39,6 +40,17 @@ def edge_text(cut: float) -> str:
     return exact_text(cut)
 
 
+def just_below(value: float) -> float:
+    """The cut that puts `value` itself into the bin above."""
+    return float(np.nextafter(value, -np.inf)) if value else -_TINY
+
+
+def bound(cut: float) -> tuple[float, bool]:
+    """The number that a cut stands for, and whether the cut is `just_below` it."""
+    above = 0.0 if cut == -_TINY else float(np.nextafter(cut, np.inf))
+    return (above, True) if cut and len(repr(above)) + 3 < len(repr(float(cut))) else (cut, False)
+
+
 def value_text(
     schema: Schema, j: int, value: float, digits: Callable[[float], str] = number_text
 ) -> str:
@@ -58,17 +70,15 @@ def value_text(
 def bin_labels(schema: Schema, axis: Axis) -> list[str]:
     """A name for each bin, such as "> 30, ≤ 60"."""
     j = axis.column
-    cuts = [value_text(schema, j, cut, edge_text) for cut in axis.cuts]
     if axis.is_category:
-        return [*cuts, OTHER, GAP]
-    if schema.kind(j) == BOOLEAN and len(cuts) == 1:
+        return [*(value_text(schema, j, code) for code in axis.cuts), OTHER, GAP]
+    ends = [(value_text(schema, j, x, edge_text), is_in) for x, is_in in map(bound, axis.cuts)]
+    lows = [f"{'≥' if is_in else '>'} {text}" for text, is_in in ends]
+    highs = [f"{'<' if is_in else '≤'} {text}" for text, is_in in ends]
+    pairs = zip(["", *lows], [*highs, ""], strict=True)
+    ordinary = [", ".join(filter(None, pair)) or "any value" for pair in pairs]
+    if schema.kind(j) == BOOLEAN and len(ends) == 1:
         ordinary = ["False", "True"]
-    else:
-        ends = zip([None, *cuts], [*cuts, None], strict=True)
-        ordinary = [
-            ", ".join([f"> {low}"] * bool(low) + [f"≤ {high}"] * bool(high)) or "any value"
-            for low, high in ends
-        ]
     return [*ordinary, *(value_text(schema, j, code, exact_text) for code in axis.specials), GAP]
 
 
@@ -88,6 +98,6 @@ def table_frame(schema: Schema, table: Lookup) -> Frame:
     unknown = np.full((table.values.size, 3), np.nan)
     rows, positives, errors = (unknown if table.stats is None else table.stats).T
     columns = dict(zip(("bin", "second_bin"), cell_labels(schema, table), strict=False))
-    values = table.values.astype(np.float64)
+    values, errors = table.values.astype(np.float64), np.where(rows > 0, errors, np.nan)
     numbers = {"log_odds": values, "low": values - Z_95 * errors, "high": values + Z_95 * errors}
     return pd.DataFrame(columns | numbers | {"rows": rows, "positives": positives})

@@ -14,7 +14,7 @@ from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.finish import finished
 from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
-from sparseauc.families.tables.screening import candidates
+from sparseauc.families.tables.screening import MAX_COLUMNS, candidates
 from sparseauc.families.tables.selection import Selector
 from sparseauc.fitting.base import BUDGETS, Fitter
 from sparseauc.fitting.sample import Fold, Sample
@@ -98,6 +98,10 @@ class AdditiveKernel(Fitter):
         "pairs",
         "gaps",
     )
+
+    def sure_gain(self, k: int, width: int) -> float:
+        """The priors let noise gain little, however many tables it gets."""
+        return 5.0 + min(width, MAX_COLUMNS)
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         fitters = (TableFitter(settings, sample, at) for at in range(len(sample.targets)))

@@ -1,0 +1,101 @@
+"""A card's tables, and the forms in which it is printed and written."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from sparseauc.core.arrays import Frame
+from sparseauc.core.artifacts import write_text
+from sparseauc.deploy import tables
+from sparseauc.families.cards import sheets
+from sparseauc.model.model import Model
+
+_TOTALS_IN_A_LINE = 14
+
+
+def _written(text: str, path: str | Path | None) -> str:
+    if path is not None:
+        write_text(text, path)
+    return text
+
+
+class CardFormsMixin:
+    """Shows the card that is the `model_` of an estimator."""
+
+    model_: Model
+
+    @property
+    def card_(self) -> Frame:
+        """A row for each rule: `input`, `rule`, `points`, and its `rows` and `rate` in training."""
+        check_is_fitted(self)
+        return sheets.rules_frame(self.model_)
+
+    @property
+    def risk_table_(self) -> Frame:
+        """The `risk` at each total of `points`, with its interval and its rows."""
+        check_is_fitted(self)
+        if sheets.card_of(self.model_).totals is None:
+            raise AttributeError("a card from a file has risks after `calibrate` or `refit`.")
+        return sheets.risks_frame(self.model_)
+
+    def _shown(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        model, card = self.model_, sheets.card_of(self.model_)
+        risks = [] if card.totals is None else sheets.shown_risks(model)
+        return {"note": sheets.note(model), "rules": sheets.shown_rules(model), "risks": risks}
+
+    def __str__(self) -> str:
+        if "model_" not in vars(self):
+            return repr(self)
+        note, rules, risks = self._shown().values()
+        parts = [note, tables.aligned_text(rules, list(rules[0]).index("Points"))]
+        width = 2 + max((len(row[key]) for row in risks for key in ("Total", "Risk")), default=0)
+        for start in range(0, len(risks), _TOTALS_IN_A_LINE):
+            rows = risks[start : start + _TOTALS_IN_A_LINE]
+            lines = (
+                f"{key:5}" + "".join(r[key].rjust(width) for r in rows) for key in ("Total", "Risk")
+            )
+            parts.append("\n".join(lines))
+        return "\n\n".join(parts)
+
+    def to_csv(self, path: str | Path | None = None) -> str:
+        """`card_` as CSV, which a spreadsheet can edit and `from_card` can read.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            Where to write it as well.
+
+        Returns
+        -------
+        str
+        """
+        # The mark tells a spreadsheet that the text is Unicode.
+        text = tables.to_csv(self.card_.round({"rows": 2, "rate": 4}))
+        _written(text if text.isascii() else f"\ufeff{text}", path)
+        return text
+
+    def _two_tables(self, write: Any) -> str:
+        note, rules, risks = self._shown().values()
+        parts = [write(pd.DataFrame(rules), note)]
+        return "\n".join(parts + [write(pd.DataFrame(risks)) for _ in risks[:1]])
+
+    def to_markdown(self, path: str | Path | None = None) -> str:
+        """The rules and the risks as Markdown tables. `path` is as in `to_csv`."""
+        return _written(self._two_tables(tables.to_markdown), path)
+
+    def to_latex(self, path: str | Path | None = None) -> str:
+        """The rules and the risks as booktabs tables. `path` is as in `to_csv`."""
+        return _written(self._two_tables(tables.to_latex), path)
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        """A page to print and fill in by hand. `path` is as in `to_csv`."""
+        from sparseauc.deploy.pages import rendered
+
+        shown = self._shown()
+        keys = [key for key in shown["rules"][0] if key not in ("Rows", "Rate")]
+        rules = [{key: row[key] for key in keys} | {"Scored": ""} for row in shown["rules"]]
+        rules.append(dict.fromkeys(rules[0], "") | {keys[0]: "Total"})
+        return _written(rendered("card", **shown | {"rules": rules}), path)

@@ -1,0 +1,372 @@
+"""The estimator of a card that a person can add up."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+
+from sparseauc.core.arrays import Table, dense
+from sparseauc.core.auc import roc_auc, weighted_auc
+from sparseauc.core.errors import InputError
+from sparseauc.core.intervals import gap_interval
+from sparseauc.core.limits import FIT_LESS, within_memory
+from sparseauc.estimators.base import BaseSparseAUC, Seed, read_rows
+from sparseauc.estimators.card_forms import CardFormsMixin
+from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
+from sparseauc.families.cards.edited import matched, read_card
+from sparseauc.families.cards.features import Card
+from sparseauc.families.cards.fitter import CardFitter, counted, totals_of
+from sparseauc.families.cards.points import credit_scale, in_credit_form
+from sparseauc.families.cards.sheets import card_of
+from sparseauc.fitting.models import calibrated, held_out_of, may_overfit
+from sparseauc.fitting.search import Candidate, Choices
+from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.training import Training
+from sparseauc.model.measures import Estimate
+from sparseauc.model.model import Model
+from sparseauc.model.ranker import Ranker
+from sparseauc.model.schema import as_table, is_frame
+
+MAX_RULES = 100
+_FINE_POINTS = 10_000  # from which the credit form's are rounded
+
+
+class Scorecard(CardFormsMixin, BaseSparseAUC):
+    """At most `k` rules with whole points, chosen to rank two classes. Print it to see the card.
+
+    Parameters
+    ----------
+    k : int
+        The most rules, up to 100. A rule is a round threshold, a set of levels, a special value
+        or a gap.
+    max_points : int
+        The most points of a rule, either way. More points mean a higher risk.
+    pdo, base : float and (float, float), optional
+        Either gives the credit form, in which more points mean a lower risk: `base[0]` points stand
+        for `base[1]` good rows to one bad, and `pdo` more double those odds. The other is then 20
+        or (600, 50).
+    min_share : float
+        The least share of the training rows in a bin that has a rule.
+    gaps : {"own", "neutral"}
+        With "neutral", a blank meets no rule, and so scores as the median row does.
+    cv : int, splitter or list of (train, validation) row numbers, optional
+        For `validation_curve_`. By default five folds, or fewer of large data.
+    max_inputs, required, input_costs, monotonic_cst, special_values
+        As in `SparseAUCClassifier`. An ordered pandas category can be monotone too.
+    threshold, pos_label, random_state, n_jobs
+        As in `SparseAUCClassifier`.
+
+    Attributes
+    ----------
+    card_ : DataFrame
+        A row for each rule: `input`, `rule`, `points`, and its `rows` and their `rate` in training.
+    risk_table_ : DataFrame
+        For each total of `points`: its `risk`, a 95% interval from `low` to `high`, and its `rows`
+        and `positives`.
+    validation_curve_ : dict of "k", "auc" and "standard_error"
+        Validation AUC against the number of rules.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"age": rng.uniform(20, 90, 4000), "noise": rng.random(4000)})
+    >>> y = rng.random(4000) < np.where(X["age"] > 60, 0.3, 0.02)
+    >>> model = Scorecard(k=1).fit(X, y)
+    >>> model.card_[["rule", "points"]].to_numpy().tolist()
+    [['age > 60', 1]]
+    """
+
+    saved_attributes = (*BaseSparseAUC.saved_attributes, "_input_curve")
+    _places: dict[str, str]  # of a card from a file, until it has met rows: each input's line
+
+    def __init__(
+        self,
+        k: int = 10,
+        *,
+        max_points: int = 9,
+        pdo: float | None = None,
+        base: tuple[float, float] | None = None,
+        min_share: float = 0.0,
+        gaps: str = "own",
+        max_inputs: float | None = None,
+        required: Iterable[str | int] | None = None,
+        input_costs: Mapping[str | int, float] | None = None,
+        monotonic_cst: Mapping[str | int, int] | Sequence[int] | None = None,
+        special_values: Any = None,
+        cv: Any = None,
+        threshold: float | None = None,
+        pos_label: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.max_points = max_points
+        self.pdo = pdo
+        self.base = base
+        self.min_share = min_share
+        self.gaps = gaps
+        self.max_inputs = max_inputs
+        self.required = required
+        self.input_costs = input_costs
+        self.monotonic_cst = monotonic_cst
+        self.special_values = special_values
+        self.cv = cv
+        self.threshold = threshold
+        self.pos_label = pos_label
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _fitted(self) -> Model:
+        if hasattr(self, "_places"):
+            raise InputError("a card from a file needs rows first: call `calibrate` or `refit`.")
+        return super()._fitted()
+
+    def _scale(self) -> tuple[float, float, float] | None:
+        """Of the credit form: the points that double the odds, and some points with their odds."""
+        if self.pdo is None and self.base is None:
+            return None
+        points, odds = (600, 50) if self.base is None else self.base
+        return self.pdo or 20, points, odds
+
+    def _plan(self) -> tuple[CardFitter, Settings]:
+        given, is_credit = self._given(), self._scale() is not None
+        if is_credit and "max_points" in given:
+            raise InputError("the credit form takes its points from `pdo`, not from `max_points`.")
+        if self.k > MAX_RULES:
+            raise InputError(f"a card has at most {MAX_RULES} rules; got k = {self.k}.")
+        seed = 0 if self.random_state is None else self._seed()
+        fitter = CardFitter(_FINE_POINTS if is_credit else self.max_points, self.min_share)
+        return fitter, Settings("card", seed=seed, n_jobs=self.n_jobs, k=self.k, gaps=self.gaps)
+
+    def _take(self, training: Training, ranker: Ranker, held: dict[str, float] | None) -> Self:
+        model = self._finished(training, [counted(ranker, training.sample)], held)
+        if hasattr(self, "_places"):
+            del self._places
+        return self.set_model(model, self._plan()[1])
+
+    def _fit(self, training: Training, settings: Settings, groups: ArrayLike | None) -> Self:
+        fitter, sample = self._plan()[0], training.sample
+        if (classes := training.classes.size) > 2:
+            raise InputError(f"Only binary classification is supported; y has {classes} classes.")
+        if sample.constraints and (count := sample.constraints.required.sum()) > self.k:
+            raise InputError(f"k = {self.k} cannot hold {count} `required` columns.")
+        (ranker,), held, curve = fitter.fit(settings, sample), None, None
+        if training.can_validate or self.cv is not None:
+            folds = training.folds(self.cv, groups, settings.seed)
+            trials = fitter.search(settings, sample, folds, Choices())
+            correction, held = held_out_of(trials, Candidate(self.k, None, None), 0, folds)
+            if may_overfit(fitter, ranker, sample, 0):
+                ranker = replace(ranker, calibration=ranker.calibration.then(correction))
+            curve = {
+                "rules": np.array([point.k for point in trials.aucs]),
+                "auc": np.array(list(map(trials.mean, trials.aucs))),
+                "standard_error": np.array([trials.delong_error(folds, p) for p in trials.aucs]),
+            }
+        if scale := self._scale():
+            ranker = in_credit_form(ranker, *scale)
+        self._take(training, ranker, held)._input_curve = curve
+        return self
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Choose the rules and their points.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Two classes.
+        sample_weight : array-like of shape (n_samples,), optional
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group share a fold.
+
+        Returns
+        -------
+        self
+        """
+        with within_memory("The fit", FIT_LESS):
+            rows = read_rows(X, y, sample_weight)
+            fitter, settings = self._plan()
+            return self._fit(self._training(fitter, settings, rows), settings, groups)
+
+    @classmethod
+    def from_card(cls, path: str | Path, pos_label: Any = None) -> Self:
+        """The card in a file, such as one that `to_csv` wrote and a person then changed.
+
+        It gives `points` and `score` at once, and risks after `calibrate` or `refit`.
+
+        Parameters
+        ----------
+        path : str or Path
+            Delimited text or a workbook, with the columns `input`, `rule` and `points`.
+        pos_label : optional
+            The class whose risk the card gives, if that is not the default one.
+
+        Returns
+        -------
+        Scorecard
+
+        Raises
+        ------
+        InputError
+            With the line and the cause.
+        """
+        model, places = read_card(path)
+        card = card_of(model)
+        self = cls(min(len(card.rules), MAX_RULES), pos_label=pos_label)
+        if card.base is None:
+            self.max_points = min(max(9, *(abs(rule.points) for rule in card.rules)), _FINE_POINTS)
+        else:
+            pdo, odds = (
+                float(f"{x:.9g}") for x in credit_scale(card, model.rankers[0].calibration)
+            )
+            self.pdo, self.base = pdo, (card.anchor, odds)
+        self._places = places
+        return self.set_model(model, self._plan()[1])
+
+    def _matched(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Training, Ranker]:
+        """These rows, and the card on their columns."""
+        model, rows = super()._fitted(), read_rows(X, y, sample_weight)
+        training = self._training(*self._plan(), rows)
+        if training.classes.size > 2:
+            raise InputError(f"a card needs two classes, and y has {training.classes.size}.")
+        card, schema = matched(model, training.sample.columns, getattr(self, "_places", {}))
+        sample = replace(training.sample, schema=schema)
+        if schema.levels != training.sample.columns.levels:
+            sample = replace(sample, X=schema.apply(training.raw(slice(None))))
+        return replace(training, sample=sample), replace(model.rankers[0], features=card)
+
+    def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the risks again, on these rows. The rules and their points stay.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        self
+        """
+        if hasattr(self, "_places"):
+            training, ranker = self._matched(X, y, sample_weight)
+            return self._take(training, calibrated(ranker, training.sample, 0, self.n_jobs), None)
+        ((positive, scores),), weights = self._labelled_scores(X, y, sample_weight)
+        (ranker,), card = (
+            super().calibrate(X, y, sample_weight).model_.rankers,
+            card_of(self.model_),
+        )
+        card = replace(card, totals=totals_of(card, scores, positive, weights))
+        self.model_ = replace(self.model_, rankers=[replace(ranker, features=card)])
+        return self
+
+    def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the points and the risks again, on these rows. The rules stay.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        self
+        """
+        with within_memory("The fit", FIT_LESS):
+            (training, ranker), (fitter, settings) = (
+                self._matched(X, y, sample_weight),
+                self._plan(),
+            )
+            assert isinstance(ranker.features, Card)
+            ranker = fitter.refit(settings, training.sample, ranker.features.rules)
+            if scale := self._scale():
+                ranker = in_credit_form(ranker, *scale)
+            self._take(training, ranker, None)._input_curve = None
+            return self
+
+    def points(self, X: Table) -> NDArray[np.int64]:
+        """Each row's total.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of int64, of shape (n_samples,)
+        """
+        if hasattr(self, "_places") and not is_frame(X := as_table(X)):
+            X = pd.DataFrame(dense(X)).add_prefix("x")  # a file's card knows columns by name alone
+        return super()._fitted().points(X, type(self).__name__)
+
+    def _ranking(self, X: Table, y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
+        """Which rows are positive, and scores that rise with the risk."""
+        model, labels = super()._fitted(), as_labels(y, len(points := self.points(X)))
+        if hasattr(self, "_places"):
+            model = replace(model, classes=ranked_classes(labels, None, self.pos_label))
+        return known_targets(model, y, points.size)[0], card_of(model).direction * points
+
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """AUC, not accuracy.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        float
+        """
+        positive, scores = self._ranking(X, y)
+        return weighted_auc(positive, scores.astype(float), as_weights(sample_weight, scores.size))
+
+    def compare(self, other: Any, X: Table, y: ArrayLike) -> Estimate:
+        """This card's AUC less that of another model: below zero, what an edit has cost.
+
+        Parameters
+        ----------
+        other : any fitted estimator of this package
+        X, y
+            Best, rows that neither has seen.
+
+        Returns
+        -------
+        Estimate
+            The `value`, and its paired 95% interval from `low` to `high`.
+        """
+        positive, scores = self._ranking(X, y)
+        theirs = other._ranking(X, y)[1] if isinstance(other, Scorecard) else other._scores(X)[:, 0]
+        gap = roc_auc(positive, scores) - roc_auc(positive, theirs)
+        return Estimate(gap, *gap_interval(positive, scores, theirs, None))
+
+    @property
+    def k_(self) -> int:
+        """The number of rules; in the credit form, of bins."""
+        return len(card_of(self.model_).rules)
+
+    @property
+    def validation_curve_(self) -> dict[str, NDArray]:
+        """Validation "auc" and its "standard_error" by the number of rules, "k"."""
+        if (curve := getattr(self, "_input_curve", None)) is None:
+            raise AttributeError(
+                "validation_curve_ needs a `fit` on six rows or more of each class"
+            )
+        return {"k" if name == "rules" else name: values for name, values in curve.items()}

@@ -1,0 +1,1 @@
+"""Scorecards: a few rules with whole points, learned from the additive tables."""

@@ -1,0 +1,119 @@
+"""A rule as a person writes it, and back."""
+
+import csv
+import re
+from collections.abc import Callable
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from sparseauc.data.columns import BOOLEAN, CATEGORY, DATE, DURATION, NUMBER
+from sparseauc.families.cards.features import AMONG, APART, MISSING, Rule
+from sparseauc.model.schema import Schema
+from sparseauc.model.wording import bound, exact_text, just_below, value_text
+
+_FORMS = "such as x > 60, 30 < x <= 60, x = -9, x in {a, b} or x is missing"
+_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "\xa0": " "})
+_NUMERAL = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_EPOCH = date(1970, 1, 1)
+
+
+def _quoted(level: str) -> str:
+    is_plain = level == level.strip() and not re.search(r'[,{}"\n\r]', level)
+    return level if is_plain else '"' + level.replace('"', '""') + '"'
+
+
+def rule_text(rule: Rule, schema: Schema) -> str:
+    """Such as "30 < age <= 60"."""
+    j, name = rule.column, schema.input_names()[rule.column]
+
+    def text(value: float) -> str:
+        return value_text(schema, j, value, exact_text)
+
+    if rule.kind == MISSING or not (rule.values or rule.low is not None or rule.high is not None):
+        return f"{name} is {'missing' if rule.kind == MISSING else 'filled'}"
+    if rule.is_category:
+        listed = ", ".join(_quoted(text(code)) for code in rule.values)
+        return f"{name} {'in' if rule.kind == AMONG else 'not in'} {{{listed}}}"
+    if rule.kind == AMONG:
+        return f"{name} = {' or '.join(map(text, rule.values))}"
+    if schema.kind(j) == BOOLEAN and (truths := rule.covers(np.arange(2))).sum() == 1:
+        return f"{name} = {truths[1]}"
+    words = f"{name} is filled" if rule.low is rule.high else name
+    if rule.high is not None:
+        high, is_open = bound(rule.high)
+        words += f" {'<' if is_open else '<='} {text(high)}"
+    if rule.low is not None:
+        low, is_closed = bound(rule.low)
+        sign = "=" * is_closed
+        words = (
+            f"{name} >{sign} {text(low)}" if rule.high is None else f"{text(low)} <{sign} {words}"
+        )
+    apart = [text(code) for code in rule.values if rule.covers(np.array(code))]
+    return words + f", except {' and '.join(apart)}" * bool(apart)
+
+
+class Written(NamedTuple):
+    """A rule that was read: the kind of column that it needs, if it tells, and any levels."""
+
+    rule: Rule
+    kind: str | None = None
+    levels: tuple[str, ...] = ()
+
+
+def _value(text: str) -> tuple[float, str]:
+    text = text.strip().lower()
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return float((date.fromisoformat(text) - _EPOCH).days), DATE
+    if not (found := re.fullmatch(rf"({_NUMERAL})( *days?)?", text)) or abs(float(found[1])) > 1e38:
+        raise ValueError(f"{text!r} is no number such as 1500.5, nor a date such as 2024-12-31")
+    return float(found[1]), DURATION if found[2] else NUMBER
+
+
+def _range(before: str, after: str, value: Callable[[str], float]) -> Rule:
+    after, *apart = re.split(r"(?i),? *except ", after, maxsplit=1)
+    codes = [value(one) for own in apart for one in re.split(r"(?i), +| and ", own)]
+    left = re.fullmatch(r"(.+?)(<=?) *", before)
+    right = re.fullmatch(r"([<>]=?)(.+)|(?i:is filled)", after.strip())
+    if not right or (before.strip() and not (left and (right[1] or "").startswith("<"))):
+        raise ValueError(f"a rule has a form {_FORMS}")
+    ends: dict[str, float] = {}
+    conditions = [(left[2].replace("<", ">"), left[1])] if left else []
+    for sign, text in conditions + [(right[1], right[2])] * bool(right[1]):
+        cut = just_below(value(text)) if sign in (">=", "<") else value(text)
+        ends["low" if ">" in sign else "high"] = cut
+    if ends.get("low", -np.inf) >= ends.get("high", np.inf):
+        raise ValueError("no number lies in that range")
+    return Rule(0, False, APART, codes, ends.get("low"), ends.get("high"))
+
+
+def parse_rule(text: str, name: str) -> Written:
+    """The rule on the input `name`, which `text` may leave out. Raises `ValueError`."""
+    kinds: list[str] = []
+
+    def value(spelt: str) -> float:
+        number, kind = _value(spelt)
+        kinds.append(kind)
+        return number
+
+    start = r"((?:[^<>=≤{]+(?:<=?|≤) *)??)"
+    named = re.fullmatch(rf"(?is){start}{re.escape(name)}\s*((?:[<>=≤≥]|is |in |not ).*)", text)
+    before, after = named.groups() if named else ("", text)
+    if not before and (found := re.fullmatch(r"(?is)(not )?in *\{(.+)\}", after)):
+        levels = next(csv.reader([found[2]], skipinitialspace=True))
+        own = [level if f'"{level}"' in found[2] else level.strip() for level in levels]
+        return Written(Rule(0, True, APART if found[1] else AMONG, []), CATEGORY, tuple(own))
+    before, after = before.translate(_SIGNS), after.translate(_SIGNS)
+    if not before and re.fullmatch(r"(?i)(is )?missing", after):
+        return Written(Rule(0, False, MISSING, []))
+    if not before and (found := re.fullmatch(r"(?i)==? *(true|false)", after)):
+        ends = (0.0, None) if found[1].lower() == "true" else (None, 0.0)
+        return Written(Rule(0, False, APART, [], *ends), BOOLEAN)
+    if not before and (found := re.fullmatch(r"==?(.+)", after)):
+        rule = Rule(0, False, AMONG, list(map(value, re.split("(?i) or ", found[1]))))
+    else:
+        rule = _range(before, after, value)
+    if len(set(kinds)) > 1:
+        raise ValueError("it mixes kinds of values")
+    return Written(rule, kinds[0] if kinds else None)

@@ -1,0 +1,22 @@
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+from engines import DIALECTS, database, run_onnx
+
+
+@pytest.fixture(scope="session")
+def databases():
+    """Opens each one at its first use, so that a missing one skips only its own tests."""
+    with ExitStack() as stack:
+        yield cache(lambda dialect: stack.enter_context(database(dialect)))
+
+
+@pytest.fixture(params=[*DIALECTS, "onnx"])
+def engine(request, databases):
+    return run_onnx if request.param == "onnx" else databases(request.param)
+
+
+@pytest.fixture(params=DIALECTS)
+def db(request, databases):
+    return databases(request.param)
