@@ -133,12 +133,14 @@ def test_reasons_name_a_pair_with_its_bins_size_and_wording(model, tmp_path):
         "Input;Code;Text\nfault;F1;At fault\npolicy;P2;Cover\n"
     )
     found = model.reasons(X, 4, path)
-    row = found[(X.fault == "holder") & (X.policy == "full")].iloc[0]
-    (rank,) = row.index[row == "policy × fault"]
-    said = [row[rank + end] for end in ("_value", "_code", "_text")]
-    assert said == ["full × holder", "P2+F1", "Cover; At fault"]
-    table = model.tables_["policy × fault"].set_index(["bin", "second_bin"])["log_odds"]
-    assert row[f"{rank}_size"] == pytest.approx(table["full", "holder"], abs=1e-4)
+    both = (X.fault == "holder") & (X.policy == "full")
+    row = found[both].iloc[0]
+    said = [row[f"reason_1{end}"] for end in ("", "_value", "_code", "_text")]
+    assert said == ["policy × fault", "full × holder", "P2+F1", "Cover; At fault"]
+    shares = model.explain(X[both])[["fault", "policy"]].iloc[0]
+    assert row["reason_1_size"] == pytest.approx(shares.sum(), abs=1e-3)
+    blamed = found[~both][[f"reason_{rank}" for rank in "1234"]].stack().dropna()
+    assert set(blamed) == {"estimate", "amount"}
     sizes = found.filter(like="_size").fillna(0).to_numpy()
     assert (np.diff(sizes, axis=1) <= 0).all() and found["reason_4"].isna().any()
 

@@ -23,6 +23,8 @@ from sparseauc.model.tables import Axis, Lookup
 from sparseauc.model.wording import bin_labels, value_text
 
 _STEPS = 10_000  # to a unit of log-odds: sizes are rounded, so that every route breaks ties alike
+_STRONG = 0.4  # of the spread of an input's own table
+
 Wording = str | Path | Mapping[str, Any] | None
 
 
@@ -71,6 +73,26 @@ def _taken(texts: Sequence[str | None], places: NDArray) -> pa.Array:
     return pa.array(texts, pa.string()).take(pa.array(places, mask=places < 0))
 
 
+def _spread(table: Lookup) -> float:
+    rows = None if table.stats is None else table.stats[:, 0]
+    return float(np.sqrt(np.average(table.values**2, weights=rows)))
+
+
+def _grouped(tables: list[Lookup]) -> list[list[Lookup]]:
+    """The tables in their order, with an input's own under a pair that is nearly as strong.
+
+    Such an input's own table could blame it in rows where the pair undoes that.
+    """
+    groups: dict[tuple[int, ...], list[Lookup]] = {}
+    for table in tables:
+        groups.setdefault(columns_of(table), []).append(table)
+    for pair in sorted((t for t in tables if len(t.axes) == 2), key=_spread, reverse=True):
+        for j in columns_of(pair):
+            if (j,) in groups and _spread(pair) >= _STRONG * _spread(groups[j,][0]):
+                groups[columns_of(pair)] += groups.pop((j,))
+    return list(groups.values())
+
+
 class Reasons:
     """The `count` inputs or pairs that raise each row's risk most.
 
@@ -78,8 +100,8 @@ class Reasons:
     ----------
     names : list of str
         Of the parts of the score.
-    tables : list of Lookup or None
-        If the model is a sum of tables, the size of each part in each of its bins.
+    tables : list of lists of Lookup, or None
+        If the model is a sum of tables, those that add up to the size of each part, in steps.
     steps : int
         Sizes are whole multiples of one over this.
     """
@@ -88,8 +110,8 @@ class Reasons:
     count: int
     steps: int
     names: list[str]
-    tables: list[Lookup] | None
-    pairs: list[Lookup]
+    tables: list[list[Lookup]] | None
+    pairs: list[list[Lookup]]
     parts: list[tuple[int, ...]]
     wording: dict[str, list[str | None]]
 
@@ -106,20 +128,20 @@ class Reasons:
             describe(model.schema, ranker).terms[: features.n_tables] if features.n_tables else []
         )
         tables = [term for term in terms if isinstance(term, Lookup)]
-        self.tables = tables if len(tables) == features.size else None
-        self.pairs = [table for table in tables if len(table.axes) == 2]
+        groups = _grouped(tables)
+        self.pairs = [group for group in groups if len(group[0].axes) == 2]
         if points := features.points():  # from the input's least risky ordinary bin
-            risky = [
-                t._replace(values=w * t.values) for t, w in zip(points, ranker.weights, strict=True)
-            ]
-            floors = [t.values[: t.axes[0].cuts.size + 1].min() for t in risky]
+            self.steps, groups = 1, []
+            for table, weight in zip(points, ranker.weights, strict=True):
+                floor = (risky := weight * table.values)[: table.axes[0].cuts.size + 1].min()
+                groups.append([table._replace(values=risky - floor)])
+        self.tables, self.parts = None, [(j,) for j in names]
+        if len(tables) == features.size:
             self.tables = [
-                t._replace(values=t.values - low) for t, low in zip(risky, floors, strict=True)
+                [t._replace(values=np.rint(t.values * self.steps)) for t in g] for g in groups
             ]
-            self.steps = 1
-        self.parts = list(map(columns_of, self.tables or self.pairs))
-        if self.tables is None:
-            self.parts = [(j,) for j in names] + self.parts
+            self.parts = []
+        self.parts += [columns_of(group[0]) for group in self.tables or self.pairs]
         named = [tuple(names[j] for j in part) for part in self.parts]
         self.names = [" × ".join(part) for part in named]
         self.wording = _worded(named, model.schema.names or list(names.values()), wording)
@@ -133,20 +155,32 @@ class Reasons:
         ranks = [f"reason_{rank}" for rank in range(1, self.count + 1)]
         return ranks + [rank + end for rank in ranks for end in ("_value", "_size", *self.wording)]
 
-    def _sizes(self, X: Coded, values: Values) -> NDArray[np.float64]:
+    def axes(self, at: int) -> list[Axis]:
+        """The finest bins of each input of part `at`, in a sum of tables."""
+        assert self.tables is not None
+        axes = [axis for table in self.tables[at] for axis in table.axes]
+        return [
+            max((a for a in axes if a.column == j), key=lambda a: a.size) for j in self.parts[at]
+        ]
+
+    def _steps(self, X: Coded, values: Values) -> NDArray[np.float64]:
         if self.tables is not None:
-            return np.column_stack([table.at(values) for table in self.tables])
+            return np.column_stack([sum(t.at(values) for t in group) for group in self.tables])
         found, sizes = explain(self.model, X), np.zeros((X.values.shape[0], len(self.parts)))
-        sizes[:, np.searchsorted(self.model.inputs, found.columns)] = found.contributions
-        for at, table in enumerate(self.pairs, self.model.inputs.size):
-            sizes[:, at] = table.at(values)
-            sizes[:, np.searchsorted(self.model.inputs, self.parts[at])] -= sizes[:, [at]] / 2
-        return sizes
+        inputs = self.model.inputs
+        sizes[:, np.searchsorted(inputs, found.columns)] = found.contributions
+        for at, group in enumerate(self.pairs, inputs.size):
+            for table in group:
+                sizes[:, at] += (own := table.at(values))
+                sizes[:, np.searchsorted(inputs, columns_of(table))] -= own[:, None] / len(
+                    table.axes
+                )
+        return np.rint(sizes * self.steps)
 
     def _values(self, at: int, values: Values, rows: NDArray) -> NDArray[np.object_]:
         """The bins of part `at` in some rows or, if it is no table, their values."""
         if self.tables is not None:
-            axes = self.tables[at].axes
+            axes = self.axes(at)
             texts = [np.array(self.labels(a), object)[a.bins(values[a.column][rows])] for a in axes]
         else:
             texts = []
@@ -160,7 +194,7 @@ class Reasons:
         """The columns `headings` of some rows. They are null once nothing else raises the risk."""
         X = self.model.read(X)
         values = dict(zip(self.model.inputs.tolist(), dense(X.values).T, strict=True))
-        left = np.rint(self._sizes(X, values) * self.steps)
+        left = self._steps(X, values)
         columns: dict[str, pa.Array] = {}
         rows = np.arange(len(left))
         for rank in range(1, self.count + 1):

@@ -1,13 +1,12 @@
 """The reasons of a sum of tables, in SQL.
 
-Each table's size and place make one whole number, its key. A row's first reason is its greatest
+Each part's size and place make one whole number, its key. A row's first reason is its greatest
 key, and each further one the greatest below the last.
 """
 
 from collections.abc import Iterable
 from functools import reduce
 
-import numpy as np
 from sqlglot import exp
 
 from sparseauc.core.errors import InputError
@@ -15,29 +14,28 @@ from sparseauc.deploy import sql_parts as q
 from sparseauc.deploy.reasons import Reasons
 from sparseauc.deploy.sql_parts import Sql
 from sparseauc.deploy.sql_terms import Writer
-from sparseauc.model.tables import Lookup
 
 MAX_REASONS = 8  # SQLite's parser allows few more nested queries
 _RUN = 100  # arguments of a function; SQLite's limit is 127
 
 
 def reason_keys(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
-    """The key of each table, which is 0 unless it raises the risk."""
+    """The key of each part, which is below their number unless it raises the risk."""
     if reasons.tables is None:
         raise InputError("reasons in SQL need an additive model or a card.")
     if reasons.count > MAX_REASONS:
         raise InputError(f"SQL gives at most {MAX_REASONS} reasons; got {reasons.count}.")
     keys, count = {}, len(reasons.tables)
-    for at, table in enumerate(reasons.tables):
-        steps = np.rint(table.values * reasons.steps)
-        own = table._replace(values=np.where(steps > 0, steps * count + count - 1 - at, 0))
-        keys[f"key{at}"] = writer.table(own, lambda key: exp.Literal.number(int(key)))
+    for at, group in enumerate(reasons.tables):
+        steps = [writer.table(t, lambda x: exp.Literal.number(int(x) * count)) for t in group]
+        keys[f"key{at}"] = q.total([*steps, exp.Literal.number(count - 1 - at)])
     return keys
 
 
 def next_reason(reasons: Reasons, rank: int, dialect: str) -> dict[str, Sql]:
     """The key of a row's reason of that `rank`, from 0, or NULL."""
-    zero, keys = exp.Literal.number(0), [q.own(f"key{at}") for at in range(len(reasons.names))]
+    keys = [q.own(f"key{at}") for at in range(len(reasons.names))]
+    zero = exp.Literal.number(len(keys) - 1)  # the greatest key of a size of 0
     if rank:
         last = q.own(f"best{rank - 1}")
         keys = [
@@ -61,10 +59,10 @@ def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
     count = len(reasons.tables)
     columns: dict[str, Sql] = {}
 
-    def bin_of(table: Lookup) -> Sql:
+    def bin_of(at: int) -> Sql:
         bins = [
             writer.switch(axis, dict(enumerate(reasons.labels(axis))), None, q.text)
-            for axis in table.axes
+            for axis in reasons.axes(at)
         ]
         return reduce(
             lambda a, b: exp.DPipe(this=exp.DPipe(this=a, expression=q.text(" × ")), expression=b),
@@ -86,7 +84,7 @@ def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
             size = exp.Cast(this=size, to=exp.DataType(this=exp.DataType.Type.INT))
         own = {
             "": by_table(map(q.text, reasons.names)),
-            "_value": by_table(map(bin_of, reasons.tables)),
+            "_value": by_table(map(bin_of, range(count))),
             "_size": size,
         }
         for suffix, texts in reasons.wording.items():
