@@ -53,10 +53,11 @@ def _as_id(name: str, values: Stored, positive: NDArray | None) -> Id | None:
     if values.dtype.kind in "bcmM":
         return None
     if is_numeric:
-        head = pd.array(values[:_HEAD_ROWS]).to_numpy(np.float64, na_value=np.nan)
-        head = head[~np.isnan(head)]
-        if np.any(head % 1) or (not is_named and np.unique(head).size < head.size):
+        head = [x for x in values[:_HEAD_ROWS].tolist() if x is not pd.NA and x == x]
+        if (not is_named and len(set(head)) < len(head)) or any(x % 1 for x in head):
             return None
+    if isinstance(values, pd.Categorical) and len(values.categories) < _LEAST_VALUES:
+        return None
     codes, distinct = pd.factorize(values)
     filled, count = codes >= 0, len(distinct)
     if count < max(_LEAST_VALUES, (n := int(filled.sum())) / 100):

@@ -120,6 +120,8 @@ class Drift:
             )
             return f"lies outside the training range, {span}, in {share:.0%} of rows"
         ends = [value_text(self.schema, j, cut) for cut in axis.cuts[max(place - 1, 0) : place + 1]]
+        if place == 1 and ends[1:] and axis.cuts[0] < self.schema.column(j).low:
+            return f"is about {ends[1]} {against}"  # training's least value
         where = f"{'at most' if place == 0 else 'above'} {ends[0]}" if ends else "filled"
         return f"is {where}{f' and at most {ends[1]}' if ends[1:] else ''} {against}"
 

@@ -84,12 +84,13 @@ def profile_axis(schema: Schema, j: int, values: NDArray) -> Axis:
         counts = np.bincount(values[values >= 0].astype(np.intp))
         common = np.argsort(-counts, kind="stable")[: min(_MOST_CUTS, np.count_nonzero(counts))]
         return Axis(j, True, np.sort(common).astype(np.float64))
-    ordered = np.sort(values[~np.isnan(values)]) if j < 0 or schema.kind(j) != DATE else values[:0]
+    ordered = np.sort(values if j < 0 or schema.kind(j) != DATE else values[:0])
+    ordered = ordered[: np.searchsorted(ordered, np.inf)]
     inner = ordered[np.arange(1, 10) * ordered.size // 10] if ordered.size else ordered
     if ordered.size:  # the ends too, which may be codes or a flag's rare side
-        inner = np.r_[inner, ordered[0], ordered[max(np.searchsorted(ordered, ordered[-1]) - 1, 0)]]
-    edges = rounding_edge(np.clip(inner, -1e38, 1e38))
-    return Axis(j, False, np.unique(np.r_[edges, _outer_cuts(schema, j) if j >= 0 else []]))
+        inner = np.append(inner, ordered[[0, max(np.searchsorted(ordered, ordered[-1]) - 1, 0)]])
+    edges = rounding_edge(inner.clip(-1e38, 1e38))
+    return Axis(j, False, np.unique(np.append(edges, _outer_cuts(schema, j) if j >= 0 else [])))
 
 
 def range_profile(schema: Schema) -> Profile:

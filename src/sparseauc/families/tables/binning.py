@@ -1,7 +1,6 @@
 """Cut a column into bins."""
 
 from dataclasses import dataclass
-from math import floor, log10
 from typing import Self
 
 import numpy as np
@@ -79,11 +78,14 @@ def even_cuts(mass: NDArray, count: int) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff((middles + 1e-7).astype(np.intp)))
 
 
-def _between(low: float, high: float) -> float:
-    """A short decimal near the middle."""
+def _between(low: NDArray, high: NDArray) -> NDArray[np.float64]:
+    """Short decimals near the middles."""
     half = high / 2 - low / 2
-    edge = round(low + half, -floor(log10(half))) if 1e-300 < half < 1e300 else low + half
-    return edge if low <= edge < high else low
+    places = np.floor(np.log10(np.maximum(half, 1e-300)))
+    unit, middle = 10.0 ** np.abs(places), low + half
+    with np.errstate(over="ignore"):  # dividing by a power of ten is exact; its inverse is not
+        edges = np.where(places < 0, np.rint(middle * unit) / unit, np.rint(middle / unit) * unit)
+    return np.where((low <= edges) & (edges < high), edges, low)
 
 
 def _past_rounding(edges: NDArray, below: NDArray, above: NDArray) -> NDArray[np.float64]:
@@ -120,8 +122,8 @@ def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) ->
     starts, ends = np.append(0, cuts + 1), np.append(cuts, mass.size - 1)
     cumulative = np.cumsum(counts)
     middles = np.searchsorted(cumulative, cumulative[ends] - np.add.reduceat(counts, starts) / 2)
-    edges = np.array([*map(_between, distinct[cuts].tolist(), distinct[cuts + 1].tolist())])
-    if np.any(distinct % 1) or np.abs(distinct).max() > 2**24:
+    edges = _between(distinct[cuts], distinct[cuts + 1])
+    if np.any(distinct != np.floor(distinct)) or np.abs(distinct).max() > 2**24:
         edges = _past_rounding(edges, distinct[cuts], distinct[cuts + 1])
     shares = np.add.reduceat(mass, starts) / mass.sum()
     return NumberBins(edges, specials, shares, distinct[middles], starts == ends)

@@ -61,6 +61,8 @@ def finished(fit: Backfit, unit: float | None) -> tuple[list[Lookup], float]:
             variances = doubt * tables[grid] ** 2
             variances += np.sum([term.variances(shares[grid]) for term in terms[grid]], axis=0)
             positives = np.bincount(grid.cells[up], rows.weights[up], grid.size)
-            stats[grid] = np.c_[unit * grid.counts, unit * positives, np.sqrt(np.abs(variances))]
+            stats[grid] = np.array(
+                [unit * grid.counts, unit * positives, np.abs(variances) ** 0.5]
+            ).T
     widest = sorted(tables, key=lambda grid: -np.float32(shares[grid] @ tables[grid] ** 2))
     return [grid.lookup(tables[grid], stats.get(grid)) for grid in widest], intercept

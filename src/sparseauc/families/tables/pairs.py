@@ -51,13 +51,15 @@ class Side:
         codes = range(axis.cuts.size + 1, axis.size - 1)
         free = [at for at in codes if counts[at] > _COMMON_CODE * counts.sum()]
         free += [axis.size - 1] * bool(counts[-1] and not is_neutral)
-        basis, sizes = np.c_[basis, 2 * np.eye(axis.size)[:, free]], [*sizes, *[0.5] * len(free)]
+        if free:
+            basis = np.hstack([basis, 2.0 * np.equal.outer(np.arange(axis.size), free)])
+            sizes = [*sizes, *[0.5] * len(free)]
         if np.count_nonzero(counts) < 2 or not sizes:
             return None
         shares, spectra = h / h.sum(), np.array([sizes, sizes]) / 2
         if not axis.is_category and len(sizes) > 1:
             effect = np.bincount(places, term.curvature * term.table, axis.size) / (h + 1e-300)
-            basis = np.c_[np.clip(standardised(effect, shares), -3, 3), basis]
+            basis = np.column_stack([standardised(effect, shares).clip(-3, 3), basis])
             spectra = np.array([[1, *np.zeros(len(sizes))], [0, *sizes]])
         basis = (basis - shares @ basis) * (counts > 0)[:, None]
         basis[-1] *= not is_neutral

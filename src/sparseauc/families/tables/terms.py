@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import block_diag, cholesky, solve_triangular
+from scipy.linalg import block_diag, cholesky, lapack, solve_triangular
 from scipy.optimize import nnls
 
 from sparseauc.families.tables.binning import Grid
@@ -130,9 +130,9 @@ class SmoothTerm(Term):
         sums = np.column_stack([self.curvature, self.curvature])
         matrix = normal_equations(self.basis, sums, self.table)[0]
         prior = (np.exp(self.log_variances) + _LEAST_BAND_VARIANCE) @ self.spectra + 1e-12
-        root = cholesky(matrix + np.diag(1 / prior), check_finite=False)
+        root = lapack.dpotrf(matrix + np.diag(1 / prior))[0]
         centred = self.by_cell() - shares @ self.by_cell()
-        return np.sum(solve_triangular(root, centred.T, trans="T", check_finite=False) ** 2, axis=0)
+        return np.square(centred @ lapack.dtrtri(root)[0]).sum(axis=1)
 
 
 class FrequencyTerm(SmoothTerm):
