@@ -18,7 +18,6 @@ include: "workflow/rules/inputs/report.smk"
 include: "workflow/rules/inputs/ranking.smk"
 include: "workflow/rules/inputs/attack.smk"
 include: "workflow/rules/inputs/compare.smk"
-include: "workflow/rules/inputs/shards.smk"
 # The rules.
 include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"

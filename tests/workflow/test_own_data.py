@@ -60,7 +60,8 @@ def test_compare_ranks_the_methods_and_scores_new_rows(tmp_path):
     model = sparseauc.load(model)
     assert list(model.feature_names_in_) == ["x", "=y", "city"]
     assert scored["claim"].tolist() == new["claim"].tolist()
-    np.testing.assert_allclose(scored["score"], model.decision_function(new), atol=1e-6)
+    assert model.classes_.tolist() == ["fraud", "ok"]  # so the two scores run opposite ways
+    np.testing.assert_allclose(scored["score"], -model.decision_function(new), atol=1e-6)
     assert sparseauc.roc_auc(new["outcome"] == "fraud", scored["probability"]) > 0.95
     assert "Nothing to be done" in project.run("-n", *arguments)
 
@@ -81,7 +82,7 @@ def test_mistakes_stop_with_their_cause(tmp_path, arguments, message):
 
 @pytest.mark.whole_run
 def test_sharded_model_equals_the_fit_in_memory(tmp_path):
-    project = Project(tmp_path, sharded={"kernel": "rbf", "D": 64, "k": 10})
+    project = Project(tmp_path, sharded={"kernel": "rbf", "D": 64, "k": 10, "sample_rows": 2000})
     rows = pd.concat(map(pd.read_parquet, write_shards(tmp_path / "parts", 6000, 2)))
     arguments = ["sharded", "--config", "shards=parts/*.parquet", "label=label", "drop=x18,x19"]
     project.run(*arguments)
@@ -92,9 +93,6 @@ def test_sharded_model_equals_the_fit_in_memory(tmp_path):
     model = sparseauc.load(tmp_path / "results/parts/sharded/model.parquet")
     assert list(model.selected_features_) == list(whole.selected_features_)
     assert np.ptp(model.decision_function(X) - whole.decision_function(X)) < 1e-5
-    jobs = pd.read_csv(tmp_path / "results/parts/sharded/jobs.csv", index_col="stage")["jobs"]
-    assert jobs.to_dict() == {"survey": 2, "plan": 1, "features": 1, "moments": 2, "gather": 1}
-
-    project.config["sharded"]["k"] = 5
-    planned = project.run("-n", *arguments)
-    assert "shards_gather" in planned and "shards_moments" not in planned
+    assert "Nothing to be done" in project.run("-n", *arguments)
+    write_shards(tmp_path / "parts", 6000, 2, seed=1)
+    assert "Nothing to be done" not in project.run("-n", *arguments)

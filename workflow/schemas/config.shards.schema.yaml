@@ -6,10 +6,11 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      kernel: {enum: [linear, rbf, adaptive]}
+      kernel: {enum: [additive, auto, linear, rbf, adaptive, card]}
       k: {type: [integer, "null"], minimum: 1}
       ridge: {type: [number, "null"], minimum: 0}
       D: {type: integer, minimum: 1}
       bandwidth: {type: number, exclusiveMinimum: 0}
-      sample_rows: {type: integer, minimum: 100}
+      sample_rows: {type: [integer, "null"], minimum: 100}
+      scheduler: {type: [string, "null"]}
       seed: {type: integer, minimum: 0}

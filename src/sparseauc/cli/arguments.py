@@ -114,7 +114,9 @@ def _add_review(group: argparse._ActionsContainer) -> None:
 
 
 def _add_fit(parser: Parser) -> None:
-    parser.add_argument("data", help="a delimited, Excel, Parquet or LIBSVM file")
+    parser.add_argument(
+        "data", help="a delimited, Excel, Parquet or LIBSVM file, folder or pattern"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
     parser.add_argument("--report", metavar="FILE", help="also write a page on the held-out rows")
 
@@ -178,6 +180,7 @@ def _add_fit(parser: Parser) -> None:
     add("--test-share", type=_share, default=0.2, metavar="SHARE", help="held out (default: 0.2)")
     add("--folds", type=_whole(2), default=3, metavar="N", help="for tuning (default: 3)")
     add("--all-rows", action="store_true", help="after measuring, fit again on every row")
+    add("--max-rows", type=_whole(1000), metavar="N", help="sample a longer file to this many")
     add("--seed", type=_whole(0), default=0, metavar="N", help="(default: 0)")
 
 
@@ -264,6 +267,10 @@ def make_parser() -> Parser:
         own = verbs.add_parser(verb, help=summary, description=description, allow_abbrev=False)
         add_options(own)
         own.add_argument("--force", action="store_true", help="replace a file of another kind")
+        if verb in ("fit", "predict"):
+            own.add_argument(
+                "--scheduler", metavar="ADDRESS", help="let Dask's workers read the rows"
+            )
         if verb != "export":
             _add_spelling(own)
             own.add_argument("-j", "--jobs", type=_whole(1), metavar="N", help="threads")

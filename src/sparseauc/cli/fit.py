@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from sparseauc.cli.arguments import CARD_FORMS, SPELLING
+from sparseauc.cli.cluster import client
 from sparseauc.cli.measuring import Measured, cross_validated, is_small, on_later_rows, on_test_rows
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError, unknown_name, warn
-from sparseauc.data.cohort import Cohort, Roles, make_cohort
+from sparseauc.data.cohort import Cohort, Roles
 from sparseauc.data.columns import match_name
 from sparseauc.data.holdout import validation_folds
 from sparseauc.deploy.segments import named_column
@@ -26,6 +27,7 @@ from sparseauc.estimators.deployment import budget_threshold, cost_threshold
 from sparseauc.estimators.parameters import defaults
 from sparseauc.estimators.scorecard import Scorecard
 from sparseauc.families.registry import KERNELS
+from sparseauc.sharding.files import cohort_of
 
 if TYPE_CHECKING:
     from sparseauc.deploy.review import Review
@@ -89,10 +91,9 @@ def _fitted(unfitted: Any, cohort: Cohort, options: Namespace, rows: NDArray) ->
         model.cv = (
             len(cohort.folds) if is_plain else validation_folds(strata, options.folds, options.seed)
         )
-    X, positive = cohort.rows(rows)
-    model.fit(X, positive.astype(np.int8), cohort.weights_of(rows))
+    cohort.fit(model, rows)
     if options.budget:
-        odds = model.model_.log_odds(X, options.jobs)[:, 0]
+        odds = model.model_.log_odds(cohort.rows(rows)[0], options.jobs)[:, 0]
         model.threshold = budget_threshold(odds, options.budget, cohort.copies_of(rows))
     return model.with_labels(cohort.layout)
 
@@ -117,7 +118,12 @@ def _inputs(model: Any, cohort: Cohort, chosen: Any) -> list[str]:
 def _chosen(model: Any, cohort: Cohort, rows: NDArray, options: Namespace) -> Any:
     """On small data, how often each input is chosen across refits, if a choice was made."""
     is_bounded = options.max_inputs or options.rules or options.k
-    if not is_bounded or cohort.sizes().min() > _SMALL_CLASS or cohort.positive.size > _SMALL_ROWS:
+    if (
+        not is_bounded
+        or cohort.origin
+        or cohort.sizes().min() > _SMALL_CLASS
+        or cohort.positive.size > _SMALL_ROWS
+    ):
         return None
     X, positive = cohort.rows(rows)
     y, groups = model.model_.classes[positive.astype(int)], cohort.strata.take(rows).group
@@ -158,7 +164,9 @@ def _cohort(options: Namespace) -> Cohort:
         shown=[name for name in shown if match_name(name, options.drop)],
         kept=[*options.categories, *options.required, *options.increasing, *options.decreasing],
     )
-    cohort = make_cohort(options.data, reading, roles)
+    cohort = cohort_of(
+        options.data, reading, roles, options.max_rows, bool(options.scheduler), options.quiet
+    )
     for name in filter(None, [*shown, options.id]):
         cohort.holder(name)
     return cohort
@@ -166,7 +174,11 @@ def _cohort(options: Namespace) -> Cohort:
 
 def main(options: Namespace) -> None:
     """Fit, measure, save and tell."""
+    with client(options.scheduler):
+        _fit_and_tell(options)
 
+
+def _fit_and_tell(options: Namespace) -> None:
     def tell(step: str) -> None:
         if not options.quiet:
             print(step, file=sys.stderr, flush=True)
@@ -177,6 +189,8 @@ def main(options: Namespace) -> None:
         cohort = _cohort(options)
     for message in (cautions := list(dict.fromkeys(str(one.message) for one in caught))):
         warn(message)
+    if cohort.copies is not None:  # without their weights, the rows are unlike any file
+        warnings.filterwarnings("ignore", "these rows differ from training")
     unfitted.special_values = _special_values(options.special or [], cohort)
     fit, small = partial(_fitted, unfitted, cohort, options), is_small(cohort)
     summary = cohort.summary(options.data)

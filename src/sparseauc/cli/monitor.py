@@ -63,7 +63,7 @@ def main(options: Namespace) -> None:
     keep = [] if label is None else [label]
     with Progress("Monitoring", options.quiet) as progress:
         for batch in scoring_batches(
-            model, options.data, keep=keep, warn_of_drift=False, **spelling
+            model, options.data, keep=keep, drift=model.drift(), **spelling
         ):
             positive = None
             if label is not None:

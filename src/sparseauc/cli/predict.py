@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from sparseauc.cli.arguments import SPELLING
+from sparseauc.cli.cluster import client
 from sparseauc.core.progress import Progress
 from sparseauc.deploy.scoring import Scorer
 from sparseauc.deploy.writing import write_csv, write_predictions
@@ -23,8 +24,8 @@ def main(options: Namespace) -> None:
 
     def counted() -> Iterator[pa.Table]:
         nonlocal rows, alerts
-        with Progress("Scoring", options.quiet) as progress:
-            for table in scorer.batches(options.data, progress):
+        with client(options.scheduler) as workers, Progress("Scoring", options.quiet) as progress:
+            for table in scorer.batches(options.data, progress, workers):
                 yield table
                 rows += len(table)
                 alerts += table["alert"].to_numpy().sum() if threshold else 0

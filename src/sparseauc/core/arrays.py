@@ -25,3 +25,8 @@ def dense(X: Matrix) -> NDArray:
 def sigmoid(log_odds: NDArray) -> NDArray[np.float64]:
     """The probabilities. Importing SciPy's would take longer than scoring a small file."""
     return 1 / (1 + np.exp(-np.maximum(log_odds, -708)))
+
+
+def is_dask(value: object) -> bool:
+    """Whether it is one of Dask's collections."""
+    return hasattr(type(value), "__dask_graph__")

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from sparseauc.data.cells import Cells
 from sparseauc.data.columns import Column, match_name
 from sparseauc.data.conversion import Converter, Values
 from sparseauc.data.layout import Layout
-from sparseauc.data.sources import Source
+from sparseauc.data.sources import Piece, Source
 
 
 class TableBatch(NamedTuple):
@@ -63,7 +62,7 @@ class FileBatches:
             yield SparseBatch(X, Cells(path, {"label": rows.labels}, rows.lines), rows.lines)
         self.layout.warn_of_ignored(ignored, indices, path)
 
-    def tables(self, piece: tuple[Path, range | None] | None = None) -> Iterator[TableBatch]:
+    def tables(self, piece: Piece | None = None) -> Iterator[TableBatch]:
         """The batches of every file, or of one `piece`: a file, and any row groups of it."""
         converter = Converter(
             self.layout.known(), self.decimal, self.dayfirst, partial(self._again, 0)
@@ -87,7 +86,7 @@ class FileBatches:
                 return
             yield batch[side]
 
-    def _cells(self, piece: tuple[Path, range | None] | None) -> Iterator[tuple[Cells, Cells]]:
+    def _cells(self, piece: Piece | None) -> Iterator[tuple[Cells, Cells]]:
         """The cells with the features under the layout's names, and the columns to keep."""
         sources: dict[str, str] = {}
         kept: dict[str, str] = {}

@@ -38,6 +38,12 @@ class Cells:
         blank = {name for name in self.unnamed if self.columns[name].null_count == self.lines.size}
         return replace(self, columns={n: c for n, c in self.columns.items() if n not in blank})
 
+    def take(self, rows: NDArray) -> Self:
+        """A copy of some rows, in increasing order."""
+        files = tuple((int(np.searchsorted(rows, first)), path) for first, path in self.files)
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows], files=files)
+
     def find(self, name: str | int, role: str) -> str:
         """The column that a user means by `name`. -1 is the last one."""
         found = match_name(str(name), self.columns)
@@ -63,7 +69,10 @@ def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
     for name in tables[0].columns:
         parts = [table.columns[name] for table in tables]
         if len({part.type for part in parts}) == 1:
-            columns[name] = pa.chunked_array(parts)
+            columns[name] = pa.chunked_array(
+                [chunk for part in parts for chunk in getattr(part, "chunks", [part])],
+                parts[0].type,
+            )
             continue
         typed = [pa.table({name: p if p.null_count < len(p) else pa.nulls(len(p))}) for p in parts]
         try:
@@ -71,6 +80,10 @@ def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
         except pa.ArrowException as error:
             raise InputError(f"{path}: the files differ in a column's type ({error}).") from error
     firsts = np.cumsum([0, *(table.lines.size for table in tables)]).tolist()
-    files = tuple(zip(firsts, (table.path for table in tables), strict=False))
+    files = tuple(
+        (first + row, own)
+        for first, table in zip(firsts, tables, strict=False)
+        for row, own in table.files or [(0, table.path)]
+    )
     lines = np.concatenate([table.lines for table in tables])
     return replace(tables[0], path=path, columns=columns, lines=lines, files=files)

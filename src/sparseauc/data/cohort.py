@@ -1,7 +1,7 @@
 """A user's file, split so that the figure on its test rows is one that new rows will give."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -68,6 +68,7 @@ class Cohort:
     aside: Frame = None
     copies: NDArray | None = None
     population: NDArray | None = None
+    origin: Callable[[NDArray], Any] | None = None  # of a sample: what a fit of some rows must know
 
     @property
     def positive(self) -> NDArray[np.bool_]:
@@ -89,6 +90,11 @@ class Cohort:
     def weights_of(self, which: NDArray) -> NDArray | None:
         """Those of some rows, if there are any."""
         return None if self.weights is None else self.weights[which]
+
+    def fit(self, estimator: Any, which: NDArray) -> Any:
+        """An estimator, fitted on some rows with the labels 1 and 0."""
+        (X, positive), origin = self.rows(which), self.origin and self.origin(which)
+        return estimator.fit_rows(X, positive.astype(np.int8), self.weights_of(which), None, origin)
 
     def copies_of(self, which: NDArray) -> NDArray | None:
         """How many of the file's rows each of some rows stands for, if that is not one."""
@@ -232,6 +238,8 @@ def divided(
     try:
         split = None if test is None else (np.flatnonzero(~test), np.flatnonzero(test))
         train, held = split_off_test(strata, roles.test_share, roles.seed, split)
+        if strata.group is not None:
+            train = train[~np.isin(strata.group[train], strata.group[held])]
         tuning = train[
             capped_rows(strata.positive[train], roles.max_rows, _LEAST_TUNING_ROWS, roles.seed)
         ]

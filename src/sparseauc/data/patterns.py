@@ -9,7 +9,8 @@ from sparseauc.core.arrays import Matrix, dense, is_sparse
 SORTED_CELLS = 2**14
 
 
-def _scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """A hash of each number."""
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(factor)
     return bits ^ (bits >> np.uint64(31))
@@ -17,7 +18,7 @@ def _scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 def _bits(values: NDArray, columns: NDArray | int) -> NDArray[np.uint64]:
     plain = np.where(np.isnan(values), np.inf, values).astype(np.float64) + 0.0
-    return _scrambled(_scrambled(plain.view(np.uint64)) * np.uint64(2 * np.int64(columns) + 1))
+    return scrambled(scrambled(plain.view(np.uint64)) * np.uint64(2 * np.int64(columns) + 1))
 
 
 def patterns(X: Matrix) -> NDArray[np.intp]:
@@ -33,7 +34,7 @@ def patterns(X: Matrix) -> NDArray[np.intp]:
         hashes[rows] += _bits(X[rows, j], j)
         if j & (j + 1) == 0:  # rows that differ already need no further columns
             rows = rows[pd.Series(hashes[rows]).duplicated(keep=False).to_numpy()]
-            hashes[rows] = _scrambled(hashes[rows])
+            hashes[rows] = scrambled(hashes[rows])
             if not rows.size:
                 break
     return pd.factorize(hashes)[0]

@@ -124,7 +124,8 @@ def _from_libsvm(
     return Dataset(X, y, Layout(None, chosen, indices=(first, count), negative=others))
 
 
-def _label_column(table: Cells, label: str | int | None, like: Layout | None) -> str | None:
+def label_column(table: Cells, label: str | int | None, like: Layout | None) -> str | None:
+    """The one named, or else training's, or else the likely one."""
     if label is False:
         return None
     if label is not None:
@@ -143,10 +144,13 @@ def table_dataset(
     drop: Names = (),
     aside: Names = (),
     categories: Names = (),
+    row_id: str | int | None = None,
     **spelling: Any,
 ) -> Dataset:
     """The dataset in a table's cells. The arguments are `read_dataset`'s."""
-    name = _label_column(table, label, like)
+    if row_id is not None and match_name(str(row_id), table.columns):
+        aside, categories = [*as_list(aside), row_id], [*as_list(categories), row_id]
+    name = label_column(table, label, like)
     text = {table.find(column, "`categories`") for column in as_list(categories)}
     kept = {table.find(column, "named"): str(column) for column in as_list(aside)}
     left_out = {name, *kept}
@@ -249,10 +253,10 @@ def read_dataset(
                 raise InputError(f"{path}: a LIBSVM file has no named columns, such as {name!r}.")
             return _from_libsvm(file.whole_libsvm(), path, label is not False, positive, layout)
         source = file.whole_table()
-        if row_id is not None and match_name(str(row_id), source.columns):
-            aside, categories = [*as_list(aside), row_id], [*as_list(categories), row_id]
         spelling = {"decimal": decimal, "dayfirst": dayfirst}
-        data = table_dataset(source, label, positive, layout, drop, aside, categories, **spelling)
+        data = table_dataset(
+            source, label, positive, layout, drop, aside, categories, row_id, **spelling
+        )
     if layout is None:
         _warn_of_row_ids(data.X, path)
         _warn_of_serial_dates(data, path)

@@ -3,6 +3,7 @@
 import glob
 import itertools
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,8 +26,11 @@ from sparseauc.data.workbooks import is_workbook, read_workbook
 _BLOCK_BYTES = 1 << 20  # larger blocks are no faster, and the process grows with the file
 _MEMORY_PER_CELL = 24  # beside the cell itself: its number, and the data frame's copies
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".libsvm", ""}
+_BEST_COMPRESSION = 50
+_PIECE_ROWS = 1_000_000
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
+Piece = tuple[Path, range | None]
 Choice = Callable[[Cells], Collection[str]]  # from a file's first cells, the columns to read
 
 
@@ -188,6 +192,27 @@ class Source:
             return self.likely_rows
         batches = self.libsvm_batches() if self.form == "libsvm" else self.batches(lambda _: ())
         return sum(batch.lines.size for batch in batches)
+
+    def is_longer(self, n_rows: int) -> bool:
+        """Whether a table has more rows than that. Of text, no more are read."""
+        if self.form != "text" or self.likely_rows * _BEST_COMPRESSION < n_rows:
+            return self.form == "parquet" and self.likely_rows > n_rows
+        with warnings.catch_warnings(action="ignore"):  # reading the rows gives them
+            sizes = (batch.lines.size for batch in self.batches(lambda _: ()))
+            return any(count > n_rows for count in itertools.accumulate(sizes))
+
+    def pieces(self) -> list[Piece]:
+        """Parts that can be read apart: each file, or runs of a Parquet file's row groups."""
+        if self.form != "parquet":
+            return [(file, None) for file in self.files]
+        pieces: list[Piece] = []
+        for file in self.files:
+            start = n_rows = 0
+            for at, size in enumerate(sizes := row_groups(file), 1):
+                if (n_rows := n_rows + size) >= _PIECE_ROWS or (n_rows and at == len(sizes)):
+                    pieces.append((file, range(start, at)))
+                    start, n_rows = at, 0
+        return pieces
 
     def whole_table(self) -> Cells:
         """All the cells, unless they would not fit in memory."""

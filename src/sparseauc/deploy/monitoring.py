@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Frame, dense, sigmoid
 from sparseauc.core.errors import InputError
 from sparseauc.deploy.findings import auc_finding, calibration_finding
-from sparseauc.model.drift import LARGE_PSI, Drift
+from sparseauc.model.drift import LARGE_PSI
 from sparseauc.model.explanations import explain
 from sparseauc.model.measures import Ranked
 from sparseauc.model.model import Coded, Model
@@ -25,7 +25,7 @@ class Monitor:
                 "`partial_fit` or from moments does. Fit it again with `fit` to monitor it."
             )
         self.model, self.profile, self.target = model, model.profile, target
-        self.drift = Drift(model.profile, model.narrowed.schema, model.input_names)
+        self.drift = model.drift()
         self.sums, self.weight = np.zeros(model.inputs.size + 1), 0.0
         self.ranked: Ranked | None = None
 

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.errors import DataWarning, InputError
-from sparseauc.data.sources import Source
+from sparseauc.data.sources import Piece, Source
 from sparseauc.deploy.reasons import Reasons, Wording
 from sparseauc.model.batches import Batch, scoring_batches
+from sparseauc.model.drift import Drift
 from sparseauc.model.model import Coded, Model
 
 _SPARE_ROWS = 1 << 16  # that a queue holds beyond its own before it is sorted and cut
@@ -88,41 +90,83 @@ class Scorer:
             copied[str(name)] = column if places.size == len(column) else column.take(places)
         return pa.table(copied | results)
 
-    def _count(self, path: str | Path) -> int:
-        """The length of the queue."""
-        assert self.top is not None
-        if self.top >= 1:
-            return int(self.top)
+    def _source(self, path: str | Path) -> Source:
         own = {key: self.spelling.get(key) for key in ("header", "encoding", "sheet")}
-        with warnings.catch_warnings(action="ignore", category=DataWarning):  # scoring gives them
-            n_rows = Source(
-                Path(path).expanduser(), heading=self.model.layout.heading, **own
-            ).count_rows()
-        return max(1, round(self.top * n_rows))
+        return Source(Path(path).expanduser(), heading=self.model.layout.heading, **own)
 
-    def batches(self, path: str | Path, tick: Callable[[int], object] = int) -> Iterator[pa.Table]:
-        """The results in the file's order or, with `top`, the queue. `tick` counts the rows."""
-        reasons = Reasons(self.model, self.reasons, self.wording) if self.reasons else None
-        queue, done = None if self.top is None else _Queue(self._count(path)), 0
-        for batch in scoring_batches(
-            self.model, path, self.row_id, keep=self.keep, amount=self.value, **self.spelling
-        ):
+    def _queue(self, path: str | Path) -> "_Queue | None":
+        if self.top is None or self.top >= 1:
+            return None if self.top is None else _Queue(int(self.top))
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # scoring gives them
+            return _Queue(max(1, round(self.top * self._source(path).count_rows())))
+
+    def _scored(
+        self, path: str | Path, queue: "_Queue | None", tick: Callable[[int], object], **part: Any
+    ) -> Iterator[pa.Table]:
+        """The results of each batch, or else of none, since they go into the `queue`."""
+        reasons, done = Reasons(self.model, self.reasons, self.wording) if self.reasons else None, 0
+        options = {"keep": self.keep, "amount": self.value, **self.spelling, **part}
+        for batch in scoring_batches(self.model, path, self.row_id, **options):
             probabilities = self.model.probabilities(batch.X, self.n_jobs)
             if queue is None:
                 yield self._table(batch, done, slice(None), probabilities, reasons)
             else:
-                # Log-odds still order the rows whose probabilities round to 1.
-                keys = (
-                    self.model.log_odds(batch.X, self.n_jobs)[:, 0]
-                    if batch.amount is None
-                    else probabilities[:, 1] * batch.amount
-                )
-                if (
-                    rows := queue.wanted(keys := np.nan_to_num(keys, nan=-sys.float_info.max))
-                ).size:
+                if batch.amount is None:  # log-odds still order the probabilities that round to 1
+                    keys = self.model.log_odds(batch.X, self.n_jobs)[:, 0]
+                else:
+                    keys = np.nan_to_num(
+                        probabilities[:, 1] * batch.amount, nan=-sys.float_info.max
+                    )
+                if (rows := queue.wanted(keys)).size:
                     queue.add(self._table(batch, done, rows, probabilities, reasons), keys[rows])
             done += batch.lines.size
             tick(batch.lines.size)
+
+    def _of_piece(self, path: Path, count: int, piece: Piece) -> tuple[list, NDArray, int, Drift]:
+        """A worker's task: the results, any keys of theirs, the number of rows, and their drift."""
+        queue, drift, sizes = _Queue(count) if count else None, self.model.drift(), list[int]()
+        tables = list(self._scored(path, queue, sizes.append, piece=piece, drift=drift))
+        if queue is None or not queue.tables:
+            return tables, np.zeros(0), sum(sizes), drift
+        return [queue.best()], queue.keys, sum(sizes), drift
+
+    def _from_workers(
+        self, path: Path, queue: "_Queue | None", tick: Callable[[int], object], client: Any
+    ) -> Iterator[pa.Table]:
+        pieces, done, whole = self._source(path).pieces(), 0, self.model.drift()
+        task, step = (
+            partial(self._of_piece, path, queue.count if queue else 0),
+            2 * sum(client.nthreads().values()) or 2,
+        )
+        for at in range(0, len(pieces), step):  # so that the results do not pile up
+            for future in client.map(task, pieces[at : at + step], pure=False):
+                tables, keys, n_rows, drift = future.result()
+                for table in tables:
+                    if self.row_id is None:
+                        table = table.set_column(
+                            0, "row", pa.array(np.asarray(table["row"]) + done)
+                        )
+                    if queue is None:
+                        yield table
+                    else:
+                        queue.add(table, keys)
+                done += n_rows
+                tick(n_rows)
+                whole.absorb(drift)
+        whole.warn()
+
+    def batches(
+        self, path: str | Path, tick: Callable[[int], object] = int, client: Any = None
+    ) -> Iterator[pa.Table]:
+        """The results in the file's order or, with `top`, the queue. `tick` counts the rows.
+
+        With a Dask `client`, its workers score the files or the row groups.
+        """
+        queue = self._queue(path)
+        if client is not None and self._source(path).form != "libsvm":
+            yield from self._from_workers(Path(path).expanduser().absolute(), queue, tick, client)
+        else:
+            yield from self._scored(path, queue, tick)
         if queue is not None:
             yield queue.best()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -12,18 +13,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.arrays import Frame, Table, is_dask
 from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError
+from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.data.labels import file_classes
 from sparseauc.data.layout import Layout
 from sparseauc.data.reading import as_list
+from sparseauc.estimators.deployment import partitioned
 from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
 from sparseauc.estimators.parameters import defaults, given_parameters
 from sparseauc.estimators.review import ReviewMixin
 from sparseauc.families.registry import pilot
 from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.constraints import Constraints, position
+from sparseauc.fitting.sample import Origin
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Training, ignored_ids
 from sparseauc.fitting.weights import Merged, weight_unit
@@ -42,6 +46,7 @@ register_former_modules()
 
 CONSTRAINTS = ("max_inputs", "required", "input_costs", "monotonic_cst", "special_values")
 T = TypeVar("T")
+Rows = tuple[Any, NDArray, NDArray | None]
 Seed = int | np.random.RandomState | None
 
 
@@ -50,9 +55,7 @@ def model_of(schema: Schema, classes: NDArray, rankers: list[Ranker]) -> Model:
     return Model(schema, classes, rankers, flipped=bool(classes[0] > classes[1]))
 
 
-def read_rows(
-    X: Table, y: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[Any, NDArray, NDArray | None]:
+def read_rows(X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
     """The checked table, labels and weights."""
     table = as_table(X)
     return table, as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
@@ -107,11 +110,11 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         self,
         fitter: Fitter,
         settings: Settings,
-        rows: tuple[Table, NDArray, NDArray | None],
+        rows: Rows,
         labels: ArrayLike | None = None,
-        unit: float | None = None,
+        origin: Origin | None = None,
     ) -> Training:
-        """Learn the columns and the classes. `unit` is the weight of one row, if that is known."""
+        """Learn the columns and the classes, of rows that may be a sample with that `origin`."""
         (_, y, weights), asked = rows, self._constraints()
         kept = slice(None) if weights is None else weights > 0
         own = None if weights is None else weights[kept]
@@ -126,11 +129,14 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
             return schema, constraints
 
         def unit_of(distinct: Merged) -> float:
-            return unit or weight_unit(distinct, pilot)
+            return origin.unit if origin else weight_unit(distinct, pilot)
 
         training = Training.of(
-            *rows, classes, schema_of, unit_of if settings.is_greedy else None, unit is not None
+            *rows, classes, schema_of, unit_of if settings.is_greedy else None, origin is not None
         )
+        if origin and origin.total:
+            whole = partial(origin.whole, training.sample.columns, classes)
+            training = replace(training, sample=replace(training.sample, whole=whole))
         fitter.warn(settings, training.sample)
         return training
 
@@ -140,6 +146,25 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         sample = training.sample
         model = replace(model_of(sample.columns, training.classes, rankers), held_out=held_out)
         return measured(model, sample.X, sample.row_weights, training.copies, training.raw)
+
+    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
+        raise NotImplementedError
+
+    def fit_rows(
+        self, X: Table, y: Any, weights: Any, groups: Any = None, origin: Origin | None = None
+    ) -> Self:
+        """`fit`, on rows that may be a sample with that `origin`."""
+        self._given()
+        with within_memory("The fit", FIT_LESS):
+            if is_dask(X):
+                from sparseauc.sharding.frames import gathered
+
+                given = {"y": y, "sample_weight": weights, "groups": groups}
+                X, own, origin = gathered(
+                    X, given, 0 if self.random_state is None else self._seed()
+                )
+                y, weights, groups = map(own.get, given)
+            return self._fit(read_rows(X, y, weights), groups, origin)
 
     def set_model(self, model: Model, settings: Settings, stream: Any = None) -> Self:
         """Take on a finished model all at once, so that a failed fit leaves the old one.
@@ -169,14 +194,11 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         self.pos_label = classes.tolist()[1]
         return self
 
-    def _scores(self, X: Table) -> NDArray[np.float64]:
-        return self._fitted().scores(X, self.n_jobs, type(self).__name__)
-
     def _labelled_scores(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
         """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
-        scores = self._scores(X)
+        scores = np.asarray(self._scores(X))
         targets, weights = (
             known_targets(self.model_, y, len(scores)),
             as_weights(sample_weight, len(scores)),
@@ -190,6 +212,7 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         scores, (slopes, offsets) = self._scores(X), self.model_.affine(self.threshold)
         return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
 
+    @partitioned
     def decision_function(self, X: Table) -> NDArray[np.float64]:
         """Scores, higher for `classes_[1]` and above zero where that is predicted.
 
@@ -205,6 +228,7 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         margins = self._margins(X)
         return np.nextafter(-margins, np.inf) if self.model_.flipped else margins
 
+    @partitioned
     def predict(self, X: Table) -> NDArray:
         """`pos_label_` where its probability exceeds `threshold`; of 3+ classes, the likeliest.
 
@@ -219,6 +243,7 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
 
+    @partitioned
     def predict_proba(self, X: Table) -> NDArray[np.float64]:
         """Calibrated probabilities.
 
@@ -234,6 +259,7 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         probabilities = self._fitted().probabilities(X, self.n_jobs, type(self).__name__)
         return probabilities[:, ::-1].copy() if self.model_.flipped else probabilities
 
+    @partitioned
     def predict_risk(self, X: Table) -> NDArray[np.float64]:
         """The probability of `pos_label_`, whichever column of `predict_proba` that is.
 

@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError, Unsupported
-from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import CONSTRAINTS, Seed, model_of, read_rows
+from sparseauc.estimators.base import CONSTRAINTS, Rows, Seed, model_of, read_rows
 from sparseauc.estimators.kernels import KernelEstimator
 from sparseauc.families.linear.fixed import solve_moments
 from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.sample import Sample, targets_of
+from sparseauc.fitting.sample import Origin, Sample, targets_of
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.schema import Schema, take_rows
 from sparseauc.moments import ClassMoments
@@ -214,12 +213,12 @@ class SparseAUCClassifier(KernelEstimator):
         -------
         self
         """
-        with within_memory("The fit", FIT_LESS):
-            rows = read_rows(X, y, sample_weight)
-            settings = self.checked_settings(rows[0])
-            return self._fit_as_given(
-                settings, self._training(KERNELS[settings.kernel], settings, rows)
-            )
+        return self.fit_rows(X, y, sample_weight)
+
+    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
+        settings = self.checked_settings(rows[0])
+        training = self._training(KERNELS[settings.kernel], settings, rows, origin=origin)
+        return self._fit_as_given(settings, training)
 
     @_streaming
     def partial_fit(

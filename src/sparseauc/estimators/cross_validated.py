@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError
-from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import BaseSparseAUC, Seed, read_rows
+from sparseauc.estimators.base import BaseSparseAUC, Rows, Seed
 from sparseauc.estimators.kernels import KernelEstimator
 from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.models import fit_validated
+from sparseauc.fitting.sample import Origin
 from sparseauc.fitting.search import Choices
 
 
@@ -165,20 +165,21 @@ class SparseAUCClassifierCV(KernelEstimator):
         -------
         self
         """
-        with within_memory("The fit", FIT_LESS):
-            rows = read_rows(X, y, sample_weight)
-            settings, choices = self._checked_settings(rows[0]), self._choices()
-            training = self._training(fitter := KERNELS[settings.kernel], settings, rows)
-            folds = training.folds(self.cv, groups, settings.seed)
-            found = fit_validated(
-                fitter, settings, training.sample, folds, choices, self.one_standard_error
-            )
-            self.ridge_, self.bandwidth_ = found.candidate.ridge, found.candidate.bandwidth
-            self.best_score_, self.cv_results_ = found.auc, found.results
-            self._input_curve = found.input_curve
-            return self.set_model(
-                self._finished(training, found.rankers, found.held_out), found.settings
-            )
+        return self.fit_rows(X, y, sample_weight, groups)
+
+    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
+        settings, choices = self._checked_settings(rows[0]), self._choices()
+        training = self._training(fitter := KERNELS[settings.kernel], settings, rows, origin=origin)
+        folds = training.folds(self.cv, groups, settings.seed)
+        found = fit_validated(
+            fitter, settings, training.sample, folds, choices, self.one_standard_error
+        )
+        self.ridge_, self.bandwidth_ = found.candidate.ridge, found.candidate.bandwidth
+        self.best_score_, self.cv_results_ = found.auc, found.results
+        self._input_curve = found.input_curve
+        return self.set_model(
+            self._finished(training, found.rankers, found.held_out), found.settings
+        )
 
     @property
     def input_curve_(self) -> dict[str, NDArray]:

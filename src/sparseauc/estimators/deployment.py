@@ -1,8 +1,10 @@
 """What comes after the fit: explanations, the threshold, and export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import wraps
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,19 +12,44 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.arrays import Frame, Table, is_dask
 from sparseauc.core.errors import InputError, unknown_name, warn
 from sparseauc.deploy.reasons import Reasons, Wording
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.importances import importances
 from sparseauc.model.measures import Ranked
-from sparseauc.model.model import Model
+from sparseauc.model.model import Coded, Model
 from sparseauc.model.schema import is_frame
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 _SUREST = 36.0  # log-odds, beyond which a probability rounds to 1
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def partitioned(method: Method) -> Method:
+    """Given a Dask frame, the scoring method gives a lazy result with the same partitions."""
+
+    @wraps(method)
+    def score(self: Any, X: Table, *arguments: Any, **options: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X, *arguments, **options)
+        from sparseauc.sharding.frames import by_partition
+
+        check_is_fitted(self)
+        twin = copy(self)  # a later fit must not change these scores
+
+        def own(rows: Table) -> Any:
+            return getattr(twin, method.__name__)(rows, *arguments, **options)
+
+        model = twin.model_
+        example = own(Coded(np.full((1, model.inputs.size), np.nan)))
+        return by_partition(X, model.input_names if model.schema.names else None, own, example)
+
+    return cast(Method, score)
 
 
 class DeploymentMixin:
@@ -37,6 +64,14 @@ class DeploymentMixin:
             check_is_fitted(self)
         return self.model_
 
+    @partitioned
+    def _scores(self, X: Table) -> NDArray[np.float64]:
+        return self._fitted().scores(X, self.n_jobs, type(self).__name__)
+
+    def _log_odds(self, X: Table) -> NDArray[np.float64]:
+        line = self.model_.rankers[0].calibration
+        return line.slope * np.asarray(self._scores(X))[:, 0] + line.intercept
+
     def _target(self, label: Any) -> int:
         """The place of the ranker of class `label`."""
         self._fitted()
@@ -48,6 +83,7 @@ class DeploymentMixin:
             raise InputError(unknown_name("ranked class", label, map(repr, ranked)))
         return 0 if label is None else ranked.index(label)
 
+    @partitioned
     def explain(self, X: Table, label: Any = None) -> Frame:
         """Each input's share of each row's log-odds.
 
@@ -82,6 +118,7 @@ class DeploymentMixin:
         values = np.column_stack([found.contributions, np.full(len(found[2]), found.baseline)])
         return pd.DataFrame(values, X.index if is_frame(X) else None, [*columns, "baseline"])
 
+    @partitioned
     def reasons(self, X: Table, count: int = 3, wording: Wording = None) -> Frame:
         """The inputs, or pairs of them, that raise each row's risk most.
 
@@ -162,7 +199,7 @@ class DeploymentMixin:
         """
         self._require_two_classes("a threshold")
         if X is not None and budget is not None and miss_cost is false_alarm_cost is None:
-            self.threshold = budget_threshold(self.model_.log_odds(X, self.n_jobs)[:, 0], budget)
+            self.threshold = budget_threshold(self._log_odds(X), budget)
         elif budget is None and miss_cost is not None and false_alarm_cost is not None:
             self.threshold = cost_threshold(miss_cost, false_alarm_cost)
         else:

@@ -15,8 +15,9 @@ from sparseauc.core.auc import roc_auc, weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.intervals import gap_interval
 from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import BaseSparseAUC, Seed, read_rows
+from sparseauc.estimators.base import BaseSparseAUC, Rows, Seed, read_rows
 from sparseauc.estimators.card_forms import CardFormsMixin
+from sparseauc.estimators.deployment import partitioned
 from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
 from sparseauc.families.cards.edited import matched, read_card
 from sparseauc.families.cards.features import Card
@@ -24,6 +25,7 @@ from sparseauc.families.cards.fitter import CardFitter, counted, totals_of
 from sparseauc.families.cards.points import credit_scale, in_credit_form
 from sparseauc.families.cards.sheets import card_of
 from sparseauc.fitting.models import calibrated, held_out_of, may_overfit
+from sparseauc.fitting.sample import Origin
 from sparseauc.fitting.search import Candidate, Choices
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Training
@@ -154,8 +156,9 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             del self._places
         return self.set_model(model, self._plan()[1])
 
-    def _fit(self, training: Training, settings: Settings, groups: ArrayLike | None) -> Self:
-        fitter, sample = self._plan()[0], training.sample
+    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
+        fitter, settings = self._plan()
+        sample = (training := self._training(fitter, settings, rows, origin=origin)).sample
         if (classes := training.classes.size) > 2:
             raise InputError(f"Only binary classification is supported; y has {classes} classes.")
         if sample.constraints and (count := sample.constraints.required.sum()) > self.k:
@@ -199,10 +202,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         -------
         self
         """
-        with within_memory("The fit", FIT_LESS):
-            rows = read_rows(X, y, sample_weight)
-            fitter, settings = self._plan()
-            return self._fit(self._training(fitter, settings, rows), settings, groups)
+        return self.fit_rows(X, y, sample_weight, groups)
 
     @classmethod
     def from_card(cls, path: str | Path, pos_label: Any = None) -> Self:
@@ -301,6 +301,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             self._take(training, ranker, None)._input_curve = None
             return self
 
+    @partitioned
     def points(self, X: Table) -> NDArray[np.int64]:
         """Each row's total.
 
@@ -318,7 +319,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
 
     def _ranking(self, X: Table, y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
         """Which rows are positive, and scores that rise with the risk."""
-        model, labels = super()._fitted(), as_labels(y, len(points := self.points(X)))
+        model, labels = super()._fitted(), as_labels(y, len(points := np.asarray(self.points(X))))
         if hasattr(self, "_places"):
             model = replace(model, classes=ranked_classes(labels, None, self.pos_label))
         return known_targets(model, y, points.size)[0], card_of(model).direction * points
@@ -353,7 +354,11 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             The `value`, and its paired 95% interval from `low` to `high`.
         """
         positive, scores = self._ranking(X, y)
-        theirs = other._ranking(X, y)[1] if isinstance(other, Scorecard) else other._scores(X)[:, 0]
+        theirs = (
+            other._ranking(X, y)[1]
+            if isinstance(other, Scorecard)
+            else np.asarray(other._scores(X))[:, 0]
+        )
         gap = roc_auc(positive, scores) - roc_auc(positive, theirs)
         return Estimate(gap, *gap_interval(positive, scores, theirs, None))
 

@@ -1,7 +1,8 @@
 """The rows that a fitter learns from, and the constraints on their columns."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,29 @@ from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
 from sparseauc.fitting.constraints import Constraints
 from sparseauc.model.schema import Schema
+
+
+class Origin(NamedTuple):
+    """What is known of the rows that a weighted sample was drawn from.
+
+    Attributes
+    ----------
+    unit : float
+        The weight that tells as much as one row.
+    total : callable, optional
+        Given a schema and a function of encoded rows, their places among `labels` and their
+        weights, the sum of its results over all the rows.
+    """
+
+    unit: float
+    total: Callable[..., Any] | None
+    labels: Sequence[Any] = (0, 1)
+
+    def whole(self, schema: Schema, classes: NDArray, measure: Callable[..., Any]) -> Any:
+        """`Sample.whole`, for a fit of these columns and classes."""
+        assert self.total is not None
+        labels = np.array(self.labels, classes.dtype)
+        return self.total(schema, lambda X, at, w: measure(X, targets_of(labels[at], classes), w))
 
 
 @dataclass(frozen=True)
@@ -25,6 +49,9 @@ class Sample:
     weights: NDArray[np.float64] | None
     schema: Schema | None = None
     constraints: Constraints | None = None
+    # If the rows were drawn from more: given a function of encoded rows, their targets and their
+    # weights, the sum of its results over all of those.
+    whole: Callable[[Callable[[Matrix, list[NDArray], NDArray], Any]], Any] | None = None
 
     @property
     def total(self) -> float:
@@ -49,7 +76,7 @@ class Sample:
             X = X.toarray()  # only the categories that are gone made it sparse
         constraints = self.constraints and self.constraints.take(inputs)
         schema = self.columns.take(inputs)
-        return replace(self, X=X, schema=schema, constraints=constraints), places
+        return replace(self, X=X, schema=schema, constraints=constraints, whole=None), places
 
     def coded(self) -> Self:
         """With each category as one column of codes, and a level that has no code as a gap."""

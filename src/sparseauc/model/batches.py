@@ -13,7 +13,7 @@ from sparseauc.data.batches import FileBatches, SparseBatch
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import EMPTY, Column, match_name
 from sparseauc.data.conversion import Text, Values
-from sparseauc.data.sources import Source
+from sparseauc.data.sources import Piece, Source
 from sparseauc.model.drift import Drift
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.schema import Doubts, Schema
@@ -71,7 +71,8 @@ def scoring_batches(
     sheet: str | None = None,
     keep: Sequence[str] = (),
     amount: str | None = None,
-    warn_of_drift: bool = True,
+    piece: Piece | None = None,
+    drift: Drift | None = None,
 ) -> Iterator[Batch]:
     """The rows that `read_dataset(path, like=model)` would give, a few megabytes at a time.
 
@@ -89,7 +90,8 @@ def scoring_batches(
         As in `read_dataset`.
     keep, amount
         Columns for `Batch.kept`, and one for `Batch.amount`.
-    warn_of_drift : bool
+    piece, drift
+        Only one of the source's pieces; and where to count the rows, in place of the warning.
 
     Raises
     ------
@@ -104,8 +106,8 @@ def scoring_batches(
     amounts = {} if amount is None or known else {amount: Column()}
     file = FileBatches(source, model.layout, kept, decimal, dayfirst, amounts)
     schema = model.narrowed.schema
-    drift = Drift(model.reference, schema, model.input_names)
-    for batch in file:
+    given, drift = drift, drift or model.drift()
+    for batch in file.tables(piece) if piece else file:
         if isinstance(batch, SparseBatch):
             yield Batch(batch.X, None, batch.lines, {}, batch.kept)
             continue
@@ -123,7 +125,7 @@ def scoring_batches(
             batch.kept,
             None if amount is None else np.asarray(worth),
         )
-    if warn_of_drift:
+    if given is None:
         drift.warn()
 
 

@@ -67,6 +67,11 @@ class Drift:
         for at, j in enumerate(self.profile.inputs):
             self.count(at, values[:, j], weights)
 
+    def absorb(self, other: "Drift") -> None:
+        """Count the rows of `other` too."""
+        self.counts, self.rows = self.counts + other.counts, self.rows + other.rows
+        self.doubts |= {j: doubts for j, doubts in other.doubts.items() if doubts}
+
     def check(self, values: NDArray) -> None:
         """Warn of a whole batch. A few rows show nothing, and must stay quick to score."""
         if len(values) >= _LEAST_ROWS:

@@ -119,6 +119,10 @@ class Model:
         """What the drift warning compares rows with."""
         return self.profile or range_profile(self.narrowed.schema)
 
+    def drift(self) -> Drift:
+        """An empty count of rows, to compare with `reference`."""
+        return Drift(self.reference, self.narrowed.schema, self.input_names)
+
     @cached_property
     def _scorers(self) -> list[Ranker]:
         return self._reading(self._columns)
@@ -147,7 +151,7 @@ class Model:
         if is_sparse(table):
             self.schema.check_array(table, owner)
             return Coded(table if self.inputs.size == table.shape[1] else table[:, self.inputs])
-        drift = Drift(self.reference, schema, self.input_names)
+        drift = self.drift()
         if is_frame(table):
             places = self.schema.places(table, self.inputs, owner)
             values = schema.values(table, places, drift.doubts)

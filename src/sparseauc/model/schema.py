@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame, Matrix, Table, is_sparse
+from sparseauc.core.arrays import Frame, Matrix, Table, is_dask, is_sparse
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import (
@@ -40,6 +40,8 @@ _PROFILE = ("low", "high", "gaps", "unseen")
 
 def as_table(X: Table) -> Any:
     """A pandas data frame as it is; anything else as a float array or a canonical CSR matrix."""
+    if is_dask(X):
+        X = X.compute()
     if not is_frame(X) and hasattr(X, "collect_schema") and hasattr(X, "collect"):
         X = X.collect()  # polars' LazyFrame
     if not is_frame(X) and hasattr(X, "to_pandas") and not hasattr(X, "iloc"):

@@ -1,1 +1,1 @@
-"""The moment solver on Parquet shards: scatter over the files, then gather small summaries."""
+"""More rows than fit in memory: passes over partitions, here or on Dask, whose results merge."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -148,6 +148,15 @@ class FixedFitter:
             return from_moments(moments)
         return from_rows(self.matrix, positive, weights, n_columns, n_jobs)
 
+    def _of_whole(self, target: int) -> Separation:
+        """The exact moments of all the rows that the sample was drawn from."""
+        assert self.sample.whole is not None
+        transform = partial(self.features.transform, n_jobs=1, dtype=self.dtype)
+        n_jobs = self.settings.n_jobs
+        return from_moments(
+            self.sample.whole(lambda X, y, w: class_moments(X, y[target], w, transform, n_jobs))
+        )
+
     def rankers(
         self, target: int, ridge: float | None, sizes: Sequence[int | None], n_paths: int = 1
     ) -> Iterator[Ranker]:
@@ -159,12 +168,13 @@ class FixedFitter:
                 yield solve(replace(self.settings, k=k), self.features, self.matrix, positive)
             return
         settings = replace(self.settings, k=sizes[-1], ridge=ridge)
-        solver, k = (
-            greedy(settings, self.features, sample.total),
-            settings.size(self.features.size),
+        n_rows = (
+            float(self.stats.present[0] + self.stats.missing[0]) if sample.whole else sample.total
         )
+        solver, k = greedy(settings, self.features, n_rows), settings.size(self.features.size)
         if target not in self._separations:
-            self._separations = {target: self.separate(positive, k * n_paths)}
+            found = self._of_whole(target) if sample.whole else self.separate(positive, k * n_paths)
+            self._separations = {target: found}
         path, chosen = solver.path(self._separations[target]), None
         if solver.refit:
             chosen = feature_matrix(

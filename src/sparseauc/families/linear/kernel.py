@@ -119,12 +119,18 @@ class FixedKernel(Fitter):
     def keeps_stream(self, settings: Settings, sample: Sample) -> bool:
         width = settings.n_components if "n_components" in self.takes else sample.X.shape[1]
         is_small = width <= _KEPT_MOMENTS and len(sample.targets) * width**2 <= 2**20
-        return self.streams(settings.solver, settings.refit) and (
-            is_small or not settings.is_greedy
+        return (
+            not sample.whole
+            and self.streams(settings.solver, settings.refit)
+            and (is_small or not settings.is_greedy)
         )
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
-        fitter = self.prepared(settings, sample, ColumnStats.of(sample.X, sample.weights))
+        if sample.whole:
+            stats = sample.whole(lambda X, _, weights: ColumnStats.of(X, weights))
+        else:
+            stats = ColumnStats.of(sample.X, sample.weights)
+        fitter = self.prepared(settings, sample, stats)
         targets = range(len(sample.targets))
         return [next(fitter.rankers(target, settings.ridge, [settings.k])) for target in targets]
 

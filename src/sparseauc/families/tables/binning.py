@@ -98,14 +98,15 @@ def _past_rounding(edges: NDArray, below: NDArray, above: NDArray) -> NDArray[np
 def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) -> NumberBins | None:
     """The bins of a column's `values`, or None if they are all gaps."""
     present = ~np.isnan(values)
-    ordered = np.sort(values[present])
+    order = np.argsort(values)[: present.sum()] if rows.is_weighted else None
+    ordered = np.sort(values[present]) if order is None else values[order]
     if not ordered.size:
         return None
     lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
     distinct, is_up = ordered[lasts], present & rows.positive
-    if rows.is_weighted:
-        counts = np.bincount(np.searchsorted(distinct, values[present]), rows.weights[present])
-        up = np.bincount(np.searchsorted(distinct, values[is_up]), rows.weights[is_up], lasts.size)
+    if order is not None:
+        firsts, weights = np.append(0, lasts[:-1] + 1), rows.weights[order]
+        counts, up = (np.add.reduceat(own, firsts) for own in (weights, weights * is_up[order]))
     else:
         counts = np.diff(lasts, prepend=-1)
         up = np.bincount(np.searchsorted(distinct, np.sort(values[is_up])), minlength=lasts.size)

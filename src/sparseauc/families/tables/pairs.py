@@ -121,7 +121,7 @@ class Pair:
         """The pair's unfitted terms."""
         if self.by_level:
             grid = _seen_cells(self.first.by_level, self.second.by_level, rows)
-            return [Term(grid, _LEVEL_LOG_VARIANCE), *frequency_terms(grid)]
+            return [Term(grid, _LEVEL_LOG_VARIANCE), *frequency_terms(grid, rows)]
         a, b = self.first, self.second
         cells = a.coarse.cells * np.uint16(b.coarse.size) + b.coarse.cells
         counts = np.bincount(cells, rows.weights, a.coarse.size * b.coarse.size)

@@ -1,6 +1,7 @@
 """The training rows of the additive kernel, read a column at a time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -44,6 +45,11 @@ class Rows:
     def is_neutral(self) -> bool:
         """Whether a gap must have no effect."""
         return self.settings.gaps == "neutral"
+
+    @cached_property
+    def own_weights(self) -> NDArray | float:
+        """How much of its weight is a row itself: one, unless the weights are no counts."""
+        return self.weights if np.any(self.weights % 1) else 1.0
 
     def column(self, j: int) -> NDArray[np.float64]:
         """The values of column j."""

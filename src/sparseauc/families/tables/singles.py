@@ -100,7 +100,7 @@ def _number_prior(bins: NumberBins, has_gaps: bool) -> tuple[NDArray, NDArray]:
     return basis[:, used], spectra[:, used]
 
 
-def frequency_terms(grid: Grid) -> list[Term]:
+def frequency_terms(grid: Grid, rows: Rows) -> list[Term]:
     """A term for the rarity of a cell, if `grid` has cells enough to learn one from."""
     if np.count_nonzero(grid.counts) < _MANY_CELLS:
         return []
@@ -109,7 +109,7 @@ def frequency_terms(grid: Grid) -> list[Term]:
         return []
     basis = waves(int(seen.max()) + 1)[:, :_FREQUENCY_WAVES]
     spectra = np.arange(1.0, basis.shape[1] + 1)[None] ** -3
-    return [FrequencyTerm(grid, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
+    return [FrequencyTerm(grid, rows.own_weights, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
 
 
 def single(rows: Rows, column: int) -> Single | None:
@@ -120,7 +120,9 @@ def single(rows: Rows, column: int) -> Single | None:
         grid = Grid.on(Axis(column, True, levels.astype(np.float64)), values, rows)
         if np.count_nonzero(grid.counts) < 2:
             return None
-        return Single([Term(grid, _FIRST_LEVEL_LOG_VARIANCE, "levels"), *frequency_terms(grid)])
+        return Single(
+            [Term(grid, _FIRST_LEVEL_LOG_VARIANCE, "levels"), *frequency_terms(grid, rows)]
+        )
     if (bins := number_bins(values, rows, rows.constraints.specials[column])) is None:
         return None
     grid = Grid.on(Axis(column, False, bins.edges, bins.specials), values, rows)

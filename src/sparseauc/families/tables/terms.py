@@ -142,10 +142,16 @@ class FrequencyTerm(SmoothTerm):
     """
 
     def __init__(
-        self, grid: Grid, seen: NDArray, basis: NDArray, spectra: NDArray, log_variance: float
+        self,
+        grid: Grid,
+        own: NDArray | float,
+        seen: NDArray,
+        basis: NDArray,
+        spectra: NDArray,
+        log_variance: float,
     ) -> None:
         super().__init__(grid, basis, spectra, log_variance)
-        self.cells, self.seen = self.steps(grid.counts - 1)[grid.cells], seen
+        self.cells, self.seen = self.steps(grid.counts[grid.cells] - own), seen
 
     @staticmethod
     def steps(counts: NDArray) -> NDArray[np.uint16]:
