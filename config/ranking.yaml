@@ -1,6 +1,6 @@
 # results/ranking.csv: our readable models beside their peers. docs/ranking.md has the method.
 ranking:
-  methods: [auto, additive, additive-5, logistic, LightGBM, CatBoost, EBM]
+  methods: [auto, additive, additive-5, card-10, card-20, logistic, LightGBM, CatBoost, optbinning]
   tables: # of the catalogue
     [amazon_access, aus_auto_claims, bank_marketing, belgian_auto_claims, card_fraud, coil2000,
      credit_card_default, diabetes_readmission, give_me_some_credit, heloc, hmeq, hr_job_change,

@@ -79,17 +79,55 @@ class Database:
         return self.query(model.to_sql("t", self.dialect)).to_numpy(float)
 
 
+class Spark(Database):
+    """Tables are temporary views of Arrow tables."""
+
+    def store(self, frame, table="t", types=None):
+        import pyarrow as pa
+        from pyspark.sql.functions import col
+
+        rows = self.connection.createDataFrame(pa.Table.from_pandas(frame, preserve_index=False))
+        for name, kind in (types or {}).items():
+            rows = rows.withColumn(name, col(name).cast(kind))
+        rows.coalesce(1).createOrReplaceTempView(table)
+
+    def query(self, sql):
+        result = self.connection.sql(sql)
+        return pd.DataFrame(result.collect(), columns=result.columns)
+
+
+@contextmanager
+def spark():
+    """A local session, which listens on loopback alone."""
+    sql = pytest.importorskip("pyspark.sql")
+    if not shutil.which("java"):
+        pytest.skip("Java is not installed")
+    settings = {
+        "ui.enabled": "false",
+        "driver.host": "127.0.0.1",
+        "driver.bindAddress": "127.0.0.1",
+    }
+    settings |= {"sql.session.timeZone": "UTC", "sql.shuffle.partitions": "1"}
+    builder = sql.SparkSession.builder.master("local[1]")
+    with builder.config(
+        map={f"spark.{key}": own for key, own in settings.items()}
+    ).getOrCreate() as session:
+        yield session
+
+
 @contextmanager
 def database(dialect):
     pytest.importorskip("sqlglot")
     if dialect == "postgres":
         opened = postgres()
+    elif dialect == "spark":
+        opened = spark()
     elif dialect == "duckdb":
         opened = pytest.importorskip("duckdb").connect(config={"threads": 1})
     else:
         opened = sqlite3.connect(":memory:")
     with opened as connection:
-        yield Database(dialect, connection)
+        yield (Spark if dialect == "spark" else Database)(dialect, connection)
 
 
 def session_of(proto):

@@ -10,4 +10,6 @@ properties:
         type: array
         minItems: 1
         uniqueItems: true
-        items: {enum: [auto, additive, additive-5, adaptive, logistic, LightGBM, CatBoost, EBM]}
+        items:
+          enum: [auto, additive, additive-5, card-10, card-20, adaptive, logistic,
+                 LightGBM, CatBoost, EBM, optbinning]

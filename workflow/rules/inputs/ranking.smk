@@ -1,6 +1,6 @@
 # The jobs of results/ranking.csv. A peer's job is its own; the quick models share one.
 RANKING = config["ranking"]
-PEER_MODULES = {"LightGBM": "lightgbm", "CatBoost": "catboost", "EBM": "interpret.glassbox"}
+PEER_MODULES = {"LightGBM": "lightgbm", "CatBoost": "catboost", "EBM": "interpret.glassbox", "optbinning": "optbinning"}
 
 
 def ranking_entrants(family):

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV
 
+from sparseauc import Scorecard, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.core.arrays import Frame
 from sparseauc.data.holdout import holdout
-from sparseauc.estimators import SparseAUCClassifier, SparseAUCClassifierCV
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Fitted:
     count_inputs: Callable[[], int]
 
 
-def _fitted(model: SparseAUCClassifier | SparseAUCClassifierCV) -> Fitted:
+def _fitted(model: Scorecard | SparseAUCClassifier | SparseAUCClassifierCV) -> Fitted:
     return Fitted(model.decision_function, model.save, lambda: len(model.inputs_))
 
 
@@ -81,13 +81,33 @@ def _explainable_boosting(X: Frame, y: NDArray) -> Fitted:
     )
 
 
+def _optbinning(X: Frame, y: NDArray) -> Fitted:
+    import optbinning
+    from sklearn.linear_model import LogisticRegression
+
+    text = X.select_dtypes("category").columns.tolist()
+    plain = dict.fromkeys(text, object)
+    best = {"iv": {"strategy": "highest", "top": 5}}
+    bins = optbinning.BinningProcess(list(X), categorical_variables=text, selection_criteria=best)
+    model = optbinning.Scorecard(bins, LogisticRegression())
+    model.fit(X.astype(plain), y.astype(int), metric_missing="empirical")
+    return Fitted(
+        lambda rows: model.predict_proba(rows.astype(plain))[:, 1],
+        lambda path: model.table().to_csv(path),
+        lambda: model.table()["Variable"].nunique(),
+    )
+
+
 ENTRANTS: dict[str, Callable[[Frame, NDArray], Fitted]] = {
     "auto": partial(_ours, SparseAUCClassifierCV, kernel="auto"),
     "additive": partial(_ours, SparseAUCClassifier, kernel="additive"),
     "additive-5": partial(_ours, SparseAUCClassifier, kernel="additive", max_inputs=5),
+    "card-10": partial(_ours, Scorecard, k=10),
+    "card-20": partial(_ours, Scorecard, k=20),
     "adaptive": partial(_ours, SparseAUCClassifierCV, kernel="adaptive"),
     "logistic": _logistic,
     "LightGBM": _lightgbm,
     "CatBoost": _catboost,
     "EBM": _explainable_boosting,
+    "optbinning": _optbinning,
 }
