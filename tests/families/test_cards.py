@@ -61,7 +61,7 @@ def holds(name, rule, frame):
         else lambda t: float({"True": 1, "False": 0}.get(t, t))
     )
     if words.startswith("x = "):
-        return column == read(words[4:])
+        return column.isin(list(map(read, words[4:].split(" or "))))
     words, _, apart = words.partition(", except ")
     met = column.notna() & ~column.isin([read(code) for code in apart.split(" and ") if code])
     left, right = (side.split() for side in words.replace("is filled", "").split("x"))

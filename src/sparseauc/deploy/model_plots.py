@@ -162,6 +162,7 @@ def _draw_codes(ax: Axes, rows: Explained, j: int, low: float, high: float) -> f
     table = rows.table(j)
     if table is None or not (codes := table.axes[0].specials).size:
         return high
+    ax.xaxis.labelpad = 12  # below their two lines
     step, bins = (high - low) / max(7, codes.size), table.axes[0].bins(rows.values[j])
     places = high + step * (np.arange(codes.size) + 0.7)
     ax.axvline(high, color=PLAIN, linewidth=0.5, linestyle=":")

@@ -74,20 +74,25 @@ def whole_points(
 
 
 def _bins(table: Lookup, points: list[int]) -> list[Rule]:
-    """A rule for each bin of one input, or for each group of levels that have the same points."""
+    """A rule for each bin of one input. Levels or codes that have the same points share one."""
     j, is_category, cuts, specials = table.axes[0]
     named, (*own, gap) = cuts.tolist(), points
+    listed = (
+        zip(named, own, strict=False)
+        if is_category
+        else zip(specials.tolist(), own[len(named) + 1 :], strict=True)
+    )
+    groups: dict[int, list[float]] = {}
+    for code, value in listed:
+        groups.setdefault(value, []).append(code)
+    rules = [
+        Rule(j, is_category, AMONG, groups[v], points=v) for v in sorted(groups, key=gap.__eq__)
+    ]
     if is_category:
-        groups: dict[int, list[float]] = {}
-        for code, value in zip(named, own, strict=False):
-            groups.setdefault(value, []).append(code)
-        rules = [Rule(j, True, AMONG, groups[value], points=value) for value in sorted(groups)]
         rules.append(Rule(j, True, APART, named, points=own[-1]))
     else:
         ends = zip([None, *named], [*named, None], own, strict=False)
-        rules = [Rule(j, False, APART, specials.tolist(), *end) for end in ends]
-        codes = zip(specials.tolist(), own[len(rules) :], strict=True)
-        rules += [Rule(j, False, AMONG, [code], points=value) for code, value in codes]
+        rules[:0] = [Rule(j, False, APART, specials.tolist(), *end) for end in ends]
     return [*rules, Rule(j, is_category, MISSING, [], points=gap)]
 
 

@@ -12,6 +12,7 @@ from sparseauc.model.model import Model
 
 BASE = "(base)"
 SCALE = "everyone; {:.10g} points are {:.6g} good to 1 bad; {:.6g} more double those odds"
+_LEAST_SCATTER = 0.1  # in log-odds
 _SHOWN_TOTALS = 40
 
 
@@ -53,9 +54,13 @@ def risks_frame(model: Model) -> Frame:
         counts[:] = 0
         counts[np.rint(card.totals[:, 0]).astype(np.intp) - least] = card.totals[:, 1:]
         # The information that the rows hold on the calibration's intercept and slope.
-        h = counts[:, 0] / model.schema.weight_unit * sigmoid(odds) * sigmoid(-odds) + 1e-300
+        rows, found = counts.T / model.schema.weight_unit
+        h = rows * sigmoid(odds) * sigmoid(-odds) + 1e-300
         squares = (totals - h @ totals / h.sum()) ** 2
-        errors = np.sqrt(1 / h.sum() + squares / (h @ squares + 1e-300))
+        # The totals' true log-odds scatter about that line, and chosen rules blur its slope.
+        scatter = np.sum((found - rows * sigmoid(odds)) ** 2 - h) / (h @ h + 1e-300)
+        errors = 1 / h.sum() + 2 * squares / (h @ squares + 1e-300)
+        errors = np.sqrt(errors + max(scatter, 0) + _LEAST_SCATTER**2)
     ends = {"low": sigmoid(odds - Z_95 * errors), "high": sigmoid(odds + Z_95 * errors)}
     seen = {"rows": counts[:, 0], "positives": counts[:, 1]}
     return pd.DataFrame({"points": totals, "risk": sigmoid(odds), **ends, **seen})
@@ -95,7 +100,8 @@ def _bin_text(name: str, rule: str) -> str:
 
 def shown_rules(model: Model) -> list[dict[str, str]]:
     """The rules as text. The credit form names each input once."""
-    frame, rows = rules_frame(model), []
+    frame = rules_frame(model)
+    rows: list[dict[str, str]] = []
     for rule, is_later in zip(frame.itertuples(), frame["input"].duplicated(), strict=True):
         row = {"Rule": rule.rule}
         if card_of(model).base is not None:
@@ -108,7 +114,11 @@ def shown_rules(model: Model) -> list[dict[str, str]]:
         )
         if not np.isnan(rule.rows):
             row |= {"Rows": f"{rule.rows:,.0f}", "Rate": percent(rule.rate)}
-        rows.append(row)
+        is_unmet_gap = is_later and row.get("Bin") == "missing" and not rule.rows
+        if is_unmet_gap and row["Points"] == rows[-1]["Points"]:
+            rows[-1]["Bin"] += ", or missing"
+        else:
+            rows.append(row)
     return rows
 
 

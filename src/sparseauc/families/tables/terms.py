@@ -13,7 +13,7 @@ from sparseauc.families.tables.fit_loops import level_step, normal_equations, sm
 
 _FAR = 20  # times the positives expected in a cell,
 _SURPRISE = 8  # and the log likelihood ratio, that show a prior to be far too narrow
-_LEAST_BAND_VARIANCE = 0.003  # of a shape: a prior that has collapsed would claim certainty
+_LEAST_BAND_VARIANCE = 0.02  # of a shape: a prior that has collapsed would claim certainty
 _PULL = 0.25  # a log variance has a standard deviation of 2 about the usual one
 
 
