@@ -44,6 +44,12 @@ def _counts_up(cells: list[str]) -> bool:
     return len(numbers) > 1 and bool(np.all(np.diff(numbers) == 1))
 
 
+def _recurs(sample: list[list[str]], at: int) -> bool:
+    """Whether a row shares a word with several later rows, as data does and units do not."""
+    columns = zip(sample[at], *sample[at + 1 :], strict=False)
+    return any(cell[:1].isalpha() and later.count(cell) > 1 for cell, *later in columns)
+
+
 def _find_header(
     sample: list[list[str]], width: int, header: bool | None, label: str | None
 ) -> tuple[int | None, int]:
@@ -70,7 +76,8 @@ def _find_header(
     if candidates:
         at = max(candidates, key=lambda i: len(set(sample[i]) - {""}))
         is_units = (numbers == 0) & ((words > 0) | ~has_text)
-        return at, next((i for i in range(at + 1, len(sample)) if not is_units[i]), len(sample))
+        below = range(at + 1, len(sample))
+        return at, next((i for i in below if not is_units[i] or _recurs(sample, i)), len(sample))
     at = min(start, len(sample) - 1)
     if header or _stands_out(sample[at], sample[at + 1 :], numeric.any()):
         return at, at + 1

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
+from sparseauc.core.limits import usable_memory_mb
 from sparseauc.data.patterns import scrambled
 from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.sample import Sample, targets_of
@@ -25,6 +26,7 @@ from sparseauc.model.schema import Schema
 from sparseauc.sharding.partitions import Block, Outcomes, Partitions, Reader
 
 _MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 15_000_000, 1_000_000, 20_000
+_BYTES_PER_CELL = 150
 _PILOT_ROWS = 60_000
 _SMALL_BLOCK = 2000
 _MOST_LABELS = 1000
@@ -33,8 +35,9 @@ PILOT, KEPT, TEST = 1, 2, 3  # the draws that each row has
 
 
 def row_limit(n_columns: int) -> int:
-    """The most rows that are fitted without sampling."""
-    return int(np.clip(_MOST_CELLS // n_columns, _LEAST_ROWS, _MOST_ROWS))
+    """The most rows that are fitted without sampling. Under a tight limit on memory, fewer."""
+    cells = min(_MOST_CELLS, 1e6 * usable_memory_mb() / _BYTES_PER_CELL)
+    return int(np.clip(cells // n_columns, _LEAST_ROWS, _MOST_ROWS))
 
 
 def draws(keys: Any, seed: int, purpose: int) -> NDArray[np.float64]:
