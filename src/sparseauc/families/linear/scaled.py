@@ -14,7 +14,6 @@ from sparseauc.model.explanations import Explanation, formula_shares
 from sparseauc.model.features import Explainer, Features
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
-from sparseauc.solvers.boosting import shapley_values
 
 if TYPE_CHECKING:
     from sparseauc.families.linear.scaling import ColumnStats, Scaling
@@ -67,6 +66,8 @@ class Scaled(Features):
                 lambda X: dense(self.linear_inputs(X)[0] @ sums) - offsets,
             )
         if ranker.solver == "LightGBM" and self is scaling:
+            from sparseauc.solvers.boosting import shapley_values
+
             shapley, sums = partial(shapley_values, ranker.auxiliary), summed(np.ones(scaling.size))
             return (
                 intercept + slope * shapley(np.zeros((1, scaling.size)))[0, -1],

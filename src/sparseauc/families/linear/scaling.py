@@ -11,18 +11,10 @@ from scipy import sparse
 from sparseauc.core.arrays import Matrix, is_sparse
 from sparseauc.core.errors import InputError
 from sparseauc.core.threads import map_chunks
-from sparseauc.families.linear.loops import (
-    dense_sums,
-    scale_entries,
-    scale_rows,
-    sparse_squares,
-    sparse_sums,
-)
 from sparseauc.families.linear.scaled import Candidates
-from sparseauc.kernels.rows import as_rows
 from sparseauc.model.features import require
 from sparseauc.model.formula import Formula, Line, Reading, Signal, evaluate, times
-from sparseauc.model.tables import Axis, Lookup
+from sparseauc.model.tables import Axis, Lookup, worth_compiling
 
 _CHUNK_CELLS = 2**17
 _STATS_ROWS = 1024
@@ -32,7 +24,16 @@ def _divide(top: NDArray, bottom: NDArray) -> NDArray[np.float64]:
     return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
 
 
+def _loops() -> Any:
+    """Imported late, so that scoring a few rows starts no compiler."""
+    from sparseauc.families.linear import loops
+
+    return loops
+
+
 def _floats(X: NDArray) -> NDArray:
+    from sparseauc.kernels.rows import as_rows
+
     return as_rows(X if X.dtype == np.float32 else X.astype(np.float64, copy=False))
 
 
@@ -67,18 +68,20 @@ class ColumnStats:
 
     @classmethod
     def _of_dense(cls, X: NDArray, weights: NDArray) -> "ColumnStats":
-        origin, present, missing, nonzero, first, second = dense_sums(_floats(X), weights)
+        origin, present, missing, nonzero, first, second = _loops().dense_sums(_floats(X), weights)
         shift = _divide(first, present)
         return cls(present, missing, nonzero, origin + shift, np.maximum(second - shift * first, 0))
 
     @classmethod
     def _of_sparse(cls, X: Matrix, weights: NDArray) -> "ColumnStats":
+        from sparseauc.kernels.rows import as_rows
+
         entries = _floats(X.data), *as_rows(X)[1:]
-        missing, nonzero, first = sparse_sums(entries, weights, X.shape[1])
+        missing, nonzero, first = _loops().sparse_sums(entries, weights, X.shape[1])
         present = np.maximum(weights.sum() - missing, 0)
         mean = _divide(first, present)
         zeros = np.where(present - nonzero > 1e-12 * present, present - nonzero, 0)
-        squares = sparse_squares(entries, weights, mean) + zeros * mean**2
+        squares = _loops().sparse_squares(entries, weights, mean) + zeros * mean**2
         return cls(present, missing, nonzero, mean, squares)
 
     def __add__(self, other: "ColumnStats") -> "ColumnStats":
@@ -168,14 +171,20 @@ class Scaling(Candidates):
         ]
 
     def _dense(self, X: NDArray, out: NDArray) -> NDArray:
+        if not worth_compiling(out.size):
+            values = X[:, self.source]
+            filled = np.where(np.isnan(values), self.fill, np.where(self.is_flag, 0.0, values))
+            return np.divide(filled - self.centre, self.scale, out=out)
         source = np.arange(X.shape[1], dtype=np.uint64)[self.source]  # which checks the bounds
-        scale_rows(_floats(X), source, self.is_flag, self.fill, self.centre, self.scale, out)
+        _loops().scale_rows(
+            _floats(X), source, self.is_flag, self.fill, self.centre, self.scale, out
+        )
         return out
 
     def _sparse(self, X: Matrix) -> Any:
         is_all = np.array_equal(self.source, np.arange(X.shape[1]))
         out = sparse.csr_array(X if is_all else X[:, self.source], dtype=np.float64, copy=is_all)
-        scale_entries(out.data, out.indices, self.is_flag, self.fill, self.scale)
+        _loops().scale_entries(out.data, out.indices, self.is_flag, self.fill, self.scale)
         if self.centre.any():
             offsets = sparse.csr_array((self.centre / self.scale)[None])
             out = out - offsets[np.zeros(X.shape[0], np.intp)]
