@@ -40,3 +40,8 @@ def test_the_manual_has_a_verdict_on_every_claim():
     papers = yaml.safe_load((ROOT / "config/claims.yaml").read_text())["claims"]
     claims = [spec["claim"] for specs in papers.values() for spec in specs.values()]
     assert [claim for claim in claims if f"| {claim} | **" not in manual] == []
+
+
+def test_the_readmes_card_is_what_its_example_prints(capsys):
+    exec(examples(ROOT / "README.md")[0], {})
+    assert f"```text\n{capsys.readouterr().out}```" in (ROOT / "README.md").read_text()

@@ -72,10 +72,8 @@ def test_few_rows_are_measured_by_repeated_cross_validation(sparseauc):
 
 def test_two_years_can_be_split_by_time(sparseauc):
     rows, rng = noise(2000)
-    rows["label"], rows["Year"] = (
-        rng.random(2000) < expit(2 * rows.a - 2),
-        np.repeat([2021, 2022], 1000),
-    )
+    rows["label"] = rng.random(2000) < expit(2 * rows.a - 2)
+    rows["Year"] = np.repeat([2021, 2022], 1000)
     rows.to_csv("rows.csv", index=False)
     said = sparseauc("fit rows.csv --time Year -o model")
     assert "1,000 test rows" in said and figures(said)[0] > 0.8

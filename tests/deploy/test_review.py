@@ -74,10 +74,8 @@ def test_a_shift_is_warned_of_and_measured(model, shift):
 @pytest.mark.parametrize("kernel", ["additive", "linear"])
 @pytest.mark.parametrize("n_training", [100, 5000])
 def test_fresh_rows_draw_no_warning_at_any_size(kernel, n_training):
-    model, fresh = (
-        SparseAUCClassifier(kernel=kernel).fit(*loans(n_training, 2)),
-        loans(50_000, 3)[0],
-    )
+    model = SparseAUCClassifier(kernel=kernel).fit(*loans(n_training, 2))
+    fresh = loans(50_000, 3)[0]
     with warnings.catch_warnings(action="error"):
         for size in (1, 5, 12, 40, 300, 50_000):
             for start in range(0, min(25 * size, 50_000), size):

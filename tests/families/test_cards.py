@@ -161,10 +161,8 @@ def test_a_neutral_blank_scores_as_the_median_row(plain):
 def test_a_weight_of_two_is_a_repeated_row():
     weights = np.arange(1500) % 3
     rows = np.repeat(np.arange(1500), weights)
-    weighted, repeated = (
-        Scorecard(5).fit(X[:1500], Y[:1500], weights),
-        Scorecard(5).fit(X.iloc[rows], Y[rows]),
-    )
+    weighted = Scorecard(5).fit(X[:1500], Y[:1500], weights)
+    repeated = Scorecard(5).fit(X.iloc[rows], Y[rows])
     pd.testing.assert_frame_equal(weighted.card_, repeated.card_)
 
 

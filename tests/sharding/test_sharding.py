@@ -64,10 +64,8 @@ def test_a_sampled_fit_ranks_and_is_calibrated_as_the_full_one(
     folders, tmp_path, capsys, form, options
 ):
     model = fit(folders / form, tmp_path / "model", f"--all-rows --budget 5% {options}")
-    said, full = (
-        capsys.readouterr().out,
-        (Scorecard() if options else SparseAUCClassifier()).fit(X, Y),
-    )
+    said = capsys.readouterr().out
+    full = (Scorecard() if options else SparseAUCClassifier()).fit(X, Y)
     assert f"24,000 rows, 4 columns; {np.sum(Y == 'fraud'):,} are positive (fraud)" in said
     kept, positives = re.search(
         r"([\d,]+) rows with ([\d,]+) positives were sampled", said

@@ -53,10 +53,8 @@ def test_compare_ranks_the_methods_and_scores_new_rows(tmp_path):
     assert "the best model, greedy-rbf" in page and "Shape of =y" in page
     assert all((out / name).stat().st_size > 10_000 for name in ("roc.png", "auc_vs_k.png"))
 
-    scored, model = (
-        pd.read_csv(out / "predictions.csv", dtype={"claim": str}),
-        out / "model.parquet",
-    )
+    scored = pd.read_csv(out / "predictions.csv", dtype={"claim": str})
+    model = out / "model.parquet"
     model = sparseauc.load(model)
     assert list(model.feature_names_in_) == ["x", "=y", "city"]
     assert scored["claim"].tolist() == new["claim"].tolist()

@@ -204,10 +204,8 @@ def _fit_and_tell(options: Namespace) -> None:
         if small
         else on_test_rows(fit, cohort, train, cohort.test)
     )
-    model, later = (
-        copy(measured.model),
-        on_later_rows(fit, cohort, measured.model, options.test_share),
-    )
+    model = copy(measured.model)
+    later = on_later_rows(fit, cohort, measured.model, options.test_share)
     lines, chosen = measured.lines(cohort) + later, _chosen(model, cohort, train, options)
     if options.all_rows and not small:
         tell("Fitting again on all the rows")

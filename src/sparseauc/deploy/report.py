@@ -110,10 +110,8 @@ def _input_row(review: Review, j: int, share: float) -> dict[str, str]:
     if kind == "category":
         span, gaps = f"{len(sample.schema.levels[str(j)]):,} levels", ~(x >= 0)
     else:
-        span, gaps = (
-            " to ".join(sample.text(j, end.reduce(x)) for end in (np.fmin, np.fmax)),
-            np.isnan(x),
-        )
+        span = " to ".join(sample.text(j, end.reduce(x)) for end in (np.fmin, np.fmax))
+        gaps = np.isnan(x)
     row = {"Input": sample.names[j], "Kind": kind, "Values in these rows": span}
     row |= {"Gaps or unseen": f"{gaps.mean():.1%}", "Importance": f"{share:.1%}"}
     return row | (

@@ -134,10 +134,8 @@ class Scorer:
         self, path: Path, queue: "_Queue | None", tick: Callable[[int], object], client: Any
     ) -> Iterator[pa.Table]:
         pieces, done, whole = self._source(path).pieces(), 0, self.model.drift()
-        task, step = (
-            partial(self._of_piece, path, queue.count if queue else 0),
-            2 * sum(client.nthreads().values()) or 2,
-        )
+        task = partial(self._of_piece, path, queue.count if queue else 0)
+        step = 2 * sum(client.nthreads().values()) or 2
         for at in range(0, len(pieces), step):  # so that the results do not pile up
             for future in client.map(task, pieces[at : at + step], pure=False):
                 tables, keys, n_rows, drift = future.result()

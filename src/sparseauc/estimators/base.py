@@ -199,10 +199,8 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
     ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
         """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
         scores = np.asarray(self._scores(X))
-        targets, weights = (
-            known_targets(self.model_, y, len(scores)),
-            as_weights(sample_weight, len(scores)),
-        )
+        targets = known_targets(self.model_, y, len(scores))
+        weights = as_weights(sample_weight, len(scores))
         kept = slice(None) if weights is None else weights > 0
         pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
         return pairs, None if weights is None else weights[kept]

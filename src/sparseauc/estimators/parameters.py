@@ -106,6 +106,6 @@ def given_parameters(estimator: Any, lists: Collection[str] = ()) -> dict[str, A
         if not (name in lists and _is_listed(value)) and not np.all(holds(value)):
             owner = type(estimator).__name__
             raise InputError(f"The {name!r} parameter of {owner} must be {wanted}; got {value!r}.")
-        if not _is_listed(value) or name in lists or len(value):
+        if not _is_listed(value) or name in (*lists, "special_values") or len(value):
             given[name] = value
     return given

@@ -269,10 +269,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             training, ranker = self._matched(X, y, sample_weight)
             return self._take(training, calibrated(ranker, training.sample, 0, self.n_jobs), None)
         ((positive, scores),), weights = self._labelled_scores(X, y, sample_weight)
-        (ranker,), card = (
-            super().calibrate(X, y, sample_weight).model_.rankers,
-            card_of(self.model_),
-        )
+        (ranker,) = super().calibrate(X, y, sample_weight).model_.rankers
+        card = card_of(self.model_)
         card = replace(card, totals=totals_of(card, scores, positive, weights))
         self.model_ = replace(self.model_, rankers=[replace(ranker, features=card)])
         return self
@@ -290,10 +288,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         self
         """
         with within_memory("The fit", FIT_LESS):
-            (training, ranker), (fitter, settings) = (
-                self._matched(X, y, sample_weight),
-                self._plan(),
-            )
+            (training, ranker) = self._matched(X, y, sample_weight)
+            (fitter, settings) = self._plan()
             assert isinstance(ranker.features, Card)
             ranker = fitter.refit(settings, training.sample, ranker.features.rules)
             if scale := self._scale():

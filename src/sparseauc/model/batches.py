@@ -113,10 +113,8 @@ def scoring_batches(
             continue
         values = coded_values(schema, batch.features, drift.doubts)
         drift.add(values[:: max(1, len(values) // _DRIFT_ROWS) | 1])
-        ids, worth = (
-            batch.kept.columns.get(str(row_id)),
-            (batch.amounts | batch.features).get(known or str(amount)),
-        )
+        ids = batch.kept.columns.get(str(row_id))
+        worth = (batch.amounts | batch.features).get(known or str(amount))
         yield Batch(
             Coded(values),
             ids,

@@ -53,10 +53,8 @@ class Profile:
         cls, inputs: NDArray, cuts: Sequence[NDArray], counts: Sequence[NDArray], means: NDArray
     ) -> Self:
         """From bins of unequal numbers."""
-        all_cuts, all_counts = (
-            np.full((len(cuts), _MOST_CUTS), np.inf),
-            np.zeros((len(cuts), _MOST_CUTS + 2), np.float32),
-        )
+        all_cuts = np.full((len(cuts), _MOST_CUTS), np.inf)
+        all_counts = np.zeros((len(cuts), _MOST_CUTS + 2), np.float32)
         for at, (own, found) in enumerate(zip(cuts, counts, strict=True)):
             all_cuts[at, : own.size], all_counts[at, : found.size] = own, found
         return cls(inputs, all_cuts, all_counts, means)

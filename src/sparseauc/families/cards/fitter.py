@@ -82,11 +82,9 @@ class Lesson:
         asked, schema = self.rows.constraints, self.sample.columns
         some = some_rows(self.targets.size, _SPREAD_ROWS)
         shares = self.weights[some] / self.weights[some].sum()
-        effects, spreads, singles = (
-            tables.transform(self.sample.X[some]),
-            np.zeros(schema.n_columns),
-            {},
-        )
+        effects = tables.transform(self.sample.X[some])
+        spreads = np.zeros(schema.n_columns)
+        singles = {}
         for t, spread in enumerate(shares @ (effects - shares @ effects) ** 2):
             read = [axis.column for axis in tables.lookup(t).axes]
             spreads[read] += spread / len(read)

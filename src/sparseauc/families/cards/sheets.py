@@ -105,10 +105,7 @@ def shown_rules(model: Model) -> list[dict[str, str]]:
     for rule, is_later in zip(frame.itertuples(), frame["input"].duplicated(), strict=True):
         row = {"Rule": rule.rule}
         if card_of(model).base is not None:
-            row = {
-                "Input": "" if is_later else rule.input,
-                "Bin": _bin_text(rule.input, rule.rule),
-            }
+            row = {"Input": "" if is_later else rule.input, "Bin": _bin_text(rule.input, rule.rule)}
         row["Points"] = (
             f"{rule.points:+d}" if rule.points and rule.input != BASE else str(rule.points)
         )

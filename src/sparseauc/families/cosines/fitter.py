@@ -88,10 +88,8 @@ class AdaptiveFitter:
         what = f"The adaptive kernel on {X.shape[0]:,} rows of {scaling.size} columns"
         require_memory(24 * X.shape[0] * scaling.size, what, "Take a sample of the rows.")
         inputs = Inputs.learn(scaling, X, self.weights)
-        U, required = (
-            inputs.transform(X, n_jobs),
-            np.flatnonzero(self._required(inputs.scaling)),
-        )
+        U = inputs.transform(X, n_jobs)
+        required = np.flatnonzero(self._required(inputs.scaling))
         return inputs, Grower(U, self.positive, self.weights, n_jobs, required)
 
     def models(

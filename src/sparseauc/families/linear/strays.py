@@ -24,10 +24,8 @@ def bulk_range(column: NDArray, weights: NDArray | None = None) -> tuple[float, 
     steps = np.diff(values)
     above = np.flatnonzero(steps[last:] > _GAP * (values[last:-1] - values[first]))
     below = np.flatnonzero(steps[:first] > _GAP * (values[last] - values[1 : first + 1]))
-    low, high = (
-        values[below.max(initial=-1) + 1],
-        values[last + above.min(initial=len(steps) - last)],
-    )
+    low = values[below.max(initial=-1) + 1]
+    high = values[last + above.min(initial=len(steps) - last)]
 
     def variance(kept: NDArray) -> float:
         return float(np.average((kept - np.average(kept, weights=mass)) ** 2, weights=mass))

@@ -131,10 +131,8 @@ def single(rows: Rows, column: int) -> Single | None:
     basis, spectra = _number_prior(bins, has_gaps=grid.counts[-1] > 0 and not rows.is_neutral)
     if not basis.size:
         return None
-    term, sign = (
-        SmoothTerm(grid, basis, spectra, _FIRST_LOG_VARIANCE, "numbers"),
-        int(rows.constraints.signs[column]),
-    )
+    term = SmoothTerm(grid, basis, spectra, _FIRST_LOG_VARIANCE, "numbers")
+    sign = int(rows.constraints.signs[column])
     term.log_variances[-1] = _FIRST_SPECIAL_LOG_VARIANCE
     return Single(
         [MonotoneTerm(term, sign, bins.shares) if sign and bins.edges.size else term], bins.shares

@@ -133,11 +133,9 @@ class _Factor:
             if not (best := self._gains(row, self.steps[t - 1], gains).max()) > 0:
                 return
             self.order[t] = feature = int(np.argmax(gains >= best / _TIE))
-            chosen, known, pivot = (
-                self.order[: t + 1],
-                inverse[:t, :t],
-                self.variance[feature] ** 0.5,
-            )
+            chosen = self.order[: t + 1]
+            known = inverse[:t, :t]
+            pivot = self.variance[feature] ** 0.5
             inverse[t, :t] = -(known @ self.covariance.cross(chosen, [])) @ known / pivot
             inverse[t, t] = 1 / pivot
             self.steps[t], self.floor[feature] = self.residual[feature] / pivot, np.inf
