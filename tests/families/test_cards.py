@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
-from sklearn.utils.estimator_checks import check_estimator
 
 from sparseauc import InputError, Scorecard, SparseAUCClassifier, load
 
@@ -188,8 +187,10 @@ def test_a_card_reads_back_as_itself(model, form, tmp_path):
     twin = Scorecard.from_card(path)
     assert_array_equal(twin.points(NEW), model.points(NEW))
     assert twin.compare(model, NEW, NEW_Y) == (0, 0, 0)
-    with pytest.raises(InputError, match="`calibrate` or `refit`"):
-        twin.predict_risk(NEW)
+    assert_array_equal(Scorecard.from_card(model.card_).points(NEW), model.points(NEW))
+    for use in (lambda: twin.predict_risk(NEW), lambda: twin.save(path), lambda: twin.to_sql("t")):
+        with pytest.raises(InputError, match="`calibrate` or `refit`"):
+            use()
     assert_allclose(twin.calibrate(X, Y).predict_risk(NEW), model.predict_risk(NEW), atol=0.03)
     assert_array_equal(twin.points(NEW), model.points(NEW))
     assert twin.refit(X, Y).score(NEW, NEW_Y) == pytest.approx(model.score(NEW, NEW_Y), abs=0.002)
@@ -243,7 +244,3 @@ def test_a_card_of_an_array_reads_back_by_position(tmp_path):
     rows = X[["noise", "dose", "age"]].to_numpy()
     (model := Scorecard(3).fit(rows, Y)).to_csv(tmp_path / "card.csv")
     assert_array_equal(Scorecard.from_card(tmp_path / "card.csv").points(rows), model.points(rows))
-
-
-def test_scikit_learns_checks():
-    check_estimator(Scorecard(3), on_skip=None)

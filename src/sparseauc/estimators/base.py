@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_random_state
 
 from sparseauc.core.arrays import Frame, Table, is_dask
 from sparseauc.core.auc import weighted_auc
@@ -391,7 +391,7 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         path : str or Path
             It is replaced atomically.
         """
-        check_is_fitted(self)
+        self._fitted()
         params = self.get_params(deep=False)
         for name in {"cv", "random_state"} & params.keys():
             if not isinstance(params[name], Integral):

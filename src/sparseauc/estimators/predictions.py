@@ -50,7 +50,7 @@ def predictions(
         The id, `probability`, `alert` (1 or 0), a card's `points`, and the reasons. With more than
         two classes: the id, `probability_<class>` for each, and the likeliest `class`.
     """
-    model, threshold = estimator.model_, estimator.threshold_
+    model, threshold = estimator._fitted(), estimator.threshold_
     options = (
         row_id,
         reasons,

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
-from sparseauc.core.arrays import Table, dense
+from sparseauc.core.arrays import Frame, Table, dense
 from sparseauc.core.auc import roc_auc, weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.intervals import gap_interval
@@ -205,15 +205,15 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return self.fit_rows(X, y, sample_weight, groups)
 
     @classmethod
-    def from_card(cls, path: str | Path, pos_label: Any = None) -> Self:
+    def from_card(cls, path: str | Path | Frame, pos_label: Any = None) -> Self:
         """The card in a file, such as one that `to_csv` wrote and a person then changed.
 
         It gives `points` and `score` at once, and risks after `calibrate` or `refit`.
 
         Parameters
         ----------
-        path : str or Path
-            Delimited text or a workbook, with the columns `input`, `rule` and `points`.
+        path : str, Path or data frame
+            Delimited text, a workbook or a frame, with the columns `input`, `rule` and `points`.
         pos_label : optional
             The class whose risk the card gives, if that is not the default one.
 

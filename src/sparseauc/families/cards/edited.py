@@ -1,5 +1,6 @@
 """A card that a person has written or changed: read from a file, then matched to rows."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError, unknown_name, warn
+from sparseauc.data.cells import Cells
 from sparseauc.data.columns import BOOLEAN, CATEGORY, EMPTY, NUMBER, match_name
 from sparseauc.data.sources import Source
 from sparseauc.families.cards.features import MOST_POINTS, Card, Rule, axis_of
@@ -26,9 +29,13 @@ _SCALE = re.compile(
 _ANY = "(any)"  # the one level of an input whose rules ask only whether it is missing
 
 
-def _lines(path: str | Path) -> list[tuple[str, str, str, int]]:
+def _lines(path: str | Path | Frame) -> list[tuple[str, str, str, int]]:
     """The place, input, rule and points of each line."""
-    table = Source(Path(path).expanduser(), True, "rule").whole_table()
+    if isinstance(path, str | os.PathLike):
+        table = Source(Path(path).expanduser(), True, "rule").whole_table()
+    else:
+        columns = {str(name): pa.array(own.astype("string")) for name, own in path.items()}
+        table = Cells("the card", columns, 1 + np.arange(len(path)), is_text=False)
     names = [table.find(key, "card's") for key in ("input", "rule", "points")]
     lines = []
     for row, cells in enumerate(
@@ -93,7 +100,7 @@ def _column(j: int, lines: list[tuple[str, Written]]) -> tuple[str, list[str], l
     return kind, levels or [_ANY], rules
 
 
-def read_card(path: str | Path) -> tuple[Model, dict[str, str]]:
+def read_card(path: str | Path | Frame) -> tuple[Model, dict[str, str]]:
     """The model of a card's file, which knows only the card's columns, and each input's place."""
     by_input: dict[str, list[tuple[str, Written]]] = {}
     base, scale = None, (0.0, 1.0, 1.0)
@@ -110,7 +117,7 @@ def read_card(path: str | Path) -> tuple[Model, dict[str, str]]:
         written = written._replace(rule=replace(written.rule, points=points))
         by_input.setdefault(name, []).append((place, written))
     if not by_input:
-        raise InputError(f"{path}: the card has no rule.")
+        raise InputError("the card has no rule.")
     kinds, levels, rules = {}, {}, []
     for j, lines in enumerate(by_input.values()):
         kind, own_levels, own = _column(j, lines)
