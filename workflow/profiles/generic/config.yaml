@@ -2,9 +2,9 @@
 executor: cluster-generic
 
 # Your scheduler's three commands; these are for PBS Pro. The job script is appended to the first,
-# which must print the job's id.
+# which must print the job's id. Only a job with a GPU names `ngpus`, which OpenPBS lacks by default.
 cluster-generic-submit-cmd: >-
-  qsub -V -N {rule} -l select=1:ncpus={threads}:mem={resources.mem_mb}mb:ngpus={resources.gpu}
+  qsub -V -N {rule} -l select=1:ncpus={threads}:mem={resources.mem_mb}mb$([ {resources.gpu} = 0 ] || echo :ngpus={resources.gpu})
   -l walltime=00:{resources.runtime}:00
 # Given a job's id, prints running, success or failed. Without it, a killed job would hang the run.
 cluster-generic-status-cmd: pbs-status.sh

@@ -1,4 +1,6 @@
 # snakemake --profile workflow/profiles/slurm results/table2.csv
+# GPU jobs need snakemake-executor-plugin-slurm 2.7.1 or later. Earlier releases add
+# --ntasks-per-gpu=1, which srun refuses.
 executor: slurm
 
 default-resources:
