@@ -16,20 +16,20 @@ attack:
   finetune: {epochs: 3, batch: 32, head_rate: 0.001, backbone_rate: 0.00002}
   # Norms in 0-255 pixel units; k as a share of the 3 x side x side entries.
   budget: {linf: 10, l2_at_224: 2000, share: 0.25}
-  rows: [DF-UAP, HP-UAP, GAN, CSHT, CSHT-soft, CSHT-anchored, CSHT-anchored-SGD, Noise]
+  rows: [DF-UAP, HP-UAP, GAN, CSHT, Exact, CSHT-SGD, Noise]
   # What every run may spend: images sent forward and back. This is GAN's 60 epochs.
   passes: 120000
   # For the search. `auto` is bfloat16 where the hardware has it. Evaluation is always float32.
   precision: auto
   # The figures' extra runs. `seeds: 1` takes only the first seed.
   curve:
-    methods: [DF-UAP, CSHT-soft, CSHT-anchored-SGD, Noise]
+    methods: [DF-UAP, CSHT, CSHT-SGD, Noise]
     shares: [0.004, 0.016, 0.0625, 0.25, 1]
     seeds: null
   longer: {methods: [], seeds: null} # methods with `passes` of their own, kept out of the tables
-  checkpoint_seconds: 60
-  # A list holds values to try: 36 combinations for every row. The tuning images choose among
-  # them, with the first seed.
+  checkpoint_seconds: 40
+  # A list holds values to try: 36 combinations for every row, and six for Exact's one setting.
+  # The tuning images choose among them, with the first seed.
   methods:
     DF-UAP:
       algorithm: df-uap
@@ -47,42 +47,28 @@ attack:
     GAN:
       algorithm: nag
       diversity: [0.01, 0.1, 1, 10]
-      rate: [0.0003, 0.001, 0.003]
-      temperature: [1, 6, 36]
+      rate: [0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
       batch: 32
       width: 64
       samples: 10
     CSHT:
       algorithm: csht
-      step: [30, 100, 300, 1000, 3000, 10000, 30000, 100000, 300000]
-      stages: [5, 20]
-      batch: [4, 16]
-    CSHT-soft:
+      # The step that suits a stage falls with its length. At a length of 2 the batch has no effect.
+      grids:
+        - {stage_length: 2, batch: 1, step: [100000, 300000, 1000000, 3000000, 10000000, 30000000]}
+        - {stage_length: 40, batch: [2, 16], step: [10000, 30000, 100000, 300000, 1000000]}
+        - {stage_length: [400, 2000], batch: [2, 16], step: [300, 1000, 3000, 10000, 30000]}
+    Exact:
+      algorithm: exact
+      seeds: 1 # it draws nothing
+      step: [100000, 300000, 1000000, 3000000, 10000000, 30000000]
+    CSHT-SGD:
       algorithm: csht
-      all_pairs: true
-      temperature: [6, 20, 60]
-      step: [30000, 150000, 750000]
-      draws: [8, 32]
-      decay: [true, false]
-      stages: 20
-      output: last
-    CSHT-anchored:
-      algorithm: anchored-csht
-      all_pairs: true
-      towards: [0, 1]
-      step: [10, 30, 100, 300, 1000, 3000]
-      stages: [5, 20, 60]
-      draws: 32
-      output: last
-      decay: true
-    CSHT-anchored-SGD:
-      algorithm: anchored-csht
       variance_reduction: false
-      towards: [0, 1]
-      step: [10, 30, 100, 300, 1000, 3000]
+      step: [3000, 10000, 30000, 100000, 300000, 1000000]
       draws: [8, 16, 32]
-      stages: 1
+      decay: [true, false]
+      stages: 16
       output: last
-      decay: true
     Noise:
       algorithm: noise

@@ -1,37 +1,35 @@
-# Table 3 cut down for two CPU cores:
+# Table 3's setting on one network, in about ten CPU-hours:
 #   snakemake --cores 2 --configfile config/cpu.yaml -- results/cpu/table3.csv
 name: cpu
 attack:
-  models: [resnet18.a1_in1k]
-  side: 128
+  models: [ResNet-34]
   images:
     files: ["catdog-*.tar", PetImages, kagglecatsanddogs_5340.zip]
-  splits: {finetune: 1800, fit: 400, tune: 200, evaluate: 1000}
-  finetune: {epochs: 5, backbone_rate: 0}
-  # CSHT-anchored has settings below, and can be added here.
-  rows: [DF-UAP, HP-UAP, GAN, CSHT, CSHT-soft, CSHT-anchored-SGD, Noise]
-  passes: 3200
-  curve:
-    methods: [DF-UAP, CSHT-anchored-SGD]
-    shares: [0.016, 0.25]
-    seeds: 1
+  splits: {finetune: 1000, fit: 1000, tune: 400, evaluate: 1500}
+  finetune: {epochs: 1, head_rate: 0.0001, backbone_rate: 0.0001}
+  passes: 16000
+  curve: {methods: []}
   longer: {methods: [CSHT-long], seeds: 1}
-  # Every row tries four step sizes. Short runs on the tuning images chose the rest, such as
-  # pushing dogs towards cats, the easier way on this network.
+  # Every row tries eight settings, and Exact four. The attacks that rise fast are judged early.
   methods:
     DF-UAP: &adam
-      {rate: [5, 16, 50, 160], linf_rate: [1.5, 5, 16, 50], towards: 0, margin: 10, batch: 8,
-       skip_own: true, jitter: 4, decay: false, average: true}
+      {towards: [0, 1], rate: [0.255, 0.75, 2.25, 7], margin: 10, batch: 8, seeds: 1,
+       marks: &early [0.03125, 0.0625, 0.125]}
     HP-UAP: {<<: *adam, cutoff: 8}
     GAN:
-      {rate: [0.001, 0.004, 0.016, 0.064], diversity: 10, temperature: 10, batch: 4, width: 8,
-       samples: 1, jitter: 4}
-    CSHT: {step: [3000, 30000, 300000, 3000000], stages: 1, batch: 4}
-    CSHT-soft:
-      {step: [80000, 250000, 800000, 2500000], temperature: 40, draws: 8, stages: 1, jitter: 4,
-       decay: false, average: true}
-    CSHT-anchored: &anchored
-      {step: [50, 170, 550, 1800], towards: 0, draws: 8, stages: 2, jitter: 4, decay: false,
-       average: true}
-    CSHT-anchored-SGD: {<<: *anchored, stages: 1}
-    CSHT-long: {algorithm: csht, passes: 12800, step: 30000, stages: 4, batch: 4}
+      {rate: [0.002, 0.006, 0.02, 0.06], diversity: [0.01, 1], batch: 8, width: 8, samples: 4,
+       seeds: 1, marks: *early}
+    CSHT:
+      marks: &late [0.25, 0.5, 0.75]
+      grids:
+        - {stage_length: 2, batch: 1, step: &steps [5000000, 10000000, 20000000, 40000000]}
+        - {stage_length: 20, batch: 8, step: 400000}
+        - {stage_length: 200, batch: 8, step: 20000}
+        - {stage_length: 1000, batch: [1, 8], step: 7000}
+    Exact: {step: *steps, marks: *late}
+    CSHT-SGD:
+      {step: [25000, 75000, 225000, 675000], draws: [4, 16], decay: true, seeds: 1, marks: *early}
+    # Stages long enough for the estimate (6) to be at work, and five times the passes.
+    CSHT-long:
+      {algorithm: csht, passes: 80000, stage_length: 2000, batch: 4, step: 4000,
+       marks: [0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875]}

@@ -9,6 +9,7 @@ dependencies:
   - pip
   - pip:
       - beautifulsoup4==4.15.0
+      - huggingface_hub==2.8.0
       - jinja2==3.1.6
       - joblib==1.6.0
       - llvmlite==0.50.0
@@ -18,11 +19,11 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
-      - pooch==1.9.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pyyaml==6.0.5
       - requests==2.34.2
+      - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2

@@ -1,10 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("timm")
 
-from sparseauc.attack import devices  # noqa: E402
+from sparseauc.attack import agreement, devices, networks  # noqa: E402
 from sparseauc.attack.images import Images  # noqa: E402
 from sparseauc.attack.methods import ALGORITHMS  # noqa: E402
 from sparseauc.attack.methods.base import AttackProblem, ScoredImages  # noqa: E402
@@ -14,12 +16,11 @@ from sparseauc.attack.target import Target  # noqa: E402
 from sparseauc.core.errors import InputError  # noqa: E402
 
 CPU, META = torch.device("cpu"), torch.device("meta")
-ONE_STEP = dict(step=1, stages=1, stage_length=1, output="last")
 SETTINGS = {
-    "csht": ONE_STEP,
-    "anchored-csht": ONE_STEP | dict(towards=0, all_pairs=True),
-    "df-uap": dict(towards=0, steps=1),
-    "hp-uap": dict(towards=0, steps=1, cutoff=2),
+    "csht": dict(step=1, stages=1, stage_length=1, output="last", passes=1),
+    "exact": dict(step=1, passes=1),
+    "df-uap": dict(towards=0, passes=1),
+    "hp-uap": dict(towards=0, passes=1, cutoff=2),
     "nag": dict(passes=4, batch=2, width=1),
     "noise": {},
 }
@@ -55,6 +56,43 @@ def test_no_driver_or_no_card_means_the_cpu(driver):
     assert devices.best_device() == CPU
 
 
+def test_a_gpu_is_set_up_to_repeat(driver, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    asked = []
+    monkeypatch.setattr(torch, "use_deterministic_algorithms", lambda on, **_: asked.append(on))
+    assert devices.best_device().type == "cuda"
+    assert asked == [True] and not torch.backends.cudnn.allow_tf32
+    assert os.environ["CUBLAS_WORKSPACE_CONFIG"] in (":4096:8", ":16:8")
+
+
+@pytest.mark.parametrize("fault", [None, "unsteady", "backwards"])
+def test_the_gpu_check_passes_only_a_device_that_repeats_and_agrees(fault, monkeypatch):
+    def tried(classifier, device, *precision):
+        target = Target(classifier, device, *precision)
+        if device is not card or not fault:
+            return target
+        change = {"unsteady": lambda g: g * (1 + torch.rand(g.shape) / 100), "backwards": torch.neg}
+
+        def spoil(module, inputs):
+            if inputs[0].requires_grad:
+                inputs[0].register_hook(change[fault])
+
+        target.model.backbone.register_forward_pre_hook(spoil)
+        return target
+
+    torch.manual_seed(0)
+    card, layers = torch.device("cpu"), [torch.nn.Conv2d(3, 4, 3), torch.nn.Flatten()]
+    monkeypatch.setattr(networks, "_timm_backbone", lambda *_: torch.nn.Sequential(*layers))
+    monkeypatch.setattr(agreement, "Target", tried)
+    rows = list(agreement.compare(Classifier("tiny", 16, None), card, "float32", batch=2, width=1))
+    assert [row["algorithm"] for row in rows] == list(ALGORITHMS)
+    assert [row["passed"] for row in rows] == [not fault] * 5 + [True]
+    assert [row["repeats"] for row in rows[:5]] == [fault != "unsteady"] * 5
+
+
 @pytest.mark.parametrize("native, expected", [(True, torch.bfloat16), (False, torch.float32)])
 def test_bfloat16_is_chosen_only_where_the_hardware_has_it(native, expected, monkeypatch):
     monkeypatch.setattr(devices.binding, "get_host_cpu_features", lambda: {"avx512bf16": native})
@@ -68,13 +106,9 @@ def test_bfloat16_is_chosen_only_where_the_hardware_has_it(native, expected, mon
 
 @pytest.fixture
 def blind(monkeypatch):
-    """A meta tensor has no values and no generator, but refuses to meet a CPU tensor."""
-    for name, kind in {"__float__": float, "__bool__": bool}.items():
-        read = getattr(torch.Tensor, name)
-        monkeypatch.setattr(
-            torch.Tensor, name, lambda t, read=read, kind=kind: kind(1) if t.is_meta else read(t)
-        )
-    monkeypatch.setattr(ALGORITHMS["nag"], "_torch_rng", lambda *_: torch.Generator())
+    """A meta tensor has no values, but refuses to meet a CPU tensor."""
+    cpu = torch.Tensor.cpu
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda t: torch.ones(t.shape) if t.is_meta else cpu(t))
 
 
 @pytest.mark.parametrize(
@@ -99,8 +133,8 @@ def test_every_attack_on_the_papers_networks_stays_on_the_device(name, width, la
     for algorithm in SETTINGS if name == "AlexNet" else ["nag"]:
         problem = AttackProblem(target, images, Budget(k=99, l2=9), seed=0)
         attack = ALGORITHMS[algorithm](problem, **SETTINGS[algorithm])
-        for round_ in range(attack.rounds):
-            attack.advance(round_)
+        for step in range(max(attack.ends, default=0)):
+            attack.step(step)
         deltas = attack.perturbations()
         assert deltas.is_meta and deltas.dtype == torch.float32 and deltas.shape[1:] == (3, 64, 64)
     assert maps[-1].shape[1] == layer and maps[-1].dtype == torch.bfloat16

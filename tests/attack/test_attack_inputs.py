@@ -76,9 +76,28 @@ def test_too_few_images_is_explained(folder):
 
 def test_missing_images(tmp_path):
     with pytest.raises(sources.Unavailable, match="offline is set"):
-        sources.find_images(ATTACK["images"], [tmp_path], tmp_path, offline=True)
+        sources.find_images(ATTACK["images"], [tmp_path], tmp_path, None)
     with pytest.raises(InputError, match="attack.images.path: no-such does not exist"):
-        sources.find_images(ATTACK["images"] | {"path": "no-such"}, [tmp_path], tmp_path, True)
+        sources.find_images(ATTACK["images"] | {"path": "no-such"}, [tmp_path], tmp_path, None)
+
+
+def test_the_archive_is_downloaded_once_with_its_digest(tmp_path):
+    images, calls = ATTACK["images"], []
+
+    def download(url, path, sha256):
+        calls.append((url, sha256))
+        path.touch()
+
+    for _ in range(2):
+        found = sources.find_images(images, [], tmp_path, download)
+    assert found == [tmp_path / images["files"][-1]]
+    assert calls == [(images["url"], images["sha256"])]
+
+
+def shipped(name):
+    attack = copy.deepcopy(ATTACK)
+    update_config(attack, yaml.safe_load((CONFIG / name).read_text(encoding="utf-8"))["attack"])
+    return attack
 
 
 def test_the_default_plan_is_the_papers():
@@ -91,22 +110,43 @@ def test_the_default_plan_is_the_papers():
 
 
 @pytest.mark.parametrize("name", ["attack.yaml", "cpu.yaml"])
-def test_every_shipped_row_has_three_seeds_and_the_same_trials(name):
-    attack = copy.deepcopy(ATTACK)
-    update_config(attack, yaml.safe_load((CONFIG / name).read_text(encoding="utf-8"))["attack"])
+def test_every_shipped_row_has_the_same_passes_and_trials(name):
+    attack = shipped(name)
     runs = [run for run in plan.planned_runs(attack)["equal"] if run.method != "Noise"]
-    grids = [plan.candidates(plan.search_settings(attack, run)) for run in runs]
-    assert len({len(grid) for grid in grids}) == 1
-    assert {one["passes"] for grid in grids for one in grid} == {attack["passes"]}
-    assert not any(one.keys() & {"steps", "epochs", "stage_length"} for one in sum(grids, []))
-    assert {len(plan.seeds_of(attack, run)) for run in runs} == {3}
+    grids = {run.method: plan.candidates(plan.search_settings(attack, run)) for run in runs}
+    every = sum(grids.values(), [])
+    assert {one["passes"] for one in every} == {attack["passes"]}
+    for one in every:  # none of these, which would override the passes
+        assert not one.keys() & {"steps", "epochs"} and not one.keys() >= {"stages", "stage_length"}
+    exact = [one["step"] for one in grids.pop("Exact")]
+    assert exact == [one["step"] for one in grids["CSHT"] if one["stage_length"] == 2]
+    assert len({len(grid) for grid in grids.values()}) == 1
 
 
-def test_only_the_figures_runs_may_skip_seeds_or_take_other_passes():
+@pytest.mark.parametrize("name", ["attack.yaml", "cpu.yaml"])
+def test_the_shipped_csht_is_the_papers_algorithm_in_the_papers_setting(name):
+    attack, run = shipped(name), plan.AttackRun("CSHT", "k0.25")
+    for one in plan.candidates(plan.search_settings(attack, run)):
+        assert one.keys() == {"step", "stage_length", "batch", "passes"}
+    assert plan.seeds_of(attack, run) == [0, 1, 2] and "ResNet-34" in attack["models"]
+    runs = pd.DataFrame([("ResNet-34", *run, 42)], columns=[*summary.RUN[:3], "fooled_pct"])
+    table = summary.versus_paper(attack, pd.read_csv(CONFIG / "published.csv"), runs, [run])
+    assert list(table.dropna(subset="difference")["verdict"]) == ["matches"]
+
+
+def test_a_methods_own_settings_apply_to_each_of_its_grids():
+    grids = [{"step": [1, 2], "stage_length": 2}, {"step": 3, "stage_length": 9}]
+    found = plan.candidates({"algorithm": "csht", "grids": grids, "marks": [0.5], "batch": 4})
+    assert [tuple(one.values()) for one in found] == [(1, 2, 4), (2, 2, 4), (3, 9, 4)]
+    found = plan.candidates({"algorithm": "csht", "grids": grids, "step": 7})
+    assert [tuple(one.values()) for one in found] == [(7, 2), (7, 9)]
+
+
+def test_a_figure_or_a_method_may_take_fewer_seeds():
     attack = ATTACK | {"longer": {"methods": ["x", "GAN"], "seeds": 1}}
     attack["methods"] = ATTACK["methods"] | {"x": {"algorithm": "csht", "step": 1, "passes": 9}}
-    runs = [*plan.planned_runs(attack)["longer"], plan.AttackRun("GAN", "linf")]
-    assert [plan.seeds_of(attack, run) for run in runs] == [[0], [0, 1, 2], [0, 1, 2]]
+    runs = [*plan.planned_runs(attack)["longer"], plan.AttackRun("Exact", "k0.25")]
+    assert [plan.seeds_of(attack, run) for run in runs] == [[0], [0, 1, 2], [0]]
     assert [plan.search_settings(attack, run)["passes"] for run in runs] == [9, 120000, 120000]
 
 
@@ -128,6 +168,7 @@ def test_a_winner_on_the_edge_of_its_grid_is_named():
     [
         ({"algorithm": "df-uap", "towards": 0, "step": 1}, "Did you mean 'steps'"),
         ({"algorithm": "hp-uap", "towards": 0}, "hp-uap needs `cutoff`"),
+        ({"algorithm": "exact", "grids": [{"step": 1}, {"step": 1, "batch": 2}]}, "'batch'"),
     ],
 )
 def test_bad_settings_are_refused_before_any_job(method, message):
@@ -158,8 +199,10 @@ def test_no_network_stands_in_for_a_published_one():
     )
     published, rows = pd.read_csv(CONFIG / "published.csv"), [plan.AttackRun("CSHT", "k0.25")]
     attack = ATTACK | {"models": ["alexnet", "VGG-16", "other"]}
-    reduced = summary.versus_paper(attack | {"side": 64}, published, runs, rows)
-    assert list(reduced.dropna(subset="difference")["verdict"]) == ["not comparable"]
+    few = {"splits": ATTACK["splits"] | {"evaluate": 999}}
+    for change in ({"side": 64}, {"finetune": {"backbone_rate": 0}}, few):
+        reduced = summary.versus_paper(attack | change, published, runs, rows)
+        assert list(reduced.dropna(subset="difference")["verdict"]) == ["not comparable"]
     table = summary.versus_paper(attack, published, runs, rows)
     cells = table[table["method"] == "CSHT"].set_index("setting")
     assert cells.loc["alexnet", "difference"] == pytest.approx(42 - 48.17)
@@ -171,3 +214,5 @@ def test_no_network_stands_in_for_a_published_one():
     ]
     cell = summary.fooling_table(ATTACK | {"models": ["other"]}, runs, rows).loc[0, "other"]
     assert cell == "42.00±2.83"
+    cell = summary.fooling_table(ATTACK | {"models": ["other"]}, runs[:3], rows).loc[0, "other"]
+    assert cell == "40.00 (one seed)"

@@ -8,27 +8,30 @@ import pytest
 torch = pytest.importorskip("torch")
 pytest.importorskip("timm")
 
-from sparseauc.attack import networks, plan, sources  # noqa: E402
+from sparseauc.attack import networks, plan  # noqa: E402
+from sparseauc.attack.checkpoint import Checkpoint  # noqa: E402
 from sparseauc.attack.csht import CSHT  # noqa: E402
 from sparseauc.attack.finetune import finetune  # noqa: E402
 from sparseauc.attack.images import Images  # noqa: E402
-from sparseauc.attack.methods import ALGORITHMS, auc  # noqa: E402
+from sparseauc.attack.methods import ALGORITHMS  # noqa: E402
 from sparseauc.attack.methods.base import AttackProblem, ScoredImages  # noqa: E402
 from sparseauc.attack.networks import Classifier  # noqa: E402
 from sparseauc.attack.projections import Budget  # noqa: E402
-from sparseauc.attack.search import Checkpoint, fooling_ratio, search  # noqa: E402
+from sparseauc.attack.search import judge, search  # noqa: E402
 from sparseauc.attack.target import Target  # noqa: E402
 from sparseauc.core.errors import InputError  # noqa: E402
 
 CPU, SIDE, ENTRIES = torch.device("cpu"), 16, 3 * 16 * 16
 SETTINGS = {
     "csht": dict(step=3e4, temperature=8, stages=2, stage_length=8, draws=8, output="last"),
-    "anchored-csht": dict(towards=0, step=300, stages=2, stage_length=8, draws=4, output="last"),
+    "exact": dict(step=3e6, passes=400),
     "df-uap": dict(towards=0, rate=4, steps=52, batch=4, margin=5),
     "hp-uap": dict(towards=0, rate=4, steps=52, batch=4, margin=5, cutoff=2),
     "nag": dict(epochs=2, batch=8, width=2, samples=2, rate=0.03, diversity=0.01),
     "noise": {},
 }
+SETTINGS = {name: own and {"passes": 1} | own for name, own in SETTINGS.items()}
+SEARCHES = [name for name in ALGORITHMS if name != "noise"]
 
 
 def tiny_backbone(name, weights):
@@ -54,9 +57,11 @@ def images():
 
 
 @pytest.fixture(scope="module")
-def classifier(images):
-    model = tiny_classifier()
-    finetune(model, images, CPU, epochs=15, batch=16, head_rate=0.003, backbone_rate=0.003)
+def classifier(images, tmp_path_factory):
+    model, checkpoint = tiny_classifier(), Checkpoint(tmp_path_factory.mktemp("tuning"), "key")
+    finetune(
+        model, images, CPU, checkpoint, epochs=15, batch=16, head_rate=0.003, backbone_rate=0.003
+    )
     return model
 
 
@@ -71,12 +76,29 @@ def sample(target, images):
     return ScoredImages(pixels, torch.from_numpy(images.labels), target.all_gaps(pixels))
 
 
-def run(target, sample, algorithm, budget, path, candidates=None, key="key"):
-    task, checkpoint = (
-        AttackProblem(target, sample, budget, 0),
-        Checkpoint(path / "saved.pt", key, 0),
+def run(target, sample, algorithm, budget, path, candidates=None, key="key", **options):
+    task, checkpoint = AttackProblem(target, sample, budget, 0), Checkpoint(path, key)
+    return search(
+        task, algorithm, candidates or [SETTINGS[algorithm]], sample, checkpoint, **options
     )
-    return search(task, algorithm, candidates or [SETTINGS[algorithm]], sample, checkpoint)
+
+
+def finished(task, algorithm, **settings):
+    attack = ALGORITHMS[algorithm](task, **settings)
+    for step in range(attack.ends[-1]):
+        attack.step(step)
+    return attack
+
+
+def fooling_ratio(target, sample, deltas):
+    return judge(target, sample, deltas)["fooled"]
+
+
+def full_gradient(target, sample, delta):
+    """Of the loss as equation (1) writes it, over all pairs."""
+    delta, positive = delta.clone().requires_grad_(), sample.labels == 1
+    h = target.model((sample.pixels + delta).clamp(0, 255)).double().softmax(1)[:, 1]
+    return torch.autograd.grad((1 - h[positive, None] + h[~positive]).square().mean(), delta)[0]
 
 
 def same_state(first, second):
@@ -88,12 +110,31 @@ def test_a_zero_perturbation_fools_nobody(target, sample):
     assert fooling_ratio(target, sample, torch.zeros(1, 3, SIDE, SIDE)) == 0
 
 
-def test_head_only_tuning_leaves_the_backbone(images):
+def test_head_only_tuning_leaves_the_backbone(images, tmp_path):
     model = tiny_classifier()
     before = copy.deepcopy(model)
-    finetune(model, images, CPU, epochs=1, batch=16, head_rate=0.01, backbone_rate=0)
+    rates = dict(head_rate=0.01, backbone_rate=0)
+    finetune(model, images, CPU, Checkpoint(tmp_path, "key"), epochs=1, batch=16, **rates)
     assert same_state(before.backbone.state_dict(), model.backbone.state_dict())
     assert not same_state(before.head.state_dict(), model.head.state_dict())
+
+
+@pytest.mark.parametrize("backbone_rate", [0, 0.01])
+def test_interrupted_fine_tuning_resumes_exactly(images, backbone_rate, tmp_path):
+    settings, steps = dict(epochs=2, batch=16, head_rate=0.01, backbone_rate=backbone_rate), []
+
+    def stop_once(message):
+        steps.append(message)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+
+    whole = tiny_classifier()
+    finetune(whole, images, CPU, Checkpoint(tmp_path / "whole", "key"), **settings)
+    for _ in range(2):
+        resumed = tiny_classifier()
+        with contextlib.suppress(KeyboardInterrupt):
+            finetune(resumed, images, CPU, Checkpoint(tmp_path, "key", 0), stop_once, **settings)
+    assert len(steps) == 6 and same_state(whole.state_dict(), resumed.state_dict())
 
 
 def test_the_order_is_add_clip_normalise(classifier, target, sample):
@@ -114,13 +155,13 @@ def test_budgets_hold_and_the_target_is_untouched(classifier, target, sample, al
     deltas = run(target, sample, algorithm, Budget(k=100, l2=5), tmp_path)[0].flatten(1).double()
     assert (deltas.count_nonzero(1) == 100).all()
     assert deltas.norm(dim=1).min() > 4 and deltas.norm(dim=1).max() <= 5
-    if "csht" not in algorithm:
+    if algorithm not in ("csht", "exact"):
         deltas = run(target, sample, algorithm, Budget(ENTRIES, linf=3), tmp_path, key="other")[0]
         assert 2 < deltas.abs().max() <= 3
     assert all(map(same_state, before, (model.state_dict() for model in models)))
 
 
-@pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "noise"])
+@pytest.mark.parametrize("algorithm", SEARCHES)
 def test_every_search_beats_noise(target, sample, algorithm, tmp_path):
     budget = Budget(k=ENTRIES // 2, l2=250)
     noise, found = (
@@ -131,11 +172,25 @@ def test_every_search_beats_noise(target, sample, algorithm, tmp_path):
 
 
 @pytest.mark.parametrize("towards", [0, 1])
-@pytest.mark.parametrize("algorithm", ["df-uap", "anchored-csht"])
-def test_a_targeted_attack_goes_the_way_it_is_told(target, sample, algorithm, towards, tmp_path):
-    settings = [SETTINGS[algorithm] | {"towards": towards}]
-    delta = run(target, sample, algorithm, Budget(ENTRIES, l2=250), tmp_path, settings)[0][0]
+def test_a_targeted_attack_goes_the_way_it_is_told(target, sample, towards, tmp_path):
+    settings = [SETTINGS["df-uap"] | {"towards": towards}]
+    delta = run(target, sample, "df-uap", Budget(ENTRIES, l2=250), tmp_path, settings)[0][0]
     assert ((target.all_gaps(sample.pixels, delta) > 0) == bool(towards)).all()
+
+
+def test_df_uap_is_adam_on_the_clamped_logit_gap(target, sample):
+    task = AttackProblem(target, sample, Budget(ENTRIES, linf=3), seed=0)
+    attack = finished(task, "df-uap", towards=1, rate=1, margin=2, batch=8, passes=48)
+    delta = task.zeros().requires_grad_()
+    optimizer = torch.optim.Adam([delta], 1)
+    for rows in attack.batches:
+        z = target.model((sample.pixels[rows] + delta).clamp(0, 255))
+        optimizer.zero_grad()
+        torch.maximum(z[:, 0] - z[:, 1], torch.tensor(-2)).mean().backward()
+        optimizer.step()
+        delta.data.clamp_(-3, 3)
+    assert sorted(attack.batches.flatten().tolist()) == list(range(48))
+    torch.testing.assert_close(attack.perturbations()[0], delta.detach())
 
 
 def test_hp_uap_has_no_low_frequencies(target, sample, tmp_path):
@@ -147,7 +202,7 @@ def test_hp_uap_has_no_low_frequencies(target, sample, tmp_path):
 
 def test_nag_loss_is_the_stated_one(target, sample):
     attack = ALGORITHMS["nag"](
-        AttackProblem(target, sample, Budget(ENTRIES, linf=10), 0), width=2, batch=4
+        AttackProblem(target, sample, Budget(ENTRIES, linf=10), 0), width=2, batch=4, passes=8
     )
     deltas, pixels = 10 * torch.randn(4, 3, SIDE, SIDE), sample.pixels[:4]
     own, other = ((pixels + d).clamp(0, 255) for d in (deltas, deltas[[3, 0, 1, 2]]))
@@ -157,39 +212,51 @@ def test_nag_loss_is_the_stated_one(target, sample):
     assert float(attack.loss(torch.arange(4), deltas)) == pytest.approx(float(expected), rel=1e-3)
 
 
-@pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "noise"])
-def test_an_interrupted_search_resumes_exactly(target, sample, algorithm, tmp_path, monkeypatch):
-    budget, kind = Budget(k=200, l2=100), ALGORITHMS[algorithm]
-    expected = run(target, sample, algorithm, budget, tmp_path / "whole")[0]
-    advance, rounds = kind.advance, []
+@pytest.mark.parametrize("algorithm", SEARCHES)
+def test_an_interrupted_search_loses_no_step(target, sample, algorithm, tmp_path):
+    settings = SETTINGS[algorithm] | {
+        "csht": dict(stage_length=3, draws=2, negligible=0.3),
+        "exact": dict(passes=96),
+        "nag": dict(epochs=1, batch=16),
+    }.get(algorithm, dict(steps=3))
+    expected = run(target, sample, algorithm, Budget(200, 100), tmp_path / "whole", [settings])
+    task, steps = AttackProblem(target, sample, Budget(200, 100), 0), []
 
-    def fail_once(self, round_):
-        rounds.append(round_)
-        if rounds == [0, 1]:
-            raise KeyboardInterrupt
-        return advance(self, round_)
+    def stop(message):
+        steps.append(message)
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(kind, "advance", fail_once)
-    with pytest.raises(KeyboardInterrupt):
-        run(target, sample, algorithm, budget, tmp_path)
-    assert torch.equal(run(target, sample, algorithm, budget, tmp_path)[0], expected)
-    assert rounds[:4] == [0, 1, 1, 2]
+    for _ in range(30):
+        with contextlib.suppress(KeyboardInterrupt):
+            checkpoint = Checkpoint(tmp_path, "key", 0)
+            found = search(task, algorithm, [settings], sample, checkpoint, report=stop)
+            break
+    assert len(steps) == len(set(steps)) == expected[2][0]["steps"]
+    assert torch.equal(found[0], expected[0]) and repr(found[1:]) == repr(expected[1:])
 
 
 def test_a_stale_or_damaged_checkpoint_is_ignored(tmp_path):
-    path = tmp_path / "saved.pt"
-    Checkpoint(path, "old", 0).save({"trials": [1]})
-    assert Checkpoint(path, "old").load() == {"trials": [1]}
-    assert Checkpoint(path, "new").load() == {}
-    path.write_bytes(path.read_bytes()[:100])
-    assert Checkpoint(path, "old").load() == {}
+    Checkpoint(tmp_path, "old", 0).save("state", [1])
+    assert Checkpoint(tmp_path, "old").load("state") == [1]
+    assert Checkpoint(tmp_path, "new").load("state") is None
+    (tmp_path / "state.pt").write_bytes((tmp_path / "state.pt").read_bytes()[:100])
+    assert Checkpoint(tmp_path, "old").load("state") is None
+
+
+def test_scoring_goes_on_from_the_last_part_saved(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        Checkpoint(tmp_path, "key", 0).map("parts", lambda n: 6 // n, [1, 2, 0])
+    assert Checkpoint(tmp_path, "key").map("parts", lambda n: -n, [1, 2, 3]) == [6, 3, -3]
 
 
 def test_tuning_keeps_the_best_and_survives_divergence(target, sample, tmp_path):
-    grid = [SETTINGS["anchored-csht"] | {"step": step} for step in (float("inf"), 1e-3, 300, 1e-2)]
-    deltas, chosen, trials = run(target, sample, "anchored-csht", Budget(400, 250), tmp_path, grid)
+    grid = [SETTINGS["exact"] | {"step": step} for step in (float("inf"), 1e-3, 3e6, 1e-2)]
+    deltas, chosen, trials = run(target, sample, "exact", Budget(400, 250), tmp_path, grid)
     assert chosen == 2 and [trial["diverged"] for trial in trials] == [True, False, False, False]
-    assert fooling_ratio(target, sample, deltas) == trials[2]["fooled"] > trials[3]["fooled"]
+    fooled = [trial["curve"][-1]["fooled"] for trial in trials[2:]]
+    assert fooling_ratio(target, sample, deltas) == fooled[0] > fooled[1]
+    with pytest.raises(InputError, match="every setting of exact diverged"):
+        run(target, sample, "exact", Budget(400, 250), tmp_path, grid[:1], key="other")
 
 
 def test_bad_settings_are_halved_and_the_winner_runs_as_if_alone(target, sample, tmp_path):
@@ -201,23 +268,32 @@ def test_bad_settings_are_halved_and_the_winner_runs_as_if_alone(target, sample,
     assert torch.equal(deltas, alone)
 
 
-def test_two_settings_stay_in_the_race_until_halfway(target, sample, tmp_path):
+@pytest.mark.parametrize(
+    "options, rounds", [({}, [2, 2, 8, 16]), ({"marks": [0.75, 0.25]}, [4, 4, 12, 16])]
+)
+def test_two_settings_stay_in_until_the_last_mark(target, sample, options, rounds, tmp_path):
     grid = [SETTINGS["df-uap"] | {"rate": rate, "steps": 16} for rate in (1e-3, 0.01, 0.1, 1)]
-    trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid)[2]
-    assert [len(trial["rounds"]) for trial in trials] == [2, 2, 8, 16]
+    trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, **options)[2]
+    assert [len(trial["rounds"]) for trial in trials] == rounds
+
+
+def test_a_checkpoint_file_holds_one_generator_however_many_race(target, sample, tmp_path):
+    for count in (1, 3):
+        grid = [SETTINGS["nag"] | {"epochs": 1, "batch": 48}] * count
+        run(target, sample, "nag", Budget(99, 9), tmp_path / str(count), grid, marks=[])
+    alone, raced = ([path.stat().st_size for path in (tmp_path / n).iterdir()] for n in "13")
+    assert raced == 3 * alone
 
 
 def test_a_race_resumes_exactly_wherever_it_is_interrupted(target, sample, tmp_path, monkeypatch):
-    settings = dict(temperature=8, stages=3, passes=200, draws=2, all_pairs=True, output="last")
+    settings = dict(temperature=8, stages=2, passes=112, draws=4, all_pairs=True, output="last")
     grid = [settings | {"step": step} for step in (1e2, 3e4, 1e3)]
     expected = run(target, sample, "csht", Budget(400, 250), tmp_path / "whole", grid)
     save = Checkpoint.save
 
-    def save_and_stop(self, progress):
-        fresh = repr(self.load().get("records")) != repr(progress["records"])
-        save(self, progress)
-        if fresh:
-            raise KeyboardInterrupt
+    def save_and_stop(self, name, state, now=False):
+        save(self, name, state, now=True)
+        raise KeyboardInterrupt
 
     monkeypatch.setattr(Checkpoint, "save", save_and_stop)
     for interruptions in range(100):  # noqa: B007
@@ -228,26 +304,24 @@ def test_a_race_resumes_exactly_wherever_it_is_interrupted(target, sample, tmp_p
     assert repr(found[1:]) == repr(expected[1:])
 
 
-@pytest.mark.parametrize("keeps_gradients", [True, False])
 @pytest.mark.parametrize(
-    "algorithm, settings",
+    "algorithm, settings, unit",
     [
-        ("csht", dict(step=1, stages=2, batch=4)),
-        ("csht", dict(step=1, stages=2, draws=4, all_pairs=True, output="last")),
-        ("anchored-csht", dict(step=1, towards=0, stages=3, draws=2, batch=4)),
-        ("anchored-csht", dict(step=1, towards=0, draws=4, variance_reduction=False)),
-        ("df-uap", dict(towards=0, batch=8)),
-        ("nag", dict(batch=8, width=2, samples=1)),
+        ("csht", dict(step=1, stage_length=9, batch=4, negligible=0), 48 + 8 * 4),
+        ("csht", dict(step=1, stages=2, draws=4, all_pairs=True, output="last", negligible=0), 16),
+        ("csht", dict(step=1, stages=2, draws=4, variance_reduction=False, output="last"), 16),
+        ("exact", dict(step=1, negligible=0), 48),
+        ("df-uap", dict(towards=0, batch=8), 8),
+        ("nag", dict(batch=24, width=2, samples=1), 48),
     ],
 )
 def test_every_row_spends_its_passes_and_no_more(
-    target, sample, algorithm, settings, keeps_gradients, tmp_path, monkeypatch
+    target, sample, algorithm, settings, unit, tmp_path
 ):
-    monkeypatch.setattr(auc, "keeps_row_gradients", lambda size: keeps_gradients)
     trials = run(target, sample, algorithm, Budget(99, 9), tmp_path, [settings | {"passes": 240}])[
         2
     ]
-    assert 240 - 16 < target.passes == trials[0]["curve"][-1]["passes"] <= 240
+    assert 240 - unit < target.passes == trials[0]["passes"] <= 240
 
 
 def test_too_few_passes_for_the_reference_points_is_explained(target, sample, tmp_path):
@@ -255,37 +329,90 @@ def test_too_few_passes_for_the_reference_points_is_explained(target, sample, tm
         run(target, sample, "csht", Budget(99, 9), tmp_path, [dict(step=1, stages=3, passes=100)])
 
 
-@pytest.mark.parametrize("all_pairs", [False, True])
-@pytest.mark.parametrize("algorithm", ["csht", "anchored-csht"])
-def test_kept_gradients_and_rounds_change_nothing(target, sample, algorithm, all_pairs):
-    problem = AttackProblem(target, sample, Budget(ENTRIES, l2=250), seed=3)
-    settings = SETTINGS[algorithm] | {"all_pairs": all_pairs, "stage_length": 9, "decay": True}
-    attack = ALGORITHMS[algorithm](problem, **settings | {"step": settings["step"] / 100})
-    for round_ in range(attack.rounds):
-        attack.advance(round_)
-    cached = target.passes
-    plain = attack.optimiser.fit(attack.score, problem.zeros(), attack.positive, seed=3)
+def printed_algorithm(target, sample, budget, S, m, A, eta, seed):
+    """Algorithm 1, ascending, with G and F of equations (3) and (4) differentiated by autograd."""
+    n, y, r = len(sample.labels), sample.labels, sample.labels.double().mean()
+
+    def h(w, rows):
+        return target.model((sample.pixels[rows] + w).clamp(0, 255)).double().softmax(1)[:, 1]
+
+    def G(w, rows):  # the mean of G_j over `rows`, but for its first part, which is w
+        scores = h(w, rows)
+        return torch.stack([scores * y[rows] / r, scores * (1 - y[rows]) / (1 - r)]).mean(1)
+
+    def term(w, mu, i, j):  # the Jacobian of G_j at w, times the gradient of F_i at (w, mu)
+        w, mu = w.clone().requires_grad_(), mu.clone().requires_grad_()
+        own = (h(w, [i]) - mu[0]) ** 2 / r if y[i] else (h(w, [i]) - mu[1]) ** 2 / (1 - r)
+        by_w, by_mu = torch.autograd.grad((1 + mu[1] - mu[0]) ** 2 + own, [w, mu])
+        return by_w + torch.autograd.grad(G(w, [j]), w, by_mu)[0]
+
+    reference = torch.zeros(3, SIDE, SIDE)
+    for s in range(S):
+        rng = np.random.default_rng([seed, s])
+        r_s, iterates = rng.integers(m), [reference]
+        G_ref, f_ref = G(reference, range(n)), full_gradient(target, sample, reference)
+        for i, j, *batch in rng.integers(n, size=(m, 2 + A)):
+            w = iterates[-1]
+            G_hat = G_ref - (G(reference, batch) - G(w, batch))
+            b = w + eta * (term(w, G_hat, i, j) - term(reference, G_ref, i, j) + f_ref)
+            kept = b * (b.abs() >= b.abs().flatten().topk(budget.k).values[-1])
+            iterates.append(kept / max(1, kept.norm() / budget.l2))
+        reference = iterates[r_s]
+    return reference
+
+
+@pytest.mark.parametrize("m, eta", [(6, 5e3), (2, 3e4)])
+def test_the_row_csht_is_algorithm_1_line_for_line(target, sample, m, eta):
+    task = AttackProblem(target, sample, Budget(ENTRIES // 4, l2=2), seed=3)
+    settings = dict(step=eta, stages=5, stage_length=m, batch=3, passes=1, negligible=0)
+    found = finished(task, "csht", **settings).perturbations()[0]
+    expected = printed_algorithm(target, sample, task.budget, 5, m, 3, eta, seed=3)
+    assert expected.norm() == pytest.approx(2) and (found - expected).norm() < 2e-3
+
+
+@pytest.mark.parametrize("options", [{"all_pairs": True}, {"variance_reduction": False}])
+def test_the_attack_takes_the_optimisers_options(target, sample, options):
+    task = AttackProblem(target, sample, Budget(ENTRIES, l2=250), seed=3)
+    settings = SETTINGS["csht"] | {"step": 300, "decay": True, "negligible": 0} | options
+    attack = finished(task, "csht", **settings)
+    plain = attack.optimiser.fit(attack.score, task.zeros(), attack.positive, seed=3)
     assert (attack.delta - plain).norm() < 1e-3 * plain.norm()
-    assert cached < 0.75 * (target.passes - cached)
 
 
-@pytest.mark.parametrize("keeps_gradients", [False, True])
-def test_a_jittered_step_on_all_images_is_the_gradient_on_their_views(
-    target, sample, keeps_gradients
-):
-    problem = AttackProblem(target, sample, Budget(ENTRIES, l2=1e6), seed=3)
-    half = int(sample.labels.sum())
-    assert 2 * half == len(sample.labels)
-    settings = dict(step=3e4, temperature=8, draws=half, all_pairs=True, output="last", jitter=2)
-    attack = ALGORITHMS["csht"](problem, stages=1, stage_length=2, **settings)
-    attack.keeps_gradients = keeps_gradients
-    for round_ in range(2):
-        before = attack.delta.clone().requires_grad_()
-        scores = torch.sigmoid(target.gaps(problem.views(2, round_), before) / 8)
-        loss = (1 - scores[sample.labels == 1, None] + scores[sample.labels == 0]).square().mean()
-        step = 3e4 * torch.autograd.grad(loss, before)[0]
-        attack.advance(round_)
-        assert (attack.delta - before.detach() - step).norm() < 1e-3 * step.norm()
+def test_exact_follows_the_full_gradient_as_does_csht_with_stages_of_two(target, sample):
+    task = AttackProblem(target, sample, Budget(ENTRIES // 4, l2=2), seed=3)
+    expected = task.zeros()
+    for _ in range(3):
+        expected = task.budget.project(expected + 3e4 * full_gradient(target, sample, expected))
+    settings = dict(step=3e4, passes=3 * 51, negligible=0)
+    for name, own in {"exact": {}, "csht": dict(stage_length=2, batch=1)}.items():
+        assert (finished(task, name, **settings | own).delta - expected).norm() < 2e-3
+
+
+def test_skipping_negligible_images_keeps_the_gradient_and_saves_passes(target, sample):
+    # Tripled logits make the network sure of most images. The long first step changes which.
+    target.model.head[-1].weight *= 3
+    target.model.head[-1].bias *= 3
+    sample = ScoredImages(sample.pixels, sample.labels, target.all_gaps(sample.pixels))
+    task = AttackProblem(target, sample, Budget(ENTRIES, l2=60), seed=0)
+    attack, kept = ALGORITHMS["exact"](task, step=1e12, passes=96), []
+    for first, end in zip([0, *attack.ends], attack.ends, strict=False):
+        for step in range(first, end - 1):
+            attack.step(step)
+        expected = full_gradient(target, sample, attack.delta)
+        assert (attack._reference().gradient - expected).norm() < 0.02 * expected.norm()
+        kept.append(attack.kept.clone())
+        attack.step(end - 1)
+    assert (kept[1] & ~kept[0]).any() and target.passes < 0.9 * 96
+
+
+def test_a_skipped_image_is_differentiated_once_it_is_drawn(target, sample):
+    # At w_0 the two terms of (6) cancel only if both have the gradients of i and j.
+    task = AttackProblem(target, sample, Budget(ENTRIES, l2=1e9), seed=0)
+    settings = dict(step=1e3, passes=48, negligible=0.9)
+    exact = finished(task, "exact", **settings).delta
+    csht = finished(task, "csht", **settings, stage_length=2, draws=8).delta
+    assert (csht - exact).norm() < 1e-3 * exact.norm()
 
 
 def test_a_search_in_bfloat16_is_judged_in_float32(classifier, target, sample, tmp_path):
@@ -301,37 +428,7 @@ def test_a_search_in_bfloat16_is_judged_in_float32(classifier, target, sample, t
 def test_the_config_offers_the_settings_that_an_algorithm_takes(algorithm):
     kind = ALGORITHMS[algorithm]
     takers = [kind, *{"hp-uap": [ALGORITHMS["df-uap"]]}.get(algorithm, [])]
-    takers += [CSHT, kind.__base__] * ("csht" in algorithm)
+    takers += [CSHT] * (algorithm == "csht")
     taken = {name for taker in takers for name in inspect.signature(taker).parameters}
     internal = {"task", "options", "settings", "k", "radius", "ascend", "chunk"}
-    internal |= {"positive", "exposed"}
-    assert set(sum(plan._KEYS[algorithm], [])) == taken - internal
-
-
-def test_torchvision_weights_load_and_survive_storage(tmp_path):
-    from torchvision.models import googlenet
-
-    original = googlenet(transform_input=True, init_weights=False)  # with the side heads
-    torch.save(original.state_dict(), tmp_path / "googlenet-1378be20.pth")
-    weights = sources.find_weights("GoogleNet", [tmp_path], offline=True)
-    Classifier("GoogleNet", 32, weights).write(tmp_path / "model.parquet")
-    model, pixels = Classifier.read(tmp_path / "model.parquet"), 255 * torch.rand(2, 3, 32, 32)
-    original.fc = torch.nn.Identity()
-    expected = original.eval()((pixels - model.mean) / model.std)
-    torch.testing.assert_close(model.features(pixels), expected)
-    with pytest.raises(InputError, match="not the weights of ResNet-34"):
-        Classifier("ResNet-34", 32, weights)
-
-
-def test_weights_that_cannot_be_had_are_unavailable(tmp_path, monkeypatch):
-    def refuse(url, *arguments, **options):
-        raise OSError(f"no route to {url}")
-
-    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    monkeypatch.setattr(torch.hub, "download_url_to_file", refuse)
-    with pytest.raises(sources.Unavailable, match=r"offline is set.*Put vgg16-\*.pth"):
-        sources.find_weights("VGG-16", [tmp_path], offline=True)
-    with pytest.raises(sources.Unavailable, match="no route to .*vgg16-397923af.pth"):
-        sources.find_weights("VGG-16", [tmp_path], offline=False)
-    with pytest.raises(InputError, match="Did you mean 'resnet18.a1_in1k'"):
-        sources.find_weights("resnet18.a1_in1", [tmp_path], offline=True)
+    assert set(" ".join(plan._KEYS[algorithm]).split()) - {"linf_rate"} == taken - internal

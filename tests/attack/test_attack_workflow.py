@@ -1,7 +1,9 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -25,22 +27,45 @@ CONFIG = {
         "splits": {"finetune": 8, "fit": 4, "tune": 4, "evaluate": 4},
         "rows": ["CSHT"],
         "curve": {"methods": ["CSHT"], "shares": [0.25]},
-        "passes": 16,
-        "methods": {"CSHT": {"step": [1e7, 1e8], "stages": 1, "batch": 2}},
+        "passes": 14,
+        "methods": {"CSHT": {"grids": [{"step": [1e7, 1e8]}], "stage_length": 2, "batch": 2}},
     },
 }
 
 
-def snakemake(folder, *options):
+def snakemake(folder, *options, target="results/table3.csv", code=0):
     command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "-d", folder, "--cores", "1"]
     done = subprocess.run(
-        [*command, "--configfile", folder / "config.yaml", *options, "--", "results/table3.csv"],
+        [*command, "--configfile", folder / "config.yaml", *options, "--", *target.split()],
         capture_output=True,
         text=True,
-        env=os.environ | {"HF_HUB_CACHE": str(folder / "hub")},
+        env=os.environ | {"HF_HUB_CACHE": str(folder / "hub"), "CUDA_VISIBLE_DEVICES": "-1"},
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == code, done.stderr
     return done.stdout + done.stderr
+
+
+def test_the_cpu_config_plans_its_table_and_the_gpu_check(tmp_path):
+    shutil.copy(SNAKEFILE.parent / "config/cpu.yaml", tmp_path / "config.yaml")
+    planned = snakemake(tmp_path, "--dry-run", target="results/cpu/table3.csv gpu_check")
+    assert all(f"rule {name}:" in planned for name in ("table3", "gpu_check"))
+    assert "sources/ResNet-34.json" in planned
+
+
+@pytest.mark.parametrize("gpus, asked", [(0, ""), (1, ":ngpus=1")])
+def test_the_generic_profile_names_gpus_only_for_a_job_that_needs_one(gpus, asked):
+    profile = SNAKEFILE.parent / "workflow/profiles/generic/config.yaml"
+    command = yaml.safe_load(profile.read_text())["cluster-generic-submit-cmd"]
+    resources = SimpleNamespace(mem_mb=5, runtime=9, gpu=gpus)
+    command = "echo " + command.format(rule="job", threads=1, resources=resources)
+    assert f"select=1:ncpus=1:mem=5mb{asked}" in subprocess.getoutput(command).split()
+
+
+@pytest.mark.whole_run
+def test_the_gpu_check_fails_without_a_card(tmp_path):
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+    assert "gpu_check needs an NVIDIA GPU" in snakemake(tmp_path, target="gpu_check", code=1)
+    assert not (tmp_path / "results/gpu_check.csv").exists()
 
 
 @pytest.mark.whole_run
@@ -63,11 +88,12 @@ def test_table3_from_a_users_folder_once_the_weights_arrive(tmp_path):
     torch.save(timm.create_model(MODEL).state_dict(), tmp_path / f"data/{MODEL}.pth")
     assert "Skipped pets/dog/broken.jpg" in snakemake(tmp_path)
     table, run = (pd.read_csv(results / f"table3{end}.csv").iloc[0] for end in ("", "_details"))
-    assert table[MODEL] == run["fooled_pct"] == (run["fooled_=cat_pct"] + run["fooled_dog_pct"]) / 2
+    assert table[MODEL] == f"{run['fooled_pct']:.2f} (one seed)"
+    assert run["fooled_pct"] == (run["fooled_=cat_pct"] + run["fooled_dog_pct"]) / 2
     assert "skipped 1 corrupt" in table["protocol"]
     assert run["l0"] == 768 and 0 < run["l2"] <= 2000 * 32 / 224
     assert pd.read_csv(results / "table3_tuning.csv")["chosen"].sum() == 1
-    assert pd.read_csv(results / "table3_passes.csv")["passes"].max() == run["passes"] == 16
+    assert pd.read_csv(results / "table3_passes.csv")["passes"].max() == run["passes"] <= 14
     assert Image.open(results / "table3_examples.png").height > 500
-    assert not list(results.rglob("checkpoint.pt"))
+    assert not list(results.rglob("*.checkpoint"))
     assert "Nothing to be done" in snakemake(tmp_path, "--dry-run")

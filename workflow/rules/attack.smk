@@ -103,7 +103,6 @@ rule attack_search:
             ATTACK, attack_plan.AttackRun(w.row, w.budget)
         ),
         precision=ATTACK["precision"],
-        plotted=attack_is_plotted,
         budget=lambda w: attack_plan.budget_limits(ATTACK, w.budget),
         code=code("attack/search"),
     script:
@@ -205,3 +204,28 @@ rule table3:
         code=code("attack/table"),
     script:
         "../scripts/attack/table.py"
+
+
+rule gpu_check:
+    """A few steps of every attack on CUDA: do they repeat, and agree with the CPU's?"""
+    input:
+        lambda w: attack_sources(w)[1:],
+    output:
+        f"{OUT}/gpu_check.csv",
+    log:
+        f"{OUT}/logs/attack/gpu_check.log",
+    benchmark:
+        f"{OUT}/benchmarks/attack/gpu_check.tsv"
+    conda:
+        GPU_ENV
+    resources:
+        gpu=1,
+        mem_mb=memory(7500),
+        runtime=minutes(30),
+    params:
+        weights=lambda w: {model: attack_source(model) for model in ATTACK["models"]},
+        side=ATTACK["side"],
+        precision=ATTACK["precision"],
+        code=code("attack/gpu_check"),
+    script:
+        "../scripts/attack/gpu_check.py"

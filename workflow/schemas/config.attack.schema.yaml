@@ -1,3 +1,45 @@
+$defs:
+  attack_grid:
+    type: object
+    additionalProperties: false
+    # Each is a value, or a list of values to try.
+    properties: &settings
+      batch: &count
+        {type: [integer, array], minimum: 1, minItems: 1,
+         items: {type: integer, minimum: 1}}
+      draws: *count
+      epochs: *count
+      passes: *count
+      samples: *count
+      stage_length: *count
+      stages: *count
+      steps: *count
+      width: *count
+      rate: &rate
+        {type: [number, array], exclusiveMinimum: 0, minItems: 1,
+         items: {type: number, exclusiveMinimum: 0}}
+      linf_rate: *rate
+      step: *rate
+      temperature: *rate
+      cutoff: &weight
+        {type: [number, array], minimum: 0, minItems: 1,
+         items: {type: number, minimum: 0}}
+      diversity: *weight
+      margin: *weight
+      negligible:
+        {type: [number, array], minimum: 0, exclusiveMaximum: 1, minItems: 1,
+         items: {type: number, minimum: 0, exclusiveMaximum: 1}}
+      decay: &switch
+        {type: [boolean, array], minItems: 1,
+         items: {type: boolean}}
+      all_pairs: *switch
+      variance_reduction: *switch
+      towards:
+        {type: [integer, array], minimum: 0, maximum: 1, minItems: 1,
+         items: {type: integer, minimum: 0, maximum: 1}}
+      output:
+        {type: [string, array], pattern: "^(random|last)$", minItems: 1,
+         items: {type: string, pattern: "^(random|last)$"}}
 type: object
 properties:
   attack:
@@ -67,44 +109,10 @@ properties:
           additionalProperties: false
           required: [algorithm]
           properties:
-            algorithm: {enum: [csht, anchored-csht, df-uap, hp-uap, nag, noise]}
-            # Each of the rest is a value, or a list of values to try.
-            batch: &count
-              {type: [integer, array], minimum: 1, minItems: 1,
-               items: {type: integer, minimum: 1}}
-            draws: *count
-            epochs: *count
-            passes: *count
-            samples: *count
-            stage_length: *count
-            stages: *count
-            steps: *count
-            width: *count
-            rate: &rate
-              {type: [number, array], exclusiveMinimum: 0, minItems: 1,
-               items: {type: number, exclusiveMinimum: 0}}
-            linf_rate: *rate
-            step: *rate
-            temperature: *rate
-            cutoff: &weight
-              {type: [number, array], minimum: 0, minItems: 1,
-               items: {type: number, minimum: 0}}
-            diversity: *weight
-            margin: *weight
-            jitter:
-              {type: [integer, array], minimum: 0, minItems: 1,
-               items: {type: integer, minimum: 0}}
-            decay: &switch
-              {type: [boolean, array], minItems: 1,
-               items: {type: boolean}}
-            average: *switch
-            all_pairs: *switch
-            random_start: *switch
-            skip_own: *switch
-            variance_reduction: *switch
-            towards:
-              {type: [integer, array], minimum: 0, maximum: 1, minItems: 1,
-               items: {type: integer, minimum: 0, maximum: 1}}
-            output:
-              {type: [string, array], pattern: "^(random|last)$", minItems: 1,
-               items: {type: string, pattern: "^(random|last)$"}}
+            grids: {type: [array, "null"], items: {$ref: "#/$defs/attack_grid"}}
+            algorithm: {enum: [csht, exact, df-uap, hp-uap, nag, noise]}
+            seeds: *first_seeds
+            marks:
+              {type: array, uniqueItems: true,
+               items: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}}
+            <<: *settings

@@ -25,7 +25,7 @@ def _nvidia_gpu() -> str | None:
 
 
 def best_device() -> torch.device:
-    """CUDA if there is a GPU, otherwise the CPU.
+    """CUDA if there is a GPU, set up so that runs repeat; otherwise the CPU.
 
     Raises
     ------
@@ -36,6 +36,7 @@ def best_device() -> torch.device:
     gpu = _nvidia_gpu()
     if not gpu and not torch.cuda.is_available():
         return torch.device("cpu")
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it as it starts
     try:
         torch.ones(1, device="cuda").sum().item()  # a card can be seen and yet have no kernels
     except (AssertionError, RuntimeError) as error:
@@ -45,6 +46,9 @@ def best_device() -> torch.device:
             f"torch {torch.__version__}, built for {build}, cannot use {gpu or 'the GPU'}: "
             f"{cause}. {_ADVICE}"
         ) from error
+    # Only a warning, since the pooling in AlexNet and VGG has no deterministic backward kernel.
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.backends.cudnn.allow_tf32 = False  # it would round float32 inputs to ten bits
     return torch.device("cuda")
 
 

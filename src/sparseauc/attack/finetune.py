@@ -1,11 +1,14 @@
 """Fine-tune a classifier on two classes, with cross-entropy and Adam."""
 
+import logging
 import math
 from collections.abc import Callable
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from sparseauc.attack.checkpoint import Checkpoint
 from sparseauc.attack.images import Images
 from sparseauc.attack.networks import Classifier
 from sparseauc.attack.target import Target
@@ -15,6 +18,8 @@ def finetune(
     classifier: Classifier,
     images: Images,
     device: torch.device,
+    checkpoint: Checkpoint,
+    report: Callable[[str], None] = logging.info,
     *,
     epochs: int,
     batch: int,
@@ -25,21 +30,30 @@ def finetune(
     inputs = torch.from_numpy(images.pixels).to(device).permute(0, 3, 1, 2)
     labels = torch.from_numpy(images.labels).to(device)
     groups = [{"params": classifier.head.parameters(), "lr": head_rate}]
-    model: Callable[[Tensor], Tensor]
+    model: nn.Module = classifier
     if backbone_rate:
         groups.append({"params": classifier.backbone.parameters(), "lr": backbone_rate})
-        model = classifier.to(device).train()
     else:  # the features never change, so one pass through the backbone serves every epoch
-        frozen = Target(classifier, device)
-        inputs = torch.cat([frozen.model.features(part) for part in inputs.split(frozen.chunk)])
-        model = classifier.head.to(device).train()
-    batches = math.ceil(len(labels) / batch)
+        frozen, model = Target(classifier, device), classifier.head
+        parts = checkpoint.map("features", frozen.model.features, inputs.split(frozen.chunk))
+        inputs = torch.cat([part.to(device) for part in parts])
+    model.to(device).train()
+    rng, per_epoch = np.random.default_rng(0), math.ceil(len(labels) / batch)
+    orders = [torch.from_numpy(rng.permutation(len(labels))) for _ in range(epochs)]
+    batches: list[Tensor] = [rows for order in orders for rows in order.tensor_split(per_epoch)]
     optimizer = torch.optim.Adam(groups)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs * batches)
-    for _ in range(epochs):
-        for rows in torch.randperm(len(labels)).to(device).tensor_split(batches):
-            optimizer.zero_grad()
-            torch.nn.functional.cross_entropy(model(inputs[rows]), labels[rows]).backward()
-            optimizer.step()
-            schedule.step()
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))
+    stateful = model, optimizer, schedule
+    for part, state in zip(stateful, checkpoint.load("finetune") or (), strict=False):
+        part.load_state_dict(state)
+    for step in range(schedule.last_epoch, len(batches)):
+        torch.manual_seed(step)  # for dropout, so that a checkpoint needs no random state
+        rows = batches[step].to(device)
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(inputs[rows]), labels[rows]).backward()
+        optimizer.step()
+        schedule.step()
+        states = [part.state_dict() for part in stateful]
+        checkpoint.save("finetune", states, now=step + 1 == len(batches))
+        report(f"step {step + 1} of {len(batches)}")
     classifier.cpu().eval()

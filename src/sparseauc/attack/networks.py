@@ -2,17 +2,36 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from pickle import UnpicklingError
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from sparseauc.attack.plan import torchvision_name
+from sparseauc.attack.sources import OFFICIAL_DIGESTS, torchvision_name
 from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.digests import file_digest
 from sparseauc.core.errors import InputError
 
 _IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+# timm's VGG has convolutions for these linear layers of torchvision's.
+_TIMM_VGG = {"pre_logits.fc1": 0, "pre_logits.fc2": 3, "head.fc": 6}
+_UNSAFE = "torch cannot load it safely; use safetensors or torchvision's own file"
+
+
+def _torchvision_state(path: Path) -> dict[str, Tensor]:
+    if path.suffix == ".safetensors":
+        state = load_file(path)
+    else:
+        # torch 2.16 loads files from before its zip format, such as three of torchvision's, only
+        # with the full unpickler. That can run code, so no other file gets it.
+        official = file_digest(path) in OFFICIAL_DIGESTS.values()
+        state = torch.load(path, map_location="cpu", weights_only=not official)
+    for layer, place in _TIMM_VGG.items():
+        if f"{layer}.weight" in state:
+            state[f"classifier.{place}.weight"] = state.pop(f"{layer}.weight").flatten(1)
+            state[f"classifier.{place}.bias"] = state.pop(f"{layer}.bias")
+    return {key: value for key, value in state.items() if not key.startswith("aux")}
 
 
 def _torchvision_backbone(name: str, weights: Path | None) -> nn.Module:
@@ -23,9 +42,7 @@ def _torchvision_backbone(name: str, weights: Path | None) -> nn.Module:
     with torch.device("meta"):  # initialising VGG's 140 million weights takes seconds
         model = get_model(name, **(inception if name == "googlenet" else {}))
     if weights:
-        state = torch.load(weights, map_location="cpu", weights_only=True)
-        state = {key: value for key, value in state.items() if not key.startswith("aux")}
-        model.to_empty(device="cpu").load_state_dict(state)
+        model.load_state_dict(_torchvision_state(weights), assign=True)
     if hasattr(model, "fc"):
         model.fc = nn.Identity()
     else:
@@ -63,7 +80,7 @@ class Classifier(nn.Module):
         except Exception as error:  # each weight format has exceptions of its own
             if weights is None:
                 raise
-            cause = "unreadable" if isinstance(error, UnpicklingError) else str(error)[:200]
+            cause = _UNSAFE if "weights_only" in str(error) else str(error)[:200]
             raise InputError(f"{weights}: not the weights of {name} ({cause}).") from error
         statistics = getattr(self.backbone, "pretrained_cfg", _IMAGENET)
         for key in ("mean", "std"):

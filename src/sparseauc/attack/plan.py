@@ -11,46 +11,19 @@ from sparseauc.core.errors import InputError, unknown_name
 
 AttackConfig = Mapping[str, Any]
 
-_TORCHVISION = ("alexnet", "resnet-34", "vgg-16", "vgg-19", "googlenet")
 # These have no l-infinity form. The paper gives them the l2 budget, and the rest the other.
-_SPARSE_ONLY = ("csht", "anchored-csht", "noise")
+_SPARSE_ONLY = ("csht", "exact", "noise")
 
-_CSHT = [
-    "stages",
-    "stage_length",
-    "batch",
-    "draws",
-    "output",
-    "decay",
-    "variance_reduction",
-    "random_start",
-    "all_pairs",
-    "passes",
-    "jitter",
-    "average",
-]
-_ADAM = ["rate", "steps", "batch", "margin", "skip_own", "decay", "passes", "jitter", "average"]
+_CSHT = "stages stage_length batch draws output decay variance_reduction all_pairs temperature"
+_ADAM = "rate linf_rate batch passes"
 # Each algorithm's required and optional settings, so that a slip is refused before any job.
-_KEYS: dict[str, tuple[list[str], list[str]]] = {
-    "csht": (["step"], [*_CSHT, "temperature"]),
-    "anchored-csht": (["step", "towards"], _CSHT),
-    "df-uap": (["towards"], _ADAM),
-    "hp-uap": (["towards", "cutoff"], _ADAM),
-    "nag": (
-        [],
-        [
-            "rate",
-            "epochs",
-            "batch",
-            "diversity",
-            "width",
-            "samples",
-            "temperature",
-            "passes",
-            "jitter",
-        ],
-    ),
-    "noise": ([], []),
+_KEYS = {
+    "csht": ("step", f"{_CSHT} negligible passes"),
+    "exact": ("step", "negligible passes"),
+    "df-uap": ("towards", f"{_ADAM} steps margin"),
+    "hp-uap": ("towards cutoff", f"{_ADAM} steps margin"),
+    "nag": ("", f"{_ADAM} epochs diversity width samples"),
+    "noise": ("", ""),
 }
 
 
@@ -61,19 +34,15 @@ class AttackRun(NamedTuple):
     budget: str
 
 
-def torchvision_name(model: str) -> str | None:
-    """torchvision's name for one of the paper's five networks, or None for any other."""
-    return model.lower().replace("-", "") if model.lower() in _TORCHVISION else None
-
-
-def keeps_row_gradients(pixel_values: int) -> bool:
-    """Whether a reference point keeps every fitting image's gradient: up to 1 GiB of them."""
-    return 4 * pixel_values <= 2**30
-
-
 def sparse_budget(share: float) -> str:
     """The name of the l2 budget on `share` of the entries."""
     return f"k{share:g}"
+
+
+def _grids(settings: AttackConfig) -> list[dict[str, Any]]:
+    """What the algorithm is given: the method's own settings, laid over each of its `grids`."""
+    own = {k: v for k, v in settings.items() if k not in ("algorithm", "grids", "marks", "seeds")}
+    return [grid | own for grid in settings.get("grids") or [{}]]
 
 
 def method_settings(attack: AttackConfig, method: str) -> AttackConfig:
@@ -81,13 +50,13 @@ def method_settings(attack: AttackConfig, method: str) -> AttackConfig:
     if method not in attack["methods"]:
         raise InputError(f"attack.methods: {unknown_name('method', method, attack['methods'])}")
     settings = attack["methods"][method]
-    required, optional = _KEYS[settings["algorithm"]]
-    optional = [*optional, "linf_rate"] if "rate" in optional else optional
-    for key in sorted(settings.keys() - {"algorithm", *required, *optional}):
-        refusal = unknown_name("setting", key, (*required, *optional))
-        raise InputError(f"attack.methods.{method}: {refusal}")
-    for key in sorted(set(required) - settings.keys()):
-        raise InputError(f"attack.methods.{method}: {settings['algorithm']} needs `{key}`.")
+    required, optional = map(str.split, _KEYS[settings["algorithm"]])
+    for grid in _grids(settings):
+        for key in sorted(grid.keys() - {*required, *optional}):
+            refusal = unknown_name("setting", key, (*required, *optional))
+            raise InputError(f"attack.methods.{method}: {refusal}")
+        for key in sorted(set(required) - grid.keys()):
+            raise InputError(f"attack.methods.{method}: {settings['algorithm']} needs `{key}`.")
     return settings
 
 
@@ -118,11 +87,11 @@ def distinct_runs(attack: AttackConfig) -> list[AttackRun]:
 
 
 def seeds_of(attack: AttackConfig, run: AttackRun) -> list[int]:
-    """The tables' runs take every seed. The figures' may take only the first few."""
-    planned = planned_runs(attack)
-    if run in planned["paper"] + planned["equal"]:
-        return attack["seeds"]
-    return attack["seeds"][: attack["curve" if run in planned["curve"] else "longer"]["seeds"]]
+    """Every seed, unless the method or the figure takes only the first few."""
+    planned, seeds = planned_runs(attack), attack["seeds"]
+    if run not in planned["paper"] + planned["equal"]:
+        seeds = seeds[: attack["curve" if run in planned["curve"] else "longer"]["seeds"]]
+    return seeds[: attack["methods"][run.method].get("seeds")]
 
 
 def budget_limits(attack: AttackConfig, budget: str) -> dict[str, float]:
@@ -137,6 +106,7 @@ def budget_limits(attack: AttackConfig, budget: str) -> dict[str, float]:
 def search_settings(attack: AttackConfig, run: AttackRun) -> AttackConfig:
     """A method's settings, with the passes that every row is allowed unless it has its own."""
     settings = dict(method_settings(attack, run.method))
+    settings.pop("seeds", None)
     if (rate := settings.pop("linf_rate", None)) and run.budget == "linf":
         settings["rate"] = rate
     return (
@@ -146,32 +116,12 @@ def search_settings(attack: AttackConfig, run: AttackRun) -> AttackConfig:
 
 def candidates(settings: AttackConfig) -> list[dict[str, Any]]:
     """Every combination of a method's settings. A list holds values to try."""
-    axes = {key: v if isinstance(v, list) else [v] for key, v in settings.items()}
-    del axes["algorithm"]
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-
-
-def find_files(patterns: Iterable[str], folders: Iterable[str | Path]) -> list[Path]:
-    """The matches of the first pattern that has any: as a path, or anywhere below a folder."""
-    for pattern in patterns:
-        path = Path(pattern).expanduser()
-        if path.exists():
-            return [path]
-        if path.is_absolute():
-            found = sorted(path.parent.glob(path.name))
-        else:
-            found = next(filter(None, (sorted(Path(f).rglob(pattern)) for f in folders)), [])
-        if found:
-            return found
-    return []
-
-
-def weight_patterns(model: str) -> list[str]:
-    """The names under which a network's weights are looked for in the data folders."""
-    known = torchvision_name(model)
-    if known:
-        return [f"{known}-*.pth", f"{known}.pth"]
-    return [model + suffix for suffix in (".safetensors", ".pth")]
+    every = [
+        dict(zip(grid, values, strict=True))
+        for grid in _grids(settings)
+        for values in itertools.product(*(v if isinstance(v, list) else [v] for v in grid.values()))
+    ]
+    return [one for place, one in enumerate(every) if one not in every[:place]]
 
 
 def folder_listing(sources: Iterable[str]) -> str:

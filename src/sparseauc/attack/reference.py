@@ -29,6 +29,13 @@ def checked_scores(score: Score, w: Tensor, rows: Tensor) -> Tensor:
     return scores
 
 
+def loss_weights(scores: Tensor, positive: Tensor) -> Tensor:
+    """The derivative of L with respect to each row's score."""
+    up, down = (own.to(scores.dtype) / own.sum() for own in (positive, ~positive))
+    margins = 1 - scores + (down * scores).sum(), 1 + scores - (up * scores).sum()
+    return 2 * (down * margins[1] - up * margins[0])
+
+
 class Reference:
     """Lines 2 to 4: the scores, class means, loss and full gradient at the reference point.
 
@@ -39,8 +46,6 @@ class Reference:
     chunk : the rows scored at once.
     known : every row's score at `w` and its gradient, of shapes (rows,) and (rows, *w.shape).
         With them, neither the reference point nor the second term of (6) calls `score`.
-    step_score : the score away from the reference point, if it differs from `score`, as on
-        augmented rows. The estimates are then of its gradient.
     """
 
     def __init__(
@@ -50,9 +55,7 @@ class Reference:
         positive: Tensor,
         chunk: int,
         known: tuple[Tensor, Tensor] | None = None,
-        step_score: Score | None = None,
     ) -> None:
-        self.step_score = step_score or score
         self.score, self.w = score, w.detach().requires_grad_()
         self.own = positive.long().to(w.device)
         self.member = torch.stack([1 - self.own, self.own], dim=1).double()
@@ -66,7 +69,7 @@ class Reference:
         self.means = (self.c * self.scores) @ self.member / len(positive)
         spread, gap = self.scores - self.means[self.own], 1 + self.means[0] - self.means[1]
         self.loss = gap**2 + (self.c * spread**2).mean()
-        weights = 2 * self.c * (spread - self.sign * gap) / len(positive)
+        weights = loss_weights(self.scores, self.own == 1)
         self.gradient = torch.zeros_like(w)
         for rows, part in zip(chunks, weights.split(chunk), strict=True):
             self.gradient += self._combine(rows, rows.to(w.device), part)
@@ -88,10 +91,10 @@ class Reference:
         """Equations (5) and (6). `rows` holds the draws of i, those of j, then the batch."""
         i, j, batch = on_device[:draws], on_device[draws : 2 * draws], on_device[2 * draws :]
         with torch.no_grad():
-            change = self.step_score(w, rows[2 * draws :]) - self.scores[batch]
+            change = self.score(w, rows[2 * draws :]) - self.scores[batch]
         means = self.means + self.c[batch] * change @ self.member[batch] / len(batch)
         rows, pairs, w = rows[: 2 * draws], on_device[: 2 * draws], w.detach().requires_grad_()
-        scores = self.step_score(w, rows)
+        scores = self.score(w, rows)
         here = weighted_gradient(scores, w, self._paired_weights(scores.detach(), means, i, j))
         there = self._paired_weights(self.scores[pairs], self.means, i, j)
         return here - self._combine(rows, pairs, there) + self.gradient
@@ -108,7 +111,7 @@ class Reference:
             return 4 * (spread - self.sign[on_device] * gap) / len(rows)
 
         w = w.detach().requires_grad_()
-        scores = self.step_score(w, rows)
+        scores = self.score(w, rows)
         new, old = scores.detach().view(2, -1), self.scores[on_device].view(2, -1)
         gap, change = 1 + self.means[0] - self.means[1], (new - old).mean(1)
         here = weighted_gradient(scores, w, weights(new, gap + change[1] - change[0]))

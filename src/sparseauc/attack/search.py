@@ -2,67 +2,26 @@
 
 import logging
 import math
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from sparseauc.attack.csht import DivergenceError
+from sparseauc.attack.checkpoint import Checkpoint
 from sparseauc.attack.methods import ALGORITHMS
 from sparseauc.attack.methods.base import Attack, AttackProblem, ScoredImages
 from sparseauc.attack.target import Target
-from sparseauc.core.artifacts import atomic_path
 from sparseauc.core.errors import InputError
 
 log = logging.getLogger(__name__)
 
 # The shares of a run after which the tuning images are scored, and the worse settings dropped.
-MARKS = (1 / 8, 1 / 4, 1 / 2, 1)
+MARKS = (1 / 8, 1 / 4, 1 / 2)
 
 
-@dataclass
-class Checkpoint:
-    """Progress in a file, saved at most every `seconds`. `key` stands for all of the inputs."""
-
-    path: Path
-    key: str
-    seconds: float = 60
-    saved_at: float = field(default_factory=time.monotonic)
-
-    def load(self) -> dict[str, Any]:
-        """The saved progress, or nothing if it is missing, damaged or from other inputs."""
-        if not self.path.exists():
-            return {}
-        try:
-            saved = torch.load(self.path, map_location="cpu", weights_only=True)
-        except Exception as error:  # a damaged pickle can raise nearly anything
-            log.warning("%s is damaged (%s); starting again.", self.path, type(error).__name__)
-            return {}
-        if saved["key"] != self.key:
-            log.info("%s is from other inputs or settings; starting again.", self.path)
-            return {}
-        log.info("Resuming from %s.", self.path)
-        return saved["progress"]
-
-    def save(self, progress: dict[str, Any]) -> None:
-        """Write `progress` atomically, if it is time."""
-        if time.monotonic() - self.saved_at >= self.seconds:
-            with atomic_path(self.path) as partial, open(partial, "wb") as stream:
-                torch.save({"key": self.key, "progress": progress}, stream)
-            self.saved_at = time.monotonic()
-
-
-def fooling_ratio(target: Target, images: ScoredImages, deltas: Tensor) -> float:
-    """The share of predictions that change, averaged over the perturbations."""
-    gaps = torch.stack([target.all_gaps(images.pixels, delta) for delta in deltas])
-    return float(((gaps > 0) != (images.clean > 0)).double().mean())
-
-
-def _judge(target: Target, images: ScoredImages, deltas: Tensor) -> dict[str, float]:
+def judge(target: Target, images: ScoredImages, deltas: Tensor) -> dict[str, float]:
     """The share of images fooled, and the mean rise in the probability of the other class.
 
     A fall counts as none, or a targeted attack would be charged for the class that it favours.
@@ -79,41 +38,40 @@ def _judge(target: Target, images: ScoredImages, deltas: Tensor) -> dict[str, fl
 
 
 @dataclass
-class _Trials:
-    """Every setting's record, and the states of those that are still in the race."""
+class _Trial:
+    """One setting's run. Its state waits on disk, since a generator's takes 200 MB."""
 
-    task: AttackProblem
-    kind: type[Attack]
+    name: str
     checkpoint: Checkpoint
-    records: list[dict[str, Any]]
-    states: dict[int, dict[str, Any] | None]
-    # One attack at a time: a reference point holds a gradient for every image.
-    current: tuple[int, Attack] | None = None
+    record: dict[str, Any]
 
-    def attack(self, number: int) -> Attack:
-        if self.current is None or self.current[0] != number:
-            self.current = number, self.kind(self.task, **self.records[number]["settings"])
-            if state := self.states[number]:
-                self.current[1].load_state_dict(state)
-        return self.current[1]
+    def save(self, attack: Attack, now: bool = False) -> None:
+        self.checkpoint.save(self.name, (self.record, attack.state_dict()), now)
 
-    def save(self) -> None:
-        self.checkpoint.save({"records": self.records, "states": self.states})
-
-    def run_until(self, number: int, share: float) -> Tensor | None:
-        """A setting's perturbations after `share` of its run, or None if it diverges."""
-        attack, rounds = self.attack(number), self.records[number]["rounds"]
-        for round_ in range(len(rounds), math.ceil(share * attack.rounds)):
-            before = self.task.target.passes
-            try:
-                rounds.append(attack.advance(round_) | {"passes": self.task.target.passes - before})
-            except DivergenceError:
-                return None
-            log.info("Trial %d, round %d of %d: %s", number, round_ + 1, attack.rounds, rounds[-1])
-            self.states[number] = attack.state_dict()
-            self.save()
-        deltas = attack.perturbations()
-        return deltas if bool(deltas.isfinite().all()) else None
+    def run(
+        self, kind: type[Attack], task: AttackProblem, share: float, report: Callable[[str], None]
+    ) -> Attack:
+        """The attack at the end of the round nearest to `share` of its steps."""
+        record, attack = self.record, kind(task, **self.record["settings"])
+        if saved := self.checkpoint.load(self.name):
+            attack.load_state_dict(saved[1])
+        ends, tally = attack.ends, record["tally"]
+        last = min(ends, key=lambda end: abs(end - share * ends[-1]), default=0)
+        for step in range(record["steps"], last):
+            before = task.target.passes
+            for name, value in attack.step(step).items():
+                tally.setdefault(name, []).append(float(value))
+            record["steps"] += 1
+            record["passes"] += task.target.passes - before
+            if step + 1 in ends:
+                sizes = {name: math.hypot(*own) / len(own) ** 0.5 for name, own in tally.items()}
+                loss = sum(tally["loss"]) / len(tally["loss"])
+                record["rounds"].append(sizes | {"loss": loss, "passes": record["passes"]})
+                log.info("%s, round %d: %s", self.name, len(record["rounds"]), record["rounds"][-1])
+                tally.clear()
+            self.save(attack)
+            report(f"{self.name}, step {step + 1} of {ends[-1]}")
+        return attack
 
 
 def search(
@@ -123,49 +81,46 @@ def search(
     tuning: ScoredImages,
     checkpoint: Checkpoint,
     marks: Sequence[float] = MARKS,
+    report: Callable[[str], None] = log.debug,
 ) -> tuple[Tensor, int, list[dict[str, Any]]]:
     """Run the candidates side by side, and drop the worse half at each of the `marks`.
 
     Early on few predictions have changed, so the race goes by the rise in the probability of the
-    other class. Too large a step leads at first, so two settings stay in until halfway. Of the
-    settings that finish, the one that fools most tuning images wins.
+    other class. Too large a step leads at first, so two settings stay in until the last mark. Of
+    those that finish, the one that fools most tuning images wins.
 
     Returns
     -------
     deltas : the winner's perturbations, of shape (samples, 3, side, side).
     chosen : its place in `candidates`.
-    trials : for each candidate, its `settings`, its `rounds`, the `curve` of its results on the
-        tuning images, the share `fooled` when it stopped, and whether it `diverged`.
+    records : for each candidate, its `settings`, the `passes` that it spent, the `curve` of its
+        results on the tuning images, whether it `diverged`, and its `rounds`: the mean loss, the
+        root mean square of the other diagnostics, and the passes so far.
     """
-    progress = checkpoint.load() or {
-        "records": [
-            {"settings": dict(own), "fooled": None, "diverged": False, "rounds": [], "curve": []}
-            for own in candidates
-        ],
-        "states": dict.fromkeys(range(len(candidates))),
-    }
-    trials = _Trials(task, ALGORITHMS[algorithm], checkpoint, **progress)
-    records, racing = trials.records, trials.states
-    for place, share in enumerate(marks):
-        due = [number for number in racing if len(records[number]["curve"]) == place]
-        for number in due:
-            record, deltas = records[number], trials.run_until(number, share)
-            if deltas is None:
-                record.update(diverged=True, fooled=None)
-                del racing[number]
-                continue
-            point = _judge(task.target, tuning, deltas)
-            point["passes"] = sum(part["passes"] for part in record["rounds"])
-            record.update(fooled=point["fooled"], curve=[*record["curve"], point])
-            log.info("Trial %d, %s: %s", number, record["settings"], point)
-        if due and share < 1:
-            ranked = sorted(racing, key=lambda number: -records[number]["curve"][place]["doubt"])
-            fewest = 2 if share < 1 / 2 else 1
-            for number in ranked[max(fewest, math.ceil(len(ranked) / 2)) :]:
-                del racing[number]
-        trials.save()
-    chosen = max(racing, key=lambda number: records[number]["fooled"] or 0, default=None)
-    deltas = None if chosen is None else trials.run_until(chosen, 1)
-    if chosen is None or deltas is None:
+    kind, trials = ALGORITHMS[algorithm], []
+    for number, settings in enumerate(candidates):
+        fresh = {"settings": dict(settings), "steps": 0, "passes": 0, "diverged": False}
+        name, fresh = f"trial {number}", fresh | {"tally": {}, "rounds": [], "curve": []}
+        trials.append(_Trial(name, checkpoint, (checkpoint.load(name) or [fresh])[0]))
+    racing = trials
+    for place, share in enumerate([*sorted(marks), 1]):
+        for trial in racing:
+            record = trial.record
+            if len(record["curve"]) == place and not record["diverged"]:
+                attack = trial.run(kind, task, share, report)
+                deltas = attack.perturbations()
+                record["diverged"] = not bool(deltas.isfinite().all())
+                if not record["diverged"]:
+                    point = judge(task.target, tuning, deltas) | {"passes": record["passes"]}
+                    record["curve"].append(point)
+                    log.info("%s, %s: %s", trial.name, record["settings"], point)
+                trial.save(attack, now=True)
+        racing = [trial for trial in racing if len(trial.record["curve"]) > place]
+        racing.sort(key=lambda trial: -trial.record["curve"][place]["doubt"])
+        if share < 1:
+            del racing[max(2 if share < max(marks) else 1, math.ceil(len(racing) / 2)) :]
+    if not racing:
         raise InputError(f"attack.methods: every setting of {algorithm} diverged; lower its step.")
-    return deltas.cpu().clone(), chosen, records
+    winner = max(racing, key=lambda trial: trial.record["curve"][-1]["fooled"])
+    deltas = winner.run(kind, task, 1, report).perturbations().cpu()
+    return deltas, trials.index(winner), [trial.record for trial in trials]

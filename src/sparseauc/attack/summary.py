@@ -56,8 +56,10 @@ def attacked_gaps(path: str, images: int) -> NDArray:
 
 def on_edge(trials: Sequence[Mapping[str, Any]], chosen: int) -> list[str]:
     """The settings, of those with three values or more, whose least or greatest value won."""
-    won = trials[chosen]["settings"]
-    tried = {key: sorted({trial["settings"][key] for trial in trials}) for key in won}
+    won, every = trials[chosen]["settings"], [trial["settings"] for trial in trials]
+    tried = {
+        key: sorted(s[key] for s in every if key in s and s | {key: won[key]} == won) for key in won
+    }
     return [key for key, own in tried.items() if len(own) > 2 and won[key] in (own[0], own[-1])]
 
 
@@ -70,11 +72,11 @@ def details(searches: Sequence[str], evaluations: Sequence[str], clean: Sequence
         after = attacked_gaps(evaluation, len(labels))
         trial = metadata["trials"][metadata["chosen"]]
         effort = {
-            "passes": sum(part["passes"] for part in trial["rounds"]),
+            "passes": trial["passes"],
             "trials": len(metadata["trials"]),
             "on_edge": " ".join(on_edge(metadata["trials"], metadata["chosen"])),
             "device": metadata["device"],
-            "precision": metadata.get("precision", "float32"),
+            "precision": metadata["precision"],
             "settings": json.dumps(trial["settings"]),
         }
         rows.append(run | measure(labels, gaps, after, read_perturbations(search)) | effort)
@@ -89,8 +91,10 @@ def trial_tables(searches: Sequence[str]) -> tuple[Frame, Frame]:
         for number, trial in enumerate(metadata["trials"]):
             key = run | {"trial": number}
             outcome = {
-                "tuning_fooled_pct": None if trial["fooled"] is None else 100 * trial["fooled"],
-                "passes": sum(part["passes"] for part in trial["rounds"]),
+                "tuning_fooled_pct": None
+                if trial["diverged"]
+                else 100 * trial["curve"][-1]["fooled"],
+                "passes": trial["passes"],
                 "diverged": trial["diverged"],
                 "chosen": number == metadata["chosen"],
                 "settings": json.dumps(trial["settings"]),
@@ -105,7 +109,7 @@ def progress(searches: Sequence[str]) -> Frame:
     rows = []
     for path in searches:
         run, metadata = run_of(path), read_metadata(path)
-        for mark, point in enumerate(metadata["trials"][metadata["chosen"]].get("curve", []), 1):
+        for mark, point in enumerate(metadata["trials"][metadata["chosen"]]["curve"], 1):
             fooled = {"passes": point["passes"], "tuning_fooled_pct": 100 * point["fooled"]}
             rows.append(run | {"mark": mark} | fooled)
     return pd.DataFrame(rows, columns=[*RUN, "mark", "passes", "tuning_fooled_pct"])
@@ -133,7 +137,7 @@ def fooling_table(attack: AttackConfig, runs: Frame, rows: Sequence[AttackRun]) 
         mean, std = over_seeds(runs, model, run)
         if np.isnan(mean):
             return "unavailable"
-        return f"{mean:.2f}" if np.isnan(std) else f"{mean:.2f}±{std:.2f}"
+        return f"{mean:.2f} (one seed)" if np.isnan(std) else f"{mean:.2f}±{std:.2f}"
 
     return pd.DataFrame(
         {"attack": run.method, "budget": describe_budget(attack, run.budget)}
@@ -143,8 +147,9 @@ def fooling_table(attack: AttackConfig, runs: Frame, rows: Sequence[AttackRun]) 
 
 
 def _verdict(attack: AttackConfig, difference: float) -> str:
-    splits = attack["splits"]
-    if (attack["side"], splits["fit"], splits["evaluate"]) != (224, 1000, 5000):
+    splits, whole = attack["splits"], attack["finetune"]["backbone_rate"] > 0
+    # Fewer evaluation images than the paper's 5,000 change the sampling error alone.
+    if (attack["side"], splits["fit"]) != (224, 1000) or splits["evaluate"] < 1000 or not whole:
         return "not comparable"
     return "matches" if abs(difference) <= 2 else "higher" if difference > 0 else "lower"
 

@@ -103,9 +103,7 @@ class Target:
     def all_gaps(self, pixels: Tensor, delta: Tensor | None = None) -> Tensor:
         """The gaps of any number of images in float32; the clean ones without `delta`."""
         delta = (torch.zeros(()) if delta is None else delta).to(self.device)
-        # cuDNN would otherwise round float32 inputs to ten bits.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            return torch.cat([_gaps(self.model, part, delta) for part in pixels.split(self.chunk)])
+        return torch.cat([_gaps(self.model, part, delta) for part in pixels.split(self.chunk)])
 
     @torch.no_grad()
     def hidden_layer(self) -> nn.Module:

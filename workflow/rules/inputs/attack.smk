@@ -78,18 +78,17 @@ def attack_tuned_run(wildcards):
     )
 
 
-def attack_is_plotted(wildcards):
-    """Whether the figure of fooling against passes shows this run."""
-    return wildcards.budget == attack_plan.sparse_budget(ATTACK["budget"]["share"])
-
-
 def attack_megabytes(*splits, network=False):
-    """Room for the images of `splits` and, if the job loads one, for a network."""
+    """Room for the images of `splits` and, if the job loads one, for a network.
+
+    A search also has two copies of a gradient for each fitting image, as it saves or resumes.
+    """
 
     def estimate(wildcards):
         weights = 6000 if wildcards.get("model", "").lower().startswith("vgg") else 3000
         pixels = ATTACK["side"] ** 2 * sum(ATTACK["splits"][name] for name in splits)
-        return 1500 + network * weights + 1e-5 * pixels
+        gradients = ("fit" in splits and "seed" in wildcards.keys()) * ATTACK["splits"]["fit"]
+        return 1500 + network * weights + 1e-5 * (pixels + 2.4 * gradients * ATTACK["side"] ** 2)
 
     return memory(estimate)
 

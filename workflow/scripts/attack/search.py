@@ -1,21 +1,18 @@
 """Find one attack's perturbation, trying its settings or reusing those already chosen."""
 
-import json
-from pathlib import Path
-
 import torch
 
+from sparseauc.attack.checkpoint import Checkpoint
 from sparseauc.attack.devices import best_device, search_precision
 from sparseauc.attack.images import Images
 from sparseauc.attack.methods.base import AttackProblem, ScoredImages
 from sparseauc.attack.networks import Classifier
 from sparseauc.attack.plan import candidates
 from sparseauc.attack.projections import Budget
-from sparseauc.attack.search import MARKS, Checkpoint, search
+from sparseauc.attack.search import MARKS, search
 from sparseauc.attack.target import Target
 from sparseauc.core.artifacts import read_metadata, read_table, write_table
-from sparseauc.core.digests import file_digest
-from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.jobs import Job, progress_reporter, run
 
 
 def scored_images(job: Job, target: Target, split: str) -> ScoredImages:
@@ -36,14 +33,14 @@ def main(job: Job) -> None:
     if job.input.tuned:
         tuned = read_metadata(job.input.tuned)
         settings = [tuned["trials"][tuned["chosen"]]["settings"]]
-    checkpoint = Checkpoint(
-        Path(job.output[0]).with_name("checkpoint.pt"),
-        key=json.dumps([list(job.params), list(map(file_digest, job.input))], sort_keys=True),
-        seconds=job.config["attack"]["checkpoint_seconds"],
-    )
+    seconds = job.config["attack"]["checkpoint_seconds"]
+    checkpoint = Checkpoint.beside(job.output[0], job.params, job.input, seconds)
     algorithm, tuning = job.params.settings["algorithm"], scored_images(job, target, "tune")
-    marks = MARKS if job.params.plotted or len(settings) > 1 else ()
-    deltas, chosen, trials = search(task, algorithm, settings, tuning, checkpoint, marks)
+    report = progress_reporter(
+        "{row} on {model}, {budget}, seed {seed}".format_map(dict(job.wildcards.items()))
+    )
+    marks = job.params.settings.get("marks", MARKS)
+    deltas, chosen, trials = search(task, algorithm, settings, tuning, checkpoint, marks, report)
     write_table(
         {"delta": deltas.flatten().numpy()},
         job.output[0],
@@ -54,7 +51,7 @@ def main(job: Job) -> None:
         device=device.type,
         precision=str(precision).removeprefix("torch."),
     )
-    checkpoint.path.unlink(missing_ok=True)
+    checkpoint.remove()
 
 
 run(main, globals())

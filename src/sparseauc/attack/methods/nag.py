@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sparseauc.attack.methods.base import Attack, AttackProblem
+from sparseauc.attack.methods.base import Attack, AttackProblem, equal_rounds
 from sparseauc.attack.sampling import shuffled_batches
 
 _LATENT = 100
@@ -53,11 +53,11 @@ class Generator(nn.Module):
         )
         self.last = nn.Conv2d(channels[-1], 3, 3, padding=1)
 
-    def forward(self, count: int, rng: torch.Generator) -> Tensor:
-        """`count` random patterns with entries in [-1, 1]."""
+    def forward(self, count: int, rng: np.random.Generator) -> Tensor:
+        """`count` random patterns with entries in [-1, 1], from the same draws on any device."""
 
         def uniform(*shape: int) -> Tensor:
-            return 2 * torch.rand(shape, generator=rng, device=self.reference.device) - 1
+            return 2 * torch.from_numpy(rng.random(shape, np.float32)).to(self.reference) - 1
 
         latent = torch.cat([self.reference, uniform(count, _LATENT)])
         maps = self.norms[0](self.first(latent).view(len(latent), -1, 4, 4)).relu()
@@ -72,8 +72,6 @@ class NAG(Attack):
 
     q is the mean probability of the clean prediction. The result is `samples` perturbations.
     Without `epochs`, the run lasts for `passes` passes, of which an image takes two.
-    Not in the paper: `temperature` divides the logits behind q, and `jitter` shifts and mirrors
-    the images.
     """
 
     def __init__(
@@ -86,50 +84,39 @@ class NAG(Attack):
         diversity: float = 10,
         width: int = 64,
         samples: int = 10,
-        passes: int = 120000,
-        temperature: float = 1,
-        jitter: int = 0,
+        passes: int,
     ) -> None:
         self.task, self.diversity, self.samples = task, diversity, samples
-        self.jitter, self.pixels = jitter, task.images.pixels
-        self.temperature, pool = temperature, np.arange(len(task.images.labels))
-        self.steps = max(1, (epochs * len(pool) if epochs else passes // 2) // batch)
-        self.batches = torch.from_numpy(shuffled_batches(pool, self.steps, batch, task.rng(0)))
+        pool = np.arange(len(task.images.labels))
+        self.ends = equal_rounds(max(1, (epochs * len(pool) if epochs else passes // 2) // batch))
+        self.batches = torch.from_numpy(shuffled_batches(pool, self.ends[-1], batch, task.rng(0)))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(task.seed)
             self.generator = Generator(task.target.side, width, batch).to(task.target.device)
         self.optimizer = torch.optim.Adam(self.generator.parameters(), rate)
         self.layer = task.target.hidden_layer()
 
-    def _torch_rng(self, round_: int) -> torch.Generator:
-        seed = int(self.task.rng(1 + round_).integers(2**62))
-        return torch.Generator(self.task.target.device).manual_seed(seed)
-
     def loss(self, rows: Tensor, deltas: Tensor) -> Tensor:
         """Each image meets its own perturbation and its neighbour's, in one pass."""
         images, hidden = self.task.images, []
         with self.layer.register_forward_hook(lambda *call: hidden.append(call[2])):
             both = torch.cat([deltas, deltas.roll(1, 0)])
-            gaps = self.task.target.gaps(self.pixels[rows.repeat(2)], both)[: len(rows)]
-        gaps = gaps / self.temperature
+            gaps = self.task.target.gaps(images.pixels[rows.repeat(2)], both)[: len(rows)]
         flipped = torch.sigmoid(torch.where(images.clean[rows] > 0, -gaps, gaps)).mean()
         own, other = hidden[-1].float().chunk(2)
         return -flipped.clamp(min=1e-6).log() - self.diversity * (own - other).square().mean()
 
-    def advance(self, round_: int) -> dict[str, float]:
-        task, rng, losses = self.task, self._torch_rng(round_), []
-        steps, self.pixels = self.steps_of(round_), task.views(self.jitter, round_)
-        for rows in self.batches[steps.start : steps.stop].to(task.target.device):
-            loss = self.loss(rows, task.budget.fill(self.generator(len(rows), rng)))
-            self.optimizer.zero_grad()
-            loss.backward()
-            self.optimizer.step()
-            losses.append(loss.detach())
-        return {"loss": float(torch.stack(losses).mean())}
+    def step(self, number: int) -> dict[str, Tensor]:
+        task, rows = self.task, self.batches[number].to(self.task.target.device)
+        loss = self.loss(rows, task.budget.fill(self.generator(len(rows), task.rng(2 + number))))
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        return {"loss": loss.detach()}
 
     @torch.no_grad()
     def perturbations(self) -> Tensor:
-        return self.task.budget.fill(self.generator(self.samples, self._torch_rng(self.rounds)))
+        return self.task.budget.fill(self.generator(self.samples, self.task.rng(1)))
 
     def state_dict(self) -> dict[str, Any]:
         return {"generator": self.generator.state_dict(), "optimizer": self.optimizer.state_dict()}

@@ -11,16 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sparseauc.attack.methods.base import Attack, AttackProblem
+from sparseauc.attack.methods.base import Attack, AttackProblem, equal_rounds
 from sparseauc.attack.sampling import shuffled_batches
 
 
 class DominantFeature(Attack):
     """Raise the logit of class `towards` until it leads by `margin`. `rate` is in pixel units.
 
-    Without `steps`, the run lasts for `passes` passes. Four options, not in the paper, help a
-    short run: `skip_own` draws only images of the other class, `decay` shrinks the rate linearly
-    to zero, `jitter` shifts and mirrors the images, and `average` averages the iterates.
+    Without `steps`, the run lasts for `passes` passes.
     """
 
     def __init__(
@@ -32,36 +30,31 @@ class DominantFeature(Attack):
         steps: int | None = None,
         batch: int = 32,
         margin: float = 0,
-        skip_own: bool = False,
-        decay: bool = False,
-        passes: int = 64000,
-        jitter: int = 0,
-        average: bool = False,
+        passes: int,
     ) -> None:
-        super().__init__(task, average=average)
-        self.delta, self.jitter = task.zeros().requires_grad_(), jitter
-        self.rate, self.steps = rate, steps or max(1, passes // batch)
-        self.margin, self.decay, self.sign = margin, decay, -1 if towards else 1
-        pool = np.flatnonzero((task.images.labels.numpy() != towards) | (not skip_own))
+        self.task, self.delta = task, task.zeros().requires_grad_()
+        self.margin, self.sign = margin, -1 if towards else 1
         self.optimizer = torch.optim.Adam([self.delta], rate)
-        self.batches = torch.from_numpy(shuffled_batches(pool, self.steps, batch, task.rng(0)))
+        self.ends = equal_rounds(steps or max(1, passes // batch))
+        pool = np.arange(len(task.images.labels))
+        self.batches = torch.from_numpy(shuffled_batches(pool, self.ends[-1], batch, task.rng(0)))
 
-    def advance(self, round_: int) -> dict[str, float]:
-        task, steps, losses = self.task, self.steps_of(round_), []
-        batches = self.batches[steps.start : steps.stop].to(task.target.device)
-        pixels = task.views(self.jitter, round_)
-        for step, rows in zip(steps, batches, strict=True):
-            self.optimizer.param_groups[0]["lr"] = self.rate * (1 - self.decay * step / self.steps)
-            deficit = self.sign * task.target.gaps(pixels[rows], self.applied())
-            loss = deficit.clamp(min=-self.margin).mean()
-            self.optimizer.zero_grad()
-            loss.backward()
-            self.optimizer.step()
-            with torch.no_grad():
-                self.delta.copy_(task.budget.project(self.delta))
-                self.note(self.applied(), step)
-            losses.append(loss.detach())
-        return {"loss": float(torch.stack(losses).mean())}
+    def applied(self) -> Tensor:
+        """What is added to the images at this step."""
+        return self.delta
+
+    def step(self, number: int) -> dict[str, Tensor]:
+        task, rows = self.task, self.batches[number].to(self.delta.device)
+        deficit = self.sign * task.target.gaps(task.images.pixels[rows], self.applied())
+        loss = deficit.clamp(min=-self.margin).mean()
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        self.delta.detach().copy_(task.budget.project(self.delta.detach()))
+        return {"loss": loss.detach()}
+
+    def perturbations(self) -> Tensor:
+        return self.task.budget.project(self.applied().detach())[None]
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {"optimizer": self.optimizer.state_dict()}
