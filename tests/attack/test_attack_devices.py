@@ -1,4 +1,8 @@
 import os
+import runpy
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,10 +91,28 @@ def test_the_gpu_check_passes_only_a_device_that_repeats_and_agrees(fault, monke
     card, layers = torch.device("cpu"), [torch.nn.Conv2d(3, 4, 3), torch.nn.Flatten()]
     monkeypatch.setattr(networks, "_timm_backbone", lambda *_: torch.nn.Sequential(*layers))
     monkeypatch.setattr(agreement, "Target", tried)
-    rows = list(agreement.compare(Classifier("tiny", 16, None), card, "float32", batch=2, width=1))
+    model = Classifier("tiny", 16, None)
+    model.head[-1].bias.data[0] += 3  # every image is in the targeted class already
+    rows = list(agreement.compare(model, card, "float32", batch=2, width=1))
     assert [row["algorithm"] for row in rows] == list(ALGORITHMS)
     assert [row["passed"] for row in rows] == [not fault] * 5 + [True]
     assert [row["repeats"] for row in rows[:5]] == [fault != "unsteady"] * 5
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_the_gpu_check_writes_its_table_only_if_every_attack_passes(passed, tmp_path, monkeypatch):
+    monkeypatch.setattr(devices, "best_device", lambda: torch.device("cuda"))
+    monkeypatch.setattr(networks, "Classifier", lambda *_: None)
+    monkeypatch.setattr(agreement, "compare", lambda *_: [{"passed": True}, {"passed": passed}])
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "A card")
+    weights = {"A": {"reason": "No weights."}, "B": {"reason": None, "files": ["B.pth"]}}
+    params, table = SimpleNamespace(weights=weights, side=16, precision="auto"), tmp_path / "t.csv"
+    main = runpy.run_path(Path(__file__).parents[2] / "workflow/scripts/attack/gpu_check.py")[
+        "main"
+    ]
+    with nullcontext() if passed else pytest.raises(InputError, match="did not repeat"):
+        main(SimpleNamespace(threads=torch.get_num_threads(), params=params, output=[table]))
+    assert table.read_text().count("True,A card") == 2 if passed else not table.exists()
 
 
 @pytest.mark.parametrize("native, expected", [(True, torch.bfloat16), (False, torch.float32)])

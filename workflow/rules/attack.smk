@@ -96,7 +96,7 @@ rule attack_search:
         GPU_ENV
     resources:
         gpu=1,
-        mem_mb=attack_megabytes("fit", "tune", network=True),
+        mem_mb=attack_megabytes("fit", "tune", network=True, gradients=True),
         runtime=minutes(lambda w: 120 if attack_tuned_run(w) else 720),
     params:
         settings=lambda w: attack_plan.search_settings(

@@ -1,5 +1,6 @@
 """Run every attack for a few steps on a GPU, and compare it with itself and with the CPU."""
 
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -18,13 +19,14 @@ from sparseauc.attack.target import Target
 
 # The least cosine between a GPU's change to a perturbation and the CPU's. Rounding flips some
 # ReLUs and thresholds, so the two are never equal.
-LEAST_COSINE = 0.9
-# Short steps, since long ones would magnify the rounding.
+LEAST_COSINE = 0.99
+# Short steps, since long ones would magnify the rounding. With a finite margin, an untrained head
+# could leave no gradient.
 _SETTINGS: dict[str, dict[str, Any]] = {
     "csht": {"step": 1, "stages": 1, "stage_length": 2, "batch": 2, "output": "last"},
     "exact": {"step": 1},
-    "df-uap": {"towards": 0, "rate": 0.01},
-    "hp-uap": {"towards": 0, "rate": 0.01, "cutoff": 4},
+    "df-uap": {"towards": 0, "margin": math.inf, "rate": 0.01},
+    "hp-uap": {"towards": 0, "margin": math.inf, "rate": 0.01, "cutoff": 4},
     "nag": {"rate": 1e-5, "samples": 1},
 }
 

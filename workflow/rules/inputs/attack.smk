@@ -78,17 +78,17 @@ def attack_tuned_run(wildcards):
     )
 
 
-def attack_megabytes(*splits, network=False):
+def attack_megabytes(*splits, network=False, gradients=False):
     """Room for the images of `splits` and, if the job loads one, for a network.
 
-    A search also has two copies of a gradient for each fitting image, as it saves or resumes.
+    With `gradients`, there is also room for two of each fitting image, as when a search resumes.
     """
 
     def estimate(wildcards):
         weights = 6000 if wildcards.get("model", "").lower().startswith("vgg") else 3000
-        pixels = ATTACK["side"] ** 2 * sum(ATTACK["splits"][name] for name in splits)
-        gradients = ("fit" in splits and "seed" in wildcards.keys()) * ATTACK["splits"]["fit"]
-        return 1500 + network * weights + 1e-5 * (pixels + 2.4 * gradients * ATTACK["side"] ** 2)
+        images = sum(ATTACK["splits"][name] for name in splits)
+        size = 10 * images + 24 * gradients * ATTACK["splits"]["fit"]
+        return 1500 + network * weights + 1e-6 * size * ATTACK["side"] ** 2
 
     return memory(estimate)
 
