@@ -15,7 +15,6 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
-      - pooch==1.9.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pyyaml==6.0.5
