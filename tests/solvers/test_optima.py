@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize, nnls
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression, Ridge
 from toy import pairs, toy
 
 from sparseauc.core.auc import roc_auc
@@ -90,10 +92,27 @@ def test_univariate_losses_reach_their_minimum(name, params, loss):
     ],
 )
 def test_unthresholded_logistic_methods_agree_with_scikit_learn(name, params):
-    expected = make_solver("logistic", l2=1e-9).fit(PROBLEM).coef
+    expected = LogisticRegression(C=1e9, tol=1e-10).fit(X, y).coef_[0]
     np.testing.assert_allclose(
         make_solver(name, k=6, **params).fit(PROBLEM).coef, expected, atol=2e-3
     )
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("width", [6, 130], ids=["narrow", "wide"])
+def test_batch_methods_agree_with_scikit_learn(width, layout):
+    rows, labels = toy(n=200, d=width)
+    balanced, options = np.where(labels > 0, 1 / 0.6, 1 / 1.4), dict(C=1 / 20, tol=1e-10)
+    cases = [("logistic", {}, LogisticRegression(**options), None)]
+    for own in (False, True):
+        cases += [
+            ("batch Uni-Log", {"intercept": own}, LogisticRegression(fit_intercept=own, **options)),
+            ("batch Uni-Squ", {"intercept": own}, Ridge(20, fit_intercept=own)),
+        ]
+    for name, params, model, *weights in cases:
+        expected = model.fit(rows, labels, *(weights or [balanced])).coef_.ravel()
+        fit = make_solver(name, l2=0.1, **params).fit(Problem(layout(rows), labels))
+        np.testing.assert_allclose(fit.coef, expected, atol=1e-3 * np.abs(expected).max())
 
 
 def test_svm_perf_plane_is_the_pairwise_hinge():

@@ -8,13 +8,9 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.loops.projections import (
-    elastic_prox,
-)
+from sparseauc.solvers.base import Fit
+from sparseauc.solvers.composition import Composition, CompositionalSolver, soft_threshold
+from sparseauc.solvers.loops.projections import elastic_prox
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
@@ -51,7 +47,7 @@ def _steps(
 
 
 @dataclass(frozen=True)
-class ASCPG(Solver):
+class ASCPG(CompositionalSolver):
     """Proximal steps η/√t on L + l1·‖w‖₁, tracking the inner means at the rate 1/√t."""
 
     budget = "passes"
@@ -60,20 +56,25 @@ class ASCPG(Solver):
     passes: int = 15
     l1: float = 1e-3
 
+    def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
+        n, t, w = problem.n, 0, np.zeros(problem.size)
+        estimate, counts = problem.G(w), [problem.n_outer, problem.n_inner, problem.n_inner]
+        for _ in range(self.passes):
+            for i, j, probe in rng.integers(counts, size=(n, 3))[:, :, None]:
+                t += 1
+                beta, before = t**-0.5, w
+                eta = self.step * beta
+                gradient = problem.dG(w, problem.dF(estimate, i), j)
+                w = soft_threshold(w - eta * gradient, eta * self.l1)
+                estimate += beta * (problem.G(before + (w - before) / beta, probe) - estimate)
+            yield Fit(w.copy(), 3 * t / n, problem.n_inner + 3 * t)
+
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        n, t = problem.n, 0
+        n, t, eta = problem.n, 0, pairwise_step(self.step, problem)
         w, mean_scores = np.zeros(problem.d, np.float32), np.zeros(2)
         data = problem.rows, problem.positive, problem.class_weights
         for _ in range(self.passes):
             for samples in np.array_split(rng.integers(n, size=(n, 3)), min(parts, n)):
-                _steps(
-                    *data,
-                    samples,
-                    t,
-                    w,
-                    mean_scores,
-                    pairwise_step(self.step, problem),
-                    float(self.l1),
-                )
+                _steps(*data, samples, t, w, mean_scores, eta, float(self.l1))
                 t += len(samples)
                 yield Fit(w.copy(), 3 * t / n, n + 3 * t)  # G(0) costs n calls

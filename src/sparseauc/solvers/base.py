@@ -84,13 +84,18 @@ class Solver(ABC):
 
     def trace(self, problem: Problem, seed: int = 0, parts: int = 1) -> Iterator[Fit]:
         """`iterate`, checked and seeded, stopping at the first diverged output."""
+        if not isinstance(problem, Problem):
+            raise InputError(
+                f"{type(self).__name__} takes a Problem(X, y); got a {type(problem).__name__}. "
+                f"CSHT, ASC-PG, VRSC-PG and C-SAGA also take a Composition."
+            )
         problem.require_both_classes()
         for fit in self.iterate(problem, np.random.default_rng(seed), parts):
             yield fit
             if fit.diverged:
                 return
 
-    def fit(self, problem: Problem, seed: int = 0) -> Fit:
+    def fit(self, problem: Any, seed: int = 0) -> Fit:
         """Run to the end. Check `Fit.diverged` before using the result."""
         return deque(self.trace(problem, seed), maxlen=1)[0]
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.solvers.base import (
-    Solver,
-)
+from sparseauc.solvers.base import Solver
 
 
 @dataclass(frozen=True)

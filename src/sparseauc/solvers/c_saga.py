@@ -1,12 +1,13 @@
 """C-SAGA: Zhang and Xiao, "A Composite Randomized Incremental Gradient Method" (2019).
 
-The method has one outer function, so the sum over F_i is folded inside:
+The method has one outer function. For a `Composition` that is the mean of all F_i. For AUC the sum
+over F_i is folded inside:
 L = Φ(mean of K_j), K_j = c_j(h_j[y_j = +1], h_j[y_j = -1], h_j²),
 Φ(a, b, r) = (1+b-a)² + r - a² - b².
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +15,9 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.loops.projections import (
-    elastic_prox,
-)
+from sparseauc.solvers.base import Fit
+from sparseauc.solvers.composition import Composition, CompositionalSolver, soft_threshold
+from sparseauc.solvers.loops.projections import elastic_prox
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
@@ -59,8 +56,12 @@ def _steps(
         elastic_prox(w, eta * l1, 0.0)
 
 
+def _batch_size(n: int) -> int:
+    return math.ceil(n ** (2 / 3) - 1e-9)
+
+
 @dataclass(frozen=True)
-class CSAGA(Solver):
+class CSAGA(CompositionalSolver):
     """SAGA-style proximal steps on L + l1·‖w‖₁, with batches of n^(2/3) distinct rows."""
 
     budget = "passes"
@@ -69,8 +70,32 @@ class CSAGA(Solver):
     passes: int = 30
     l1: float = 1e-3
 
+    def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
+        n, size = problem.n_inner, _batch_size(problem.n_inner)
+        # The table of Jacobians is kept as the points at which each row was last visited.
+        w, visited, steps = np.zeros(problem.size), np.zeros(n, np.int64), 0
+        points, stored = {0: w}, problem.G(w)
+
+        def at_stored(function: Callable[..., NDArray], rows: NDArray, *more: NDArray) -> NDArray:
+            groups = {when: rows[visited[rows] == when] for when in np.unique(visited[rows])}
+            parts = (own.size * function(points[when], *more, own) for when, own in groups.items())
+            return sum(parts, np.zeros(1)) / rows.size
+
+        for _ in range(self.passes):
+            for _ in range(n // size):
+                rows, steps = rng.choice(n, size, replace=False), steps + 1
+                change = problem.G(w, rows) - at_stored(problem.G, rows)
+                v = problem.dF(stored + change)
+                gradient = at_stored(problem.dG, np.arange(n), v) - at_stored(problem.dG, rows, v)
+                gradient += problem.dG(w, v, rows)
+                stored += change * size / n
+                visited[rows], points[steps] = steps, w
+                w = soft_threshold(w - self.step * gradient, self.step * self.l1)
+            points = {when: points[when] for when in np.unique(visited)}
+            yield Fit(w.copy(), 1 + steps * size / n, 2 * n + steps * (2 * size + problem.n_outer))
+
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        n, size = problem.n, math.ceil(problem.n ** (2 / 3) - 1e-9)
+        n, size = problem.n, _batch_size(problem.n)
         data = problem.rows, problem.positive, problem.class_means, problem.class_weights
         table = np.zeros(n, np.float32), np.zeros(2), np.zeros(problem.d)
         eta, w = pairwise_step(self.step, problem), np.zeros(problem.d, np.float32)

@@ -15,10 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array, hstack
 
 from sparseauc.core.arrays import Matrix
-from sparseauc.solvers.base import (
-    Fit,
-    State,
-)
+from sparseauc.solvers.base import Fit, State
 from sparseauc.solvers.problem import Problem, as_matrix, linear_scores, spread
 from sparseauc.solvers.svm_perf import SVMPerf
 

@@ -1,7 +1,7 @@
-"""CSHT: Algorithm 1 of Wang, Liu and Gu, for a score that is linear in the given features.
+"""CSHT: Algorithm 1 of Wang, Liu and Gu.
 
 "Towards Nonlinear Sparse AUC Maximization via Compositional Stochastic Hard Thresholding".
-`sparseauc.attack` has the same algorithm for any differentiable score.
+`compose` is the algorithm as printed. The kernels run it for AUC with a linear score.
 """
 
 from collections.abc import Iterator
@@ -13,22 +13,11 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-    support_size,
-)
+from sparseauc.solvers.base import Fit, Solver, support_size
+from sparseauc.solvers.composition import Composition, CompositionalSolver
 from sparseauc.solvers.loops.batches import batch_scores
-from sparseauc.solvers.loops.losses import (
-    pairwise_snapshot,
-)
-from sparseauc.solvers.loops.projections import (
-    FIRST_CUT,
-    add,
-    clip_norm,
-    dot,
-    keep_largest,
-)
+from sparseauc.solvers.loops.losses import pairwise_snapshot
+from sparseauc.solvers.loops.projections import FIRST_CUT, add, clip_norm, dot, keep_largest
 from sparseauc.solvers.loops.support import (
     Panel,
     Support,
@@ -158,8 +147,8 @@ def training_loss(problem: Problem, w: NDArray) -> float:
 
 
 @dataclass(frozen=True)
-class CSHT(Solver):
-    """Variance-reduced hard thresholding on the compositional form of the pairwise loss."""
+class CSHT(CompositionalSolver):
+    """Variance-reduced hard thresholding, for at most `k` nonzero weights."""
 
     positive = (*Solver.positive, "stage_length")
     budget = "stages"
@@ -172,6 +161,27 @@ class CSHT(Solver):
     radius: float = 1e4  # ω
     inner: Literal["sampled", "exact"] = "sampled"
     output: Literal["random", "last"] = "random"
+
+    def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
+        n, k = problem.n, support_size(self.k, problem.size)
+        m = max(1, round(self.stage_length * n))
+        batch = self.batch if self.inner == "sampled" else 0
+        calls = 2 * problem.n_inner + problem.n_outer + m * (2 * (batch or problem.n_inner) + 4)
+        G, dG, dF, w = problem.G, problem.dG, problem.dF, np.zeros(problem.size)
+        for stage in range(1, self.stages + 1):
+            reference, known = w, G(w)
+            gradient = dG(w, dF(known))
+            steps = int(rng.integers(m)) if self.output == "random" else m  # line 16
+            counts = [problem.n_outer] + [problem.n_inner] * (1 + batch)
+            for sample in rng.integers(counts, size=(steps, 2 + batch)):
+                i, j, rows = sample[:1], sample[1:2], sample[2:]
+                estimate = known - G(reference, rows) + G(w, rows) if batch else G(w)  # (5)
+                change = dG(w, dF(estimate, i), j) - dG(reference, dF(known, i), j)
+                w = w - self.step * (change + gradient)  # (6)
+                # H_k. Ties go to the lower index, and NaN stays, so that divergence shows.
+                w[np.argsort(np.where(np.isnan(w), -np.inf, -abs(w)), kind="stable")[k:]] = 0
+                w /= max(1, np.linalg.norm(w) / self.radius)
+            yield Fit(w.copy(), stage * (1 + m * (2 + batch) / n), stage * calls)
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         n, k = problem.n, support_size(self.k, problem.d)

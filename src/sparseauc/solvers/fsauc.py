@@ -8,19 +8,9 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.loops.losses import (
-    saddle_gradients,
-)
-from sparseauc.solvers.loops.projections import (
-    add,
-    clip,
-    clip_l1_norm,
-    clip_norm,
-)
+from sparseauc.solvers.base import Fit, Solver
+from sparseauc.solvers.loops.losses import saddle_gradients
+from sparseauc.solvers.loops.projections import add, clip, clip_l1_norm, clip_norm
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import row_step
 

@@ -10,9 +10,7 @@ from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows
 from sparseauc.solvers.base import State, StreamingSolver
 from sparseauc.solvers.loops.losses import spam_slope
-from sparseauc.solvers.loops.projections import (
-    clip,
-)
+from sparseauc.solvers.loops.projections import clip
 from sparseauc.solvers.problem import Problem
 
 

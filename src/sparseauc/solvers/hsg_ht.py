@@ -6,11 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparseauc.core.errors import InputError
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-    support_size,
-)
+from sparseauc.solvers.base import Fit, Solver, support_size
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import logistic_step
 from sparseauc.solvers.stoiht import logistic_pass

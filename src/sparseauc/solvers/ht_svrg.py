@@ -8,20 +8,11 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-    support_size,
-)
+from sparseauc.solvers.base import Fit, Solver, support_size
 from sparseauc.solvers.loops.batches import GROUP, accumulate_group, batch_scores, sweep_order
 from sparseauc.solvers.loops.losses import logistic_slope
 from sparseauc.solvers.loops.prefetch import prefetch_ahead
-from sparseauc.solvers.loops.projections import (
-    FIRST_CUT,
-    add,
-    clip_norm,
-    keep_largest,
-)
+from sparseauc.solvers.loops.projections import FIRST_CUT, add, clip_norm, keep_largest
 from sparseauc.solvers.loops.support import (
     Panel,
     Support,

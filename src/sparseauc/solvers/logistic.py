@@ -2,28 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 
 from sparseauc.solvers.base import Fit, Solver
+from sparseauc.solvers.linalg.newton import fit_logistic, log_loss
 from sparseauc.solvers.problem import Problem
 
+NARROW = 128  # features; up to here, forming the Hessian is the faster way
 
-def logistic_weights(problem: Problem, l2: float, **options: Any) -> NDArray:
-    """Minimise the mean logistic loss + (l2/2)‖w‖²."""
-    narrow = problem.d <= 128
-    model = LogisticRegression(
-        solver="newton-cholesky" if narrow else "lbfgs", tol=1e-6, max_iter=300, **options
-    )
-    if "alpha" in model.get_params():  # it replaces C from scikit-learn 1.10
-        model.set_params(alpha=l2 * problem.n)
-    else:
-        model.set_params(C=1 / (l2 * problem.n))
-    X = problem.X.astype(np.float64) if narrow else problem.X
-    return model.fit(X, problem.positive).coef_[0]
+
+def logistic_weights(problem: Problem, l2: float, shares: NDArray, intercept: bool) -> NDArray:
+    """Minimise Σ share·logistic loss + (l2/2)‖w‖², by Newton's method or by L-BFGS."""
+    X, y = problem.X, problem.positive.astype(np.float64)
+    if problem.d <= NARROW:
+        zero = np.zeros(problem.d), 0.0
+        return fit_logistic(X.astype(np.float64), y, shares, l2, zero, None, intercept)[0]
+    from scipy.optimize import minimize
+
+    def objective(point: NDArray) -> tuple[float, NDArray]:
+        w, scores = point[1:], X @ point[1:].astype(np.float32) + point[:1]
+        errors = shares * (expit(scores) - y)
+        gradient = np.r_[errors.sum() * intercept, errors.astype(np.float32) @ X + l2 * w]
+        return log_loss(scores, y, shares) + l2 / 2 * w @ w, gradient
+
+    options = {"maxiter": 300, "gtol": 1e-6, "ftol": 1e-14}
+    start = np.zeros(1 + problem.d)
+    return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x[1:]
 
 
 @dataclass(frozen=True)
@@ -35,4 +42,4 @@ class Logistic(Solver):
     l2: float = 1e-4
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        yield Fit(logistic_weights(problem, self.l2))
+        yield Fit(logistic_weights(problem, self.l2, np.full(problem.n, 1 / problem.n), True))

@@ -5,7 +5,6 @@ import zlib
 from dataclasses import fields
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from inspect import get_annotations
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 
 from sparseauc.core.errors import InputError, unknown_name
 
-_BUILT_IN = {
+BUILT_IN = {
     "CSHT": "csht:CSHT",
     "HT-SVRG": "ht_svrg:HTSVRG",
     "SHT-AUC": "sht_auc:SHTAUC",
@@ -52,12 +51,18 @@ _registered: dict[str, str] = {}
 
 @cache
 def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points  # slow, and no built-in method needs it
+
     plugins = {point.name: point.value for point in entry_points(group="sparseauc.solvers")}
-    return plugins | {name: f"sparseauc.solvers.{where}" for name, where in _BUILT_IN.items()}
+    return plugins | {name: _source(name) for name in BUILT_IN}
 
 
-def _targets() -> dict[str, str]:
-    return _installed() | _registered
+def _source(name: str) -> str:
+    if name in BUILT_IN:
+        return f"sparseauc.solvers.{BUILT_IN[name]}"
+    if name not in (sources := _installed() | _registered):
+        raise InputError(unknown_name("method", name, sources))
+    return sources[name]
 
 
 def register(name: str, source: str) -> None:
@@ -85,14 +90,12 @@ def registered_source(name: str) -> str | None:
 
 def method_names() -> list[str]:
     """Every method: built in, of the `sparseauc.solvers` entry-point group, or registered."""
-    return list(_targets())
+    return list(_installed() | _registered)
 
 
 def solver_module(name: str) -> str | Path:
     """The module, or the plain file, that defines a method."""
-    if name not in _targets():
-        raise InputError(unknown_name("method", name, _targets()))
-    place = _targets()[name].rpartition(":")[0]
+    place = _source(name).rpartition(":")[0]
     return Path(place).expanduser().resolve() if place.endswith(".py") else place
 
 
@@ -111,7 +114,7 @@ def solver_class(name: str) -> Any:
     """The `Solver` subclass of a method."""
     from sparseauc.solvers.base import Solver
 
-    place, attribute = solver_module(name), _targets()[name].rpartition(":")[2]
+    place, attribute = solver_module(name), _source(name).rpartition(":")[2]
     module = _import_file(place) if isinstance(place, Path) else import_module(place)
     found = getattr(module, attribute, None)
     if found is None:

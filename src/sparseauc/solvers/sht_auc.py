@@ -9,17 +9,9 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    support_size,
-)
+from sparseauc.solvers.base import Fit, support_size
 from sparseauc.solvers.blocks import BlockSolver
-from sparseauc.solvers.loops.projections import (
-    FIRST_CUT,
-    add,
-    dot,
-    keep_largest,
-)
+from sparseauc.solvers.loops.projections import FIRST_CUT, add, dot, keep_largest
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 

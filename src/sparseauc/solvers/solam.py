@@ -10,11 +10,7 @@ from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import State, StreamingSolver
 from sparseauc.solvers.loops.losses import saddle_gradients
 from sparseauc.solvers.loops.prefetch import prefetch_ahead
-from sparseauc.solvers.loops.projections import (
-    clip,
-    clip_norm,
-    scale,
-)
+from sparseauc.solvers.loops.projections import clip, clip_norm, scale
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import row_step
 

@@ -8,18 +8,10 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows
-from sparseauc.solvers.base import (
-    Fit,
-    support_size,
-)
+from sparseauc.solvers.base import Fit, support_size
 from sparseauc.solvers.blocks import BlockSolver
-from sparseauc.solvers.loops.losses import (
-    logistic_block_step,
-)
-from sparseauc.solvers.loops.projections import (
-    FIRST_CUT,
-    keep_largest,
-)
+from sparseauc.solvers.loops.losses import logistic_block_step
+from sparseauc.solvers.loops.projections import FIRST_CUT, keep_largest
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import logistic_step
 

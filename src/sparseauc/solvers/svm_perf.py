@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
+from sparseauc.solvers.base import Fit, Solver
 from sparseauc.solvers.problem import Problem, linear_scores
 
 

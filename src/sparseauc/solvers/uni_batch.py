@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import Ridge
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator, cg
 
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.logistic import logistic_weights
+from sparseauc.solvers.base import Fit, Solver
+from sparseauc.solvers.linalg.newton import weighted_scatter
+from sparseauc.solvers.logistic import NARROW, logistic_weights
 from sparseauc.solvers.problem import Problem
+
+
+def _balanced_shares(problem: Problem) -> NDArray:
+    return problem.class_weights[problem.positive.astype(int)] / (2 * problem.n)
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,7 @@ class BatchUniLog(Solver):
     intercept: bool = False
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        yield Fit(
-            logistic_weights(
-                problem, self.l2, class_weight="balanced", fit_intercept=self.intercept
-            )
-        )
+        yield Fit(logistic_weights(problem, self.l2, _balanced_shares(problem), self.intercept))
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,17 @@ class BatchUniSqu(BatchUniLog):
     """The same for the loss (1 - y·w·x)²/2."""
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        weights = problem.class_weights[problem.positive.astype(int)] / 2
-        model = Ridge(alpha=self.l2 * problem.n, fit_intercept=self.intercept, tol=1e-8)
-        model.fit(problem.X.astype(np.float64), np.where(problem.positive, 1.0, -1.0), weights)
-        yield Fit(model.coef_)
+        X, shares, d = problem.X.astype(np.float64), _balanced_shares(problem), problem.d
+        # The labels' weighted mean is zero, so an intercept only centres the rows.
+        target = np.where(problem.positive, shares, -shares) @ X
+        if d <= NARROW:
+            mean, scatter = weighted_scatter(X, shares)
+            scatter += self.l2 * np.eye(d) + (0 if self.intercept else np.outer(mean, mean))
+            yield Fit(np.linalg.solve(scatter, target))
+            return
+
+        def product(w: NDArray) -> NDArray:
+            scores = X @ w
+            return (shares * (scores - self.intercept * (shares @ scores))) @ X + self.l2 * w
+
+        yield Fit(cg(LinearOperator((d, d), product, dtype=float), target, rtol=1e-8)[0])

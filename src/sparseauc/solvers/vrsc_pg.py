@@ -9,17 +9,10 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.loops.losses import (
-    pairwise_snapshot,
-)
-from sparseauc.solvers.loops.projections import (
-    add,
-    elastic_prox,
-)
+from sparseauc.solvers.base import Fit
+from sparseauc.solvers.composition import Composition, CompositionalSolver, soft_threshold
+from sparseauc.solvers.loops.losses import pairwise_snapshot
+from sparseauc.solvers.loops.projections import add, elastic_prox
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
@@ -61,7 +54,7 @@ def _steps(
 
 
 @dataclass(frozen=True)
-class VRSCPG(Solver):
+class VRSCPG(CompositionalSolver):
     """Stages of n/batch variance-reduced proximal steps on L + l1·‖w‖₁."""
 
     budget = "stages"
@@ -70,6 +63,24 @@ class VRSCPG(Solver):
     stages: int = 20
     batch: int = 5
     l1: float = 1e-3
+
+    def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
+        n, m = problem.n, max(1, problem.n // self.batch)
+        calls = 2 * problem.n_inner + problem.n_outer + 6 * self.batch * m
+        G, dG, dF, w = problem.G, problem.dG, problem.dF, np.zeros(problem.size)
+        (for_jacobians,) = rng.spawn(1)  # so that the other batches are those of `iterate`
+        for stage in range(1, self.stages + 1):
+            reference, known = w, G(w)
+            gradient = dG(w, dF(known))
+            counts = [[problem.n_inner], [problem.n_outer]]
+            for rows, outer in rng.integers(counts, size=(m, 2, self.batch)):
+                more = for_jacobians.integers(problem.n_inner, size=self.batch)
+                v = dF(known + G(w, rows) - G(reference, rows), outer)
+                # The stored Jacobian is applied by a pullback over all rows, and never formed.
+                change = dG(reference, v - dF(known, outer))
+                change += dG(w, v, more) - dG(reference, v, more)
+                w = soft_threshold(w - self.step * (gradient + change), self.step * self.l1)
+            yield Fit(w.copy(), stage * (1 + 2 * m * self.batch / n), stage * calls)
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         n, m = problem.n, max(1, problem.n // self.batch)

@@ -8,20 +8,10 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.base import (
-    Fit,
-    Solver,
-)
-from sparseauc.solvers.loops.losses import (
-    accumulate,
-    spam_slope,
-)
+from sparseauc.solvers.base import Fit, Solver
+from sparseauc.solvers.loops.losses import accumulate, spam_slope
 from sparseauc.solvers.loops.prefetch import prefetch_ahead
-from sparseauc.solvers.loops.projections import (
-    add,
-    dot,
-    elastic_prox,
-)
+from sparseauc.solvers.loops.projections import add, dot, elastic_prox
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.spam import spam_steps
 from sparseauc.solvers.steps import row_step

@@ -45,8 +45,12 @@ def fit_logistic(
     penalty: float,
     start: tuple[NDArray, float] | None = None,
     n_jobs: int | None = None,
+    free_intercept: bool = True,
 ) -> tuple[NDArray[np.float64], float]:
-    """Weights and intercept that minimise the mean logistic loss + (penalty/2)·‖w‖²."""
+    """Weights and intercept that minimise the mean logistic loss + (penalty/2)·‖w‖².
+
+    Without `free_intercept`, the intercept stays at its start.
+    """
     shares = np.full(targets.size, 1 / targets.size) if weights is None else weights / weights.sum()
     tolerance = 1e-16 if X.dtype == np.float64 else 1e-6
     if not isinstance(X, np.ndarray):
@@ -66,12 +70,16 @@ def fit_logistic(
             curvature = shares * np.maximum(probability * (1 - probability), 1e-10)
             # Centring by the curvature's weights takes the intercept out of the linear system.
             mean, hessian = weighted_scatter(X, curvature, n_jobs)
-            descent = errors.astype(X.dtype) @ X - errors.sum() * mean - penalty * coef
+            pull = errors.sum()
+            if not free_intercept:
+                hessian += curvature.sum() * np.outer(mean, mean)
+                mean, pull = np.zeros_like(mean), 0.0
+            descent = errors.astype(X.dtype) @ X - pull * mean - penalty * coef
             hessian[np.diag_indices(coef.size)] *= 1 + 8 * np.finfo(X.dtype).eps
             hessian[np.diag_indices(coef.size)] += penalty + 1e-300
             step = np.linalg.solve(hessian, descent)
-            shift = errors.sum() / curvature.sum() - float(step @ mean)
-            expected = float(step @ descent) + errors.sum() ** 2 / curvature.sum()
+            shift = pull / curvature.sum() - float(step @ mean)
+            expected = float(step @ descent) + pull**2 / curvature.sum()
             for length in 0.5 ** np.arange(20):
                 trial = coef + length * step, intercept + length * shift
                 new_scores, new_loss = evaluate(*trial)
