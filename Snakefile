@@ -31,8 +31,8 @@ include: "workflow/rules/speed.smk"
 include: "workflow/rules/attack.smk"
 include: "workflow/rules/compare.smk"
 include: "workflow/rules/shards.smk"
-# What a run prints, and what it does at its start and end.
-include: "workflow/rules/console.smk"
+# What a run does at its start and end.
+include: "workflow/rules/hooks.smk"
 
 
 rule default:

@@ -1,6 +1,6 @@
 """The benchmarks' bookkeeping. Nothing here depends on how long anything takes."""
 
-from sparseauc.experiments.speed.harness import Comparison, Contender, rows
+from timed.harness import Comparison, Contender, rows
 
 
 def test_contenders_take_turns_and_a_slow_peer_runs_once():

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from snakemake_logger_plugin_sparseauc import summary
 from sparseauc.core.artifacts import write_table
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.plots import papers, style
-from sparseauc.experiments.reporting import summary
 from sparseauc.experiments.reporting.claims import judge
 from sparseauc.experiments.reporting.convergence import describe_descent
 from sparseauc.experiments.reporting.specs import FIGURE_KINDS

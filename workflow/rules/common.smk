@@ -4,8 +4,6 @@ import json
 import math
 import os
 import re
-import shutil
-from contextlib import suppress
 from functools import cache
 
 from sparseauc.experiments import protocol
@@ -14,7 +12,7 @@ from sparseauc.experiments.datasets import catalogue
 from sparseauc.experiments.reporting.specs import names_under
 from sparseauc.core.digests import file_digest, source_digest
 from sparseauc.core.errors import InputError
-from sparseauc.core.limits import usable_cores, usable_memory_mb
+from sparseauc.core.limits import usable_cores
 from sparseauc.solvers.registry import registered_source, solver_module
 
 try:
@@ -34,34 +32,9 @@ CACHE_DIR = os.path.expanduser(config["cache_dir"])
 CATALOGUE, STUDIES, PAPERS = config["catalogue"], config["studies"], config["papers"]
 CPU_ENV, GPU_ENV = str(ROOT / "envs/cpu.yaml"), str(ROOT / "envs/gpu.yaml")
 
-# Snakemake trusts --cores and ignores mem_mb unless it is given a total. A run on this machine
-# gets the machine's limits; a cluster run, which always has --jobs, is left to its scheduler.
-# That takes Snakemake's internals. Where they differ, it keeps its own behaviour.
-MEMORY_LIMIT, INTERNALS = math.inf, suppress(AttributeError, TypeError)
-with INTERNALS:
-    if workflow.is_main_process and workflow.nodes is None:
-        given = workflow.global_resources.get("mem_mb")
-        MEMORY_LIMIT = given.value if given and given.value else int(0.85 * usable_memory_mb())
-        workflow.register_resource("mem_mb", MEMORY_LIMIT)
-        if cores := workflow.resource_settings.cores:
-            workflow.register_resource("_cores", min(cores, usable_cores()))
-        # Without a total, every job that fits in --cores would pile onto this machine's GPU.
-        if shutil.which("nvidia-smi") and not workflow.global_resources.get("gpu"):
-            workflow.register_resource("gpu", 1)
-
-
-def lift_local_rate_limit():
-    """The limit protects a cluster. In Snakemake 9.27 its timers multiply with every finished job,
-    and after a few hundred jobs they take a core of their own."""
-    with INTERNALS:
-        if workflow.local_exec:
-            workflow.scheduler.job_rate_limiter = None
-
-
-def planned_jobs(rule_name):
-    with INTERNALS:
-        return [job for job in workflow.dag.needrun_jobs() if job.rule.name == rule_name]
-    return []
+# The checks of this run's jobs, as (function, *arguments). They import the solvers, so they wait
+# for the run's start, and cost a dry run nothing.
+CHECKS_AT_START = {}
 
 
 def memory(megabytes):
@@ -69,7 +42,7 @@ def memory(megabytes):
 
     def request(wildcards, attempt):
         base = megabytes(wildcards) if callable(megabytes) else megabytes
-        return min(math.ceil(base * attempt), MEMORY_LIMIT)
+        return math.ceil(base * attempt)
 
     return request
 

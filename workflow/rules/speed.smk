@@ -33,7 +33,7 @@ rule time_benchmark:
         mem_mb=memory(5000),
         runtime=minutes(30),
     params:
-        timed=lambda w: source_digest(f"sparseauc.experiments.speed.{w.module}"),
+        timed=lambda w: source_digest(ROOT / f"workflow/scripts/benchmarks/timed/{w.module}.py"),
         code=code("benchmarks/time_benchmark"),
     script:
         "../scripts/benchmarks/time_benchmark.py"

@@ -66,6 +66,7 @@ def fit_inputs(wildcards):
 
 
 def tune_inputs(wildcards):
+    checked_at_start(wildcards)
     inputs = fit_inputs(wildcards)
     source = protocol.bandwidth_source(EXPERIMENTS[wildcards.experiment], method_of(wildcards))
     if source:
@@ -89,24 +90,25 @@ def task_settings(experiment, method):
     }
 
 
-def check_planned_grids():
-    """Try the settings of every fit that is about to run, so that a bad one stops the run now."""
-    for job in planned_jobs("tune") + planned_jobs("study"):
-        from sparseauc.experiments.design import check_grid
-        from sparseauc.experiments.studies import check_study
+def check_settings(experiment, dataset, method, study=None):
+    """Try the settings of a fit, so that a bad one stops the run before any job."""
+    from sparseauc.experiments.design import check_grid
+    from sparseauc.experiments.studies import check_study
 
-        method, dataset = method_of(job.wildcards), job.wildcards.dataset
-        width = feature_count(experiment_of(job.wildcards), dataset, method)
-        try:
-            if study := job.wildcards.get("study"):
-                key = f"studies.{study}"
-                check_study(STUDIES[study], method, study_methods(study), width)
-            else:
-                source = registered_source(method)
-                key = f"solvers.{source}" if source else f"grids.{method}"
-                check_grid(method, job.params.grid, width)
-        except InputError as error:
-            raise WorkflowError(f"config key `{key}`, on {dataset}: {error}") from None
+    width, source = feature_count(experiment, dataset, method), registered_source(method)
+    key = f"studies.{study}" if study else f"solvers.{source}" if source else f"grids.{method}"
+    try:
+        if study:
+            check_study(STUDIES[study], method, study_methods(study), width)
+        else:
+            check_grid(method, protocol.method_grid(EXPERIMENTS[experiment], method), width)
+    except InputError as error:
+        raise WorkflowError(f"config key `{key}`, on {dataset}: {error}") from None
+
+
+def checked_at_start(wildcards):
+    fit = experiment_of(wildcards), wildcards.dataset, method_of(wildcards)
+    CHECKS_AT_START[check_settings, *fit, wildcards.get("study")] = None
 
 
 def matrix_megabytes(wildcards, rows=None):
@@ -158,6 +160,7 @@ def study_settings(wildcards):
 
 
 def study_inputs(wildcards):
+    checked_at_start(wildcards)
     grids = method_files("grid", experiment_of(wildcards), wildcards.dataset, method_of(wildcards))
     return fit_inputs(wildcards) | {
         "grids": grids if STUDIES[wildcards.study].get("tuned", True) else []

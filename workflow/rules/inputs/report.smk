@@ -15,6 +15,7 @@ def table_spec(wildcards):
 
 
 def table_source(wildcards):
+    CHECKS_AT_START[check_table, wildcards.paper, wildcards.table] = None
     spec = table_spec(wildcards)
     stem = "datasets" if spec["kind"] == "datasets" else "runs"
     return f"{WORK}/{spec['experiment']}/{stem}.parquet"
@@ -64,17 +65,15 @@ def claim_files(wildcards, built):
     return sorted({path for spec, paths in sources if built != ("files" in spec) for path in paths})
 
 
-def check_planned_tables():
-    for job in planned_jobs("table"):
-        spec = job.params.spec
-        key = f"papers.{job.wildcards.paper}.tables.{job.wildcards.table}.against"
-        methods = EXPERIMENTS[spec["experiment"]]["methods"]
-        try:
-            protocol.require_known(
-                "method of this experiment", names_under(spec, "against"), methods, key
-            )
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
+def check_table(paper, table):
+    spec, key = PAPERS[paper]["tables"][table], f"papers.{paper}.tables.{table}.against"
+    methods = EXPERIMENTS[spec["experiment"]]["methods"]
+    try:
+        protocol.require_known(
+            "method of this experiment", names_under(spec, "against"), methods, key
+        )
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
 
 
 def paper_items(part):

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.core.auc import roc_auc
-from sparseauc.estimators import SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.experiments.datasets.prepared import Prepared, Run, read_prepared, read_runs
 from sparseauc.experiments.jobs import Job, progress_reporter, run
 from sparseauc.experiments.records import write_records

@@ -6,19 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from timed.harness import Datasets, Unavailable, rows
 
 from sparseauc.core.artifacts import write_table
 from sparseauc.experiments.jobs import Job, console, progress_reporter, run
-from sparseauc.experiments.speed.harness import Datasets, Unavailable, rows
 
 
 def main(job: Job) -> None:
     warnings.simplefilter("ignore")  # peers warn that one pass has not converged
     name = job.wildcards.benchmark
     records: list[dict[str, Any]] = []
-    benchmark = import_module(f"sparseauc.experiments.speed.{job.wildcards.module}").BENCHMARKS[
-        name
-    ]
+    benchmark = import_module(f"timed.{job.wildcards.module}").BENCHMARKS[name]
     progress = progress_reporter(f"benchmark {name}")
     try:
         for comparison in benchmark(Datasets({Path(path).stem: path for path in job.input})):

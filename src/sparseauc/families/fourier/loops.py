@@ -27,11 +27,6 @@ def cos_rows(turns: NDArray, phases: NDArray, amplitude: np.float32, out: NDArra
             out[i, j] = amplitude * cos_turns(turns[i, j] + phases[j])
 
 
-def cos_rows_inplace(turns: NDArray, phases: NDArray, amplitude: np.float32) -> None:
-    """`cos_rows`, written over `turns`."""
-    cos_rows(turns, phases, amplitude, turns)
-
-
 @kernel
 def cos_rows_rounded(turns: NDArray, phases: NDArray, levels: np.float32, out: NDArray) -> None:
     """Write the whole number nearest to levels·cos(2π(t + phases)) for each row t of `turns`."""

@@ -1,4 +1,4 @@
-"""`SparseAUCClassifier.fit`, at its defaults, beside other ways to choose k features."""
+"""`SparseAUCClassifier.fit`, with the linear kernel, beside other ways to choose k features."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sparseauc import ColumnStats, SparseAUCClassifier
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.auc import roc_auc
-from sparseauc.estimators import SparseAUCClassifier
 from sparseauc.experiments.design import Design, Representation
-from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets, Unavailable
 from sparseauc.families.fourier.maps import FourierMap
-from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.solvers.greedy import Greedy
 from sparseauc.solvers.problem import Problem
+
+from .harness import Comparison, Contender, Datasets, Unavailable
 
 _LOOSE = 0.1  # skglm's tolerance over its penalty; a larger one would not settle the support
 
@@ -84,7 +84,11 @@ def _comparison(
             peers.append(contender(f"abess, {name.lower()}", model, double, 1.0 * y, is_tall))
         lasso, size = _l1_logistic(double, y, k)
         peers.append(contender(f"skglm l1 logistic, {size} features", lasso, double, y, is_tall))
-    return Comparison(title, contender("SparseAUCClassifier", SparseAUCClassifier(k), X, y), peers)
+    return Comparison(
+        title,
+        contender("SparseAUCClassifier", SparseAUCClassifier(k, kernel="linear"), X, y),
+        peers,
+    )
 
 
 def greedy_tall(data: Datasets) -> Iterator[Comparison]:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from sparseauc import SparseAUCClassifier, read_dataset
 from sparseauc.core.arrays import Frame
-from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
+
+from .harness import Comparison, Contender, Datasets
 
 _CALLS = 200
 
@@ -43,7 +44,7 @@ def one_row(data: Datasets) -> Iterator[Comparison]:
     contenders = []
     for width in (4, 504):
         X = mixed_rows(2000, width)
-        model = SparseAUCClassifier(4).fit(X, labels_of(X))
+        model = SparseAUCClassifier(4, kernel="linear").fit(X, labels_of(X))
         work = partial(_score_singly, model, X.iloc[:1])
         contenders.append(Contender(f"a frame of {width} columns", work, target=0.8))
     title = f"Scoring one row {_CALLS} times, by a model of three numbers and a category"

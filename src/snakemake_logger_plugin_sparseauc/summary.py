@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 _WIDTH = 110
+_SHOWN = ("table", "table2", "paper_claims")  # the rules whose tables are printed
 
 
 class Progress:
@@ -30,7 +32,7 @@ def _unescaped(markdown: str) -> str:
 
 
 def table_lines(path: str | Path) -> list[str]:
-    """A table that `data.tables` wrote as Markdown, in aligned columns, above its caption."""
+    """A table in Markdown, in aligned columns, above its caption."""
     grid, _, caption = Path(path).read_text(encoding="utf-8").partition("\n\n")
     header, _, *body = (line[2:-2].split(" | ") for line in grid.splitlines())
     rows = [list(map(_unescaped, row)) for row in [header, *body]]
@@ -51,18 +53,18 @@ def _by_stem(paths: Iterable[str]) -> list[str]:
     return names
 
 
-def closing_lines(
-    tables: Iterable[str], results: Iterable[str], unavailable: Iterable[str]
-) -> list[str]:
-    """Each Markdown table, the paths of all `results`, and the messages of missing datasets."""
+def closing_lines(jobs: Sequence[Any], notes: Sequence[str]) -> list[str]:
+    """The tables that the finished `jobs` built, the paths of their results, and the `notes`."""
+    outputs = [(job.rule_name, str(path)) for job in jobs for path in job.output]
+    # Table 2's copy at the top of the folder stands for the original.
+    copied = {str(path) for job in jobs if job.rule_name == "table2" for path in job.input}
+    tables = {path for rule, path in outputs if rule in _SHOWN and path.endswith(".md")}
     lines = []
-    for path in sorted(tables, key=lambda path: (path.endswith("claims.md"), path)):
+    for path in sorted(tables - copied, key=lambda path: (path.endswith("claims.md"), path)):
         lines += ["", str(Path(path).with_suffix(".csv")), *table_lines(path)]
-    if written := _by_stem(results):
+    if written := _by_stem(path for _, path in outputs if "/work/" not in path):
         lines += ["", "Wrote:", *(f"  {name}" for name in written)]
-    if missing := list(unavailable):
-        lines += ["", *missing]
-    return lines
+    return [*lines, "", *notes] if notes else lines
 
 
 def failure(rule: str, logs: Sequence[str | Path]) -> str:

@@ -12,15 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import ssyrk
 
+from sparseauc import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.threads import thread_count
-from sparseauc.estimators import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
-from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets, Unavailable
-from sparseauc.experiments.speed.selectors import fit_greedy, greedy_tall, greedy_wide, peer_module
 from sparseauc.moments import class_moments
 from sparseauc.solvers.boosting import LightGBM
 from sparseauc.solvers.problem import Problem
+
+from .harness import Comparison, Contender, Datasets, Unavailable
+from .selection import fit_greedy, greedy_tall, greedy_wide, peer_module
 
 _FIRST_FIT = """
 import numpy as np
@@ -81,7 +82,7 @@ def first_fit(data: Datasets) -> Iterator[Comparison]:
 
     yield Comparison(
         "First fit in a new process, cache warm, import and exit included",
-        contender("sparseauc", "SparseAUCClassifier", "k=10"),
+        contender("sparseauc", "SparseAUCClassifier", "k=10, kernel='linear'"),
         [contender("sklearn.linear_model", "LogisticRegression")],
     )
 

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sparseauc import SparseAUCClassifier, cli
 from sparseauc.core.auc import roc_auc
-from sparseauc.deploy.writing import write_predictions
-from sparseauc.estimators import SparseAUCClassifier
-from sparseauc.estimators.predictions import predictions
-from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
-from sparseauc.experiments.speed.selectors import peer_module
 from sparseauc.solvers.boosting import LightGBM
 from sparseauc.solvers.problem import Problem
+
+from .harness import Comparison, Contender, Datasets
+from .selection import peer_module
 
 _ROWS = 1_000_000
 
@@ -31,9 +30,10 @@ def streaming(data: Datasets) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "rows.parquet"), Path(folder, "scores.parquet")
         pd.DataFrame(X_test[drawn], columns=names).assign(id=np.arange(_ROWS)).to_parquet(source)
+        model.save(saved := Path(folder, "model.parquet"))
 
         def ours() -> None:
-            write_predictions(predictions(model, source, "id"), target)
+            cli.main(["predict", str(saved), str(source), "--id", "id", "-o", str(target)])
 
         def theirs() -> None:
             frame = pd.read_parquet(source)

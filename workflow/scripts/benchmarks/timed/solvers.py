@@ -12,13 +12,14 @@ from scipy.sparse import csr_array
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.auc import roc_auc
 from sparseauc.experiments.design import Design, Representation, fit_scaling
-from sparseauc.experiments.speed.harness import Comparison, Contender, Datasets
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit, support_size
 from sparseauc.solvers.csht import CSHT
 from sparseauc.solvers.problem import Problem, linear_scores
 from sparseauc.solvers.registry import make_solver
 from sparseauc.solvers.steps import pairwise_step
+
+from .harness import Comparison, Contender, Datasets
 
 
 def _fourier_rows(data: Datasets, rows: int, size: int) -> tuple[Problem, NDArray, NDArray]:
