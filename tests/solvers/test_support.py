@@ -1,5 +1,7 @@
 """Steps on the support's columns, and on 16-bit rows, are the papers' steps."""
 
+from inspect import signature
+
 import numpy as np
 import pytest
 import transcriptions as plain
@@ -28,7 +30,7 @@ def joined(monkeypatch):
     for module in (csht, ht_svrg):
 
         def watched(*arguments, steps=module._steps_on_support):
-            w = next(a for a in arguments if getattr(a, "shape", None) == X.shape[1:])
+            w = signature(steps).bind(*arguments).arguments["w"]
             before, result = w != 0, steps(*arguments)
             counts.append(np.count_nonzero(w[~before]))
             return result
@@ -58,8 +60,8 @@ def test_csht_matches_numpy(stored, step, radius, joined):
 @pytest.mark.parametrize("radius", [0.3, np.inf])
 def test_ht_svrg_matches_numpy(stored, radius, joined):
     settings = dict(k=3 * K, stages=5, radius=radius)
-    fit = make_solver("HT-SVRG", step=4, **settings).fit(PROBLEMS[stored], seed=5)
-    eta = logistic_step(4, PROBLEMS["float32"])
+    fit = make_solver("HT-SVRG", step=16, **settings).fit(PROBLEMS[stored], seed=5)
+    eta = logistic_step(16, PROBLEMS["float32"])
     assert_same(fit.coef, plain.ht_svrg(X, y, np.random.default_rng(5), eta, **settings))
     assert sum(joined) > 0
 

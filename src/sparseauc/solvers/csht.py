@@ -15,25 +15,27 @@ from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add
 from sparseauc.solvers.base import Fit, Solver, support_size
 from sparseauc.solvers.composition import Composition, CompositionalSolver
-from sparseauc.solvers.loops.batches import batch_scores
-from sparseauc.solvers.loops.losses import pairwise_snapshot
+from sparseauc.solvers.loops.batches import all_scores, batch_scores
+from sparseauc.solvers.loops.losses import pairwise_loss, pairwise_snapshot
 from sparseauc.solvers.loops.projections import FIRST_CUT, add, clip_norm, dot, keep_largest
 from sparseauc.solvers.loops.support import (
     Panel,
-    Support,
-    is_crowded,
+    inlined,
+    scores_at,
+    support_of,
     support_scores,
     support_step,
     write_back,
 )
-from sparseauc.solvers.problem import Problem, row_scores
+from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
-_BLOWN_UP = 10.0  # times the loss of the zero model
+_BLOWN_UP = 10.0  # a final loss, where the zero model has 1
+_HOPELESS = 1e3  # a loss at any stage
 _PASSES_A_PART = 4  # the panel catches up with the support once steps have read this many
 
 
-@kernel
+@inlined
 def _multipliers(
     positive: NDArray, weights: NDArray, sample: NDArray, changes: NDArray, low: float, high: float
 ) -> tuple[float, float]:
@@ -42,10 +44,13 @@ def _multipliers(
     Its two terms differ only through the changes in h_i and in the class means since the snapshot.
     `changes` holds those of the sample's scores. With no batch, `low` and `high` are the means'.
     """
-    for at in range(2, sample.size):
-        own = positive[sample[at]]
-        low += 0.0 if own else weights[0] * changes[at] / (sample.size - 2)
-        high += weights[1] * changes[at] / (sample.size - 2) if own else 0.0
+    if sample.size > 2:
+        both = up = 0.0
+        for at in range(2, sample.size):
+            both += changes[at]
+            up += changes[at] * np.float32(positive[sample[at]])  # a branch would be mispredicted
+        low, high = (both - up) * weights[0], up * weights[1]
+        low, high = low / (sample.size - 2), high / (sample.size - 2)
     class_i, class_j = (1 if positive[sample[0]] else 0), (1 if positive[sample[1]] else 0)
     e, q = 2 * weights[class_i] * (changes[0] - (high if class_i else low)), 2 * (low - high)
     return e, -weights[class_j] * ((q if class_j else -q) + (e if class_i == class_j else 0.0))
@@ -93,15 +98,17 @@ def _steps_on_support(
     positive: NDArray,
     weights: NDArray,
     scores: NDArray,
-    support: Support,
+    drift: NDArray,
+    copy: tuple,
     samples: NDArray,
     w: NDArray,
     eta: float,
     radius: float,
 ) -> int:
     """`inner_steps` with a batch, for as long as the panel serves. Returns the steps taken."""
-    changes, size, done = np.empty(samples.shape[1], np.float32), support.panel.shape[1], 0
-    while done < len(samples) and not is_crowded(X, support, size):
+    support, changes = support_of(w, drift, copy), np.empty(samples.shape[1], np.float32)
+    size, done = support.panel.shape[1], 0
+    while done < len(samples) and size <= support.most_slots:
         sample, done = samples[done], done + 1
         support_scores(X, support, size, sample, samples[min(done, len(samples) - 1)], changes)
         for at in range(sample.size):
@@ -121,29 +128,37 @@ def run_stage(
     radius: float,
     panel: Panel | None = None,
 ) -> None:
-    """One stage from the float32 reference point `w`, in place, on the given int64 samples."""
+    """One stage from the float32 reference point `w`, in place, on the given int64 samples.
+
+    The ball keeps an unstable run finite, so a hopeless `w` becomes NaN, which ends the run.
+    """
     X, unit = problem.stored
     positive, weights = problem.positive, problem.class_weights
     data = X, positive, problem.class_means / np.float32(unit), weights
     # The kernels weigh the stored values, which are the features over `unit`.
     w *= unit
     eta, radius = eta * unit**2, radius * unit
-    scores, _, gradient = snapshot = pairwise_snapshot(*data, w)
-    drift = np.float32(eta) * gradient
-    for part in np.array_split(samples, 1 + samples.size // (_PASSES_A_PART * problem.n)):
-        done = 0
-        if panel and (support := panel.support(w, drift)):
-            done = _steps_on_support(X, positive, weights, scores, support, part, w, eta, radius)
-        inner_steps(*data, snapshot, part[done:], w, eta, k, radius)
+    copy = panel.follow(w) if panel else None
+    scores = scores_at(X, problem.n, w, copy)
+    if pairwise_loss(scores, positive) > _HOPELESS:
+        w[:] = np.nan
+        return
+    snapshot = pairwise_snapshot(*data, w, scores)
+    known = X, positive, weights, scores, np.float32(eta) * snapshot[2]
+    length = -(-len(samples) // (1 + samples.size // (_PASSES_A_PART * problem.n))) or 1
+    for start in range(0, len(samples), length):
+        part = samples[start : start + length]
+        copy = panel.follow(w) if panel and start else copy
+        done = _steps_on_support(*known, copy, part, w, eta, radius) if copy else 0
+        if done < len(part):
+            inner_steps(*data, snapshot, part[done:], w, eta, k, radius)
     w /= unit
 
 
 def training_loss(problem: Problem, w: NDArray) -> float:
     """L(w) on the training rows; 1 for the zero model."""
     X, unit = problem.stored
-    scores = unit * row_scores(X, problem.n, w)
-    high, low = scores[problem.positive], scores[~problem.positive]
-    return float((1 - high.mean() + low.mean()) ** 2 + high.var() + low.var())
+    return pairwise_loss(all_scores(X, problem.n, w * np.float32(unit)), problem.positive)
 
 
 @dataclass(frozen=True)
@@ -191,12 +206,12 @@ class CSHT(CompositionalSolver):
         calls = 3 * n + m * (2 * (batch or n) + 4)
         eta, w = pairwise_step(self.step, problem), np.zeros(problem.d, np.float32)
         X = problem.stored[0]
-        panel = Panel(X, k) if batch and Panel.pays(X, k) else None
+        panel = Panel(X, k, 2 + batch) if batch and Panel.pays(X, k) else None
         for stage in range(1, self.stages + 1):
             # Line 16 returns a random iterate. Drawing it first saves the steps after it.
             steps = int(rng.integers(m)) if self.output == "random" else m
             samples = rng.integers(n, size=(steps, 2 + batch))
             run_stage(problem, w, samples, eta, k, float(self.radius), panel)
             if stage == self.stages and training_loss(problem, w) > _BLOWN_UP:
-                w[:] = np.nan  # the ball kept the weights finite, but the run diverged
+                w[:] = np.nan
             yield Fit(w.copy(), stage * (1 + m * (2 + batch) / n), stage * calls)

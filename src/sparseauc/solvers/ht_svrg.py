@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import Fit, Solver, support_size
-from sparseauc.solvers.loops.batches import GROUP, accumulate_group, batch_scores, sweep_order
+from sparseauc.solvers.loops.batches import weighted_sum
 from sparseauc.solvers.loops.losses import logistic_slope
 from sparseauc.solvers.loops.prefetch import prefetch_ahead
 from sparseauc.solvers.loops.projections import FIRST_CUT, add, clip_norm, keep_largest
 from sparseauc.solvers.loops.support import (
     Panel,
-    Support,
-    is_crowded,
+    scores_at,
+    support_of,
     support_scores,
     support_step,
     write_back,
@@ -24,23 +24,13 @@ from sparseauc.solvers.loops.support import (
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import logistic_step
 
-_PARTS = 2  # of a stage; the panel catches up with the support before each
-
 
 @kernel
-def _snapshot(X: Rows, positive: NDArray, w: NDArray, intercept: float) -> tuple[NDArray, NDArray]:
-    """Each row's slope, and the full gradient."""
-    n = positive.size
-    slopes, total, partial = np.empty(n), np.zeros(w.size), np.zeros_like(w)
-    order, factors = sweep_order(n), np.empty(GROUP, np.float32)
-    for at in range(0, n, GROUP):
-        batch_scores(X, order[at : at + GROUP], w, factors)
-        for place in range(min(GROUP, n - at)):
-            i = order[at + place]
-            slopes[i] = logistic_slope(factors[place] + intercept, positive[i])
-            factors[place] = slopes[i] / n
-        accumulate_group(X, order, at, factors, partial, total)
-    return slopes, total.astype(np.float32)
+def _slopes(scores: NDArray, positive: NDArray, intercept: float) -> NDArray:
+    slopes = np.empty(scores.size)
+    for i in range(scores.size):
+        slopes[i] = logistic_slope(scores[i] + intercept, positive[i])
+    return slopes
 
 
 @kernel
@@ -80,11 +70,13 @@ def _steps_on_support(
     intercept: float,
     etas: tuple[float, float],
     radius: float,
-    support: Support,
+    drift: NDArray,
+    copy: tuple,
 ) -> tuple[float, int]:
     """`_steps` for as long as the panel serves. Also returns the steps taken."""
+    support = support_of(w, drift, copy)
     mean_slope, score, size, at = slopes.mean(), np.empty(1, np.float32), support.panel.shape[1], 0
-    while at < samples.size and not is_crowded(X, support, size):
+    while at < samples.size and size <= support.most_slots:
         i, ahead = samples[at], min(at + 1, samples.size - 1)
         support_scores(X, support, size, samples[at : at + 1], samples[ahead:], score)
         change = logistic_slope(score[0] + intercept, positive[i]) - slopes[i]
@@ -112,16 +104,16 @@ class HTSVRG(Solver):
         # `w` weighs the stored values, which are the features over `unit`.
         w, intercept = np.zeros(problem.d, np.float32), 0.0
         etas, radius = (eta * unit**2, eta), self.radius * unit
-        panel = Panel(X, k) if Panel.pays(X, k) else None
+        panel = Panel(X, k, 1) if Panel.pays(X, k) else None
         for stage in range(1, self.stages + 1):
             samples = rng.integers(problem.n, size=problem.n)
-            slopes, gradient = _snapshot(X, problem.positive, w, intercept)
-            data, drift = (X, problem.positive, slopes), np.float32(etas[0]) * gradient
-            for part in np.array_split(samples, _PARTS):
-                done = 0
-                if panel and (support := panel.support(w, drift)):
-                    intercept, done = _steps_on_support(
-                        *data, part, w, intercept, etas, radius, support
-                    )
-                intercept = _steps(*data, part[done:], w, intercept, etas, radius, drift, k)
+            copy = panel.follow(w) if panel else None
+            slopes = _slopes(scores_at(X, problem.n, w, copy), problem.positive, intercept)
+            drift = (etas[0] / problem.n * weighted_sum(X, slopes, problem.d)).astype(np.float32)
+            data, done = (X, problem.positive, slopes), 0
+            if copy:
+                intercept, done = _steps_on_support(
+                    *data, samples, w, intercept, etas, radius, drift, copy
+                )
+            intercept = _steps(*data, samples[done:], w, intercept, etas, radius, drift, k)
             yield Fit(w / np.float32(unit), 2.0 * stage)

@@ -63,13 +63,8 @@ def linear_scores(X: Matrix, coef: NDArray) -> NDArray[np.float64]:
     X = as_matrix(X)
     if X.shape[1] != coef.size:
         raise InputError(f"X has {X.shape[1]} columns, but the model has {coef.size} weights.")
-    return row_scores(as_rows(X), X.shape[0], coef)
-
-
-def row_scores(rows: Rows, n: int, coef: NDArray) -> NDArray[np.float64]:
-    """`linear_scores` of n rows in the kernels' form."""
-    out = np.empty(n)
-    _scores(rows, np.array(coef, np.float32), out)
+    out = np.empty(X.shape[0])
+    _scores(as_rows(X), np.array(coef, np.float32), out)
     return out
 
 

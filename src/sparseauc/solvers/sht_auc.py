@@ -56,6 +56,9 @@ class SHTAUC(BlockSolver):
         k, eta = support_size(self.k, problem.d), pairwise_step(self.step, problem)
         data = problem.rows, problem.positive, problem.class_means, problem.class_weights
         w = np.zeros(problem.d, np.float32)
-        for done, draw in enumerate(self.draws(problem.n, rng), 1):
-            _pass(*data, draw, w, eta, k)
-            yield Fit(w.copy(), done)
+        for done, (order, bounds, drawn) in enumerate(self.draws(problem.n, rng)):
+            steps = 0
+            for part in np.array_split(drawn, min(parts, drawn.size)):
+                _pass(*data, (order, bounds, part), w, eta, k)
+                steps += part.size
+                yield Fit(w.copy(), done + steps / drawn.size)

@@ -11,6 +11,7 @@ from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import Fit
 from sparseauc.solvers.composition import Composition, CompositionalSolver, soft_threshold
+from sparseauc.solvers.loops.batches import all_scores
 from sparseauc.solvers.loops.losses import pairwise_snapshot
 from sparseauc.solvers.loops.projections import add, elastic_prox
 from sparseauc.solvers.problem import Problem
@@ -88,7 +89,8 @@ class VRSCPG(CompositionalSolver):
         eta, w = pairwise_step(self.step, problem), np.zeros(problem.d, np.float32)
         for stage in range(1, self.stages + 1):
             samples = rng.integers(n, size=(m, 2, self.batch))
-            _steps(*data, pairwise_snapshot(*data, w), samples, w, eta, float(self.l1))
+            snapshot = pairwise_snapshot(*data, w, all_scores(problem.rows, n, w))
+            _steps(*data, snapshot, samples, w, eta, float(self.l1))
             yield Fit(
                 w.copy(), stage * (1 + 2 * m * self.batch / n), stage * (3 * n + 6 * self.batch * m)
             )

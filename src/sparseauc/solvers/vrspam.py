@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 from sparseauc.solvers.base import Fit, Solver
-from sparseauc.solvers.loops.losses import accumulate, spam_slope
+from sparseauc.solvers.loops.batches import weighted_sum
+from sparseauc.solvers.loops.losses import spam_slope
 from sparseauc.solvers.loops.prefetch import prefetch_ahead
 from sparseauc.solvers.loops.projections import add, dot, elastic_prox
 from sparseauc.solvers.problem import Problem
@@ -22,14 +23,12 @@ def row_slopes(
     X: Rows, positive: NDArray, means: NDArray, p: float, w: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Each row's gradient G as a multiple of that row, and the mean gradient."""
-    n = positive.size
-    slopes, total, partial = np.empty(n), np.zeros(w.size), np.zeros_like(w)
+    slopes = np.empty(positive.size)
     negative_mean, positive_mean = dot(means[0], w), dot(means[1], w)
-    for i in range(n):
+    for i in range(slopes.size):
         opposite = negative_mean if positive[i] else positive_mean
         slopes[i] = spam_slope(row_dot(X, i, w), opposite, positive[i], p)
-        accumulate(X, i, n, slopes[i] / n, partial, total)
-    return slopes, total.astype(np.float32)
+    return slopes, (weighted_sum(X, slopes, w.size) / slopes.size).astype(np.float32)
 
 
 @kernel

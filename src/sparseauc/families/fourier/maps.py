@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.threads import map_chunks
-from sparseauc.families.fourier.loops import cos_rows, cos_rows_rounded
 
 _CHUNK_ROWS = 512
 _BLOCK_CELLS = 2**17
@@ -51,6 +50,8 @@ class FourierMap:
         `n_drawn` is the D of the larger map that this one is part of. Angles of float64
         `precision` keep BLAS's rounding from varying with a row's position.
         """
+        from sparseauc.families.fourier.loops import cos_rows  # a map alone needs no compiler
+
         chosen = slice(None) if columns is None else columns
         turn = np.float32(1 / (2 * np.pi))
         weights: NDArray = np.ascontiguousarray(self.frequencies[chosen].T, precision)
@@ -76,6 +77,8 @@ class FourierMap:
 
     def rounded(self, X: Matrix, sigma: float) -> tuple[NDArray[np.int16], float]:
         """The features as 16-bit multiples of a unit, and that unit: 1/16,383 of the amplitude."""
+        from sparseauc.families.fourier.loops import cos_rows_rounded
+
         turn = np.float32(1 / (2 * np.pi))
         weights = np.ascontiguousarray(self.frequencies.T) * (turn / np.float32(sigma))
         multiples = np.empty((X.shape[0], self.phases.size), np.int16)

@@ -1,4 +1,4 @@
-"""Several rows at once. Six dense rows in one loop keep far more loads in flight than one does."""
+"""Several rows at once. Dense rows in one loop keep far more loads in flight than one does."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,69 +6,84 @@ from numpy.typing import NDArray
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 
-GROUP = 6
-_FLUSH_EVERY = 40 * GROUP  # rows summed in float32 before they join the float64 total
+_GROUP = 6  # rows that are summed at once
+_FLUSH_EVERY = 40 * _GROUP  # rows summed in float32 before they join the float64 total
 
 
 @kernel
 def batch_scores(X: Rows, batch: NDArray, w: NDArray, out: NDArray) -> None:
-    """Scores of the rows `batch`."""
+    """Scores of the rows `batch`. Nine at a time is fastest, and CSHT's steps read eighteen."""
     done = 0
     if not isinstance(X, tuple):
-        done = batch.size - batch.size % GROUP
-        for at in range(0, done, GROUP):
-            a, b, c = batch[at], batch[at + 1], batch[at + 2]
-            d, e, f = batch[at + 3], batch[at + 4], batch[at + 5]
-            sa = sb = sc = sd = se = sf = np.float32(0)
+        done = batch.size - batch.size % 9
+        for at in range(0, done, 9):
+            a, b, c = X[batch[at]], X[batch[at + 1]], X[batch[at + 2]]
+            d, e, f = X[batch[at + 3]], X[batch[at + 4]], X[batch[at + 5]]
+            g, h, i = X[batch[at + 6]], X[batch[at + 7]], X[batch[at + 8]]
+            sa = sb = sc = sd = se = sf = sg = sh = si = np.float32(0)
             for j in range(w.size):
-                sa += np.float32(X[a, j]) * w[j]
-                sb += np.float32(X[b, j]) * w[j]
-                sc += np.float32(X[c, j]) * w[j]
-                sd += np.float32(X[d, j]) * w[j]
-                se += np.float32(X[e, j]) * w[j]
-                sf += np.float32(X[f, j]) * w[j]
+                sa += np.float32(a[j]) * w[j]
+                sb += np.float32(b[j]) * w[j]
+                sc += np.float32(c[j]) * w[j]
+                sd += np.float32(d[j]) * w[j]
+                se += np.float32(e[j]) * w[j]
+                sf += np.float32(f[j]) * w[j]
+                sg += np.float32(g[j]) * w[j]
+                sh += np.float32(h[j]) * w[j]
+                si += np.float32(i[j]) * w[j]
             out[at], out[at + 1], out[at + 2] = sa, sb, sc
             out[at + 3], out[at + 4], out[at + 5] = sd, se, sf
+            out[at + 6], out[at + 7], out[at + 8] = sg, sh, si
     for at in range(done, batch.size):
         out[at] = row_dot(X, batch[at], w)
 
 
 @kernel
-def sweep_order(n: int) -> NDArray:
-    """All rows, such that consecutive groups advance along `GROUP` long runs of memory."""
-    order, run = np.arange(n), n // GROUP
-    for at in range(run * GROUP):
-        order[at] = at % GROUP * run + at // GROUP
+def _sweep_order(n: int, group: int) -> NDArray:
+    """All rows, such that consecutive groups advance along `group` long runs of memory."""
+    order, run = np.arange(n), n // group
+    for at in range(run):
+        for place in range(group):
+            order[at * group + place] = place * run + at
     return order
 
 
 @kernel
-def accumulate_group(
-    X: Rows, order: NDArray, at: int, factors: NDArray, partial: NDArray, total: NDArray
-) -> None:
-    """Add the group of rows from `order[at]` on, times `factors`, to `total` by way of `partial`.
+def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
+    """X·w for n rows, in float32."""
+    order, found, scores = _sweep_order(n, 9), np.zeros(n, np.float32), np.empty(n, np.float32)
+    if w.any():
+        batch_scores(X, order, w, found)
+    for at in range(n):
+        scores[order[at]] = found[at]
+    return scores
 
-    Call it for each group in turn. `factors` and `partial` are float32.
-    """
-    done, count = 0, min(GROUP, order.size - at)
-    if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
-        if count == GROUP:
-            done, a, b, c = GROUP, order[at], order[at + 1], order[at + 2]
-            d, e, f = order[at + 3], order[at + 4], order[at + 5]
-            fa, fb, fc = factors[0], factors[1], factors[2]
-            fd, fe, ff = factors[3], factors[4], factors[5]
-            for j in range(partial.size):
-                partial[j] += (
-                    fa * np.float32(X[a, j])
-                    + fb * np.float32(X[b, j])
-                    + fc * np.float32(X[c, j])
-                    + fd * np.float32(X[d, j])
-                    + fe * np.float32(X[e, j])
-                    + ff * np.float32(X[f, j])
-                )
-    for place in range(done, count):
-        row_add(X, order[at + place], factors[place], partial)
-    if (at + GROUP) % _FLUSH_EVERY == 0 or at + GROUP >= order.size:
-        for j in range(total.size):
-            total[j] += partial[j]
-            partial[j] = 0
+
+@kernel
+def weighted_sum(X: Rows, factors: NDArray, d: int) -> NDArray:
+    """factorsᵀX for rows of d features, in float64."""
+    order, total, partial = _sweep_order(factors.size, _GROUP), np.zeros(d), np.zeros(d, np.float32)
+    for at in range(0, order.size, _GROUP):
+        done, count = 0, min(_GROUP, order.size - at)
+        if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
+            if count == _GROUP:
+                done, a, b, c = _GROUP, order[at], order[at + 1], order[at + 2]
+                e, f, g = order[at + 3], order[at + 4], order[at + 5]
+                fa, fb, fc = np.float32(factors[a]), np.float32(factors[b]), np.float32(factors[c])
+                fe, ff, fg = np.float32(factors[e]), np.float32(factors[f]), np.float32(factors[g])
+                for j in range(d):
+                    partial[j] += (
+                        fa * np.float32(X[a, j])
+                        + fb * np.float32(X[b, j])
+                        + fc * np.float32(X[c, j])
+                        + fe * np.float32(X[e, j])
+                        + ff * np.float32(X[f, j])
+                        + fg * np.float32(X[g, j])
+                    )
+        for place in range(at + done, at + count):
+            row_add(X, order[place], factors[order[place]], partial)
+        if (at + _GROUP) % _FLUSH_EVERY == 0 or at + _GROUP >= order.size:
+            for j in range(d):
+                total[j] += partial[j]
+                partial[j] = 0
+    return total

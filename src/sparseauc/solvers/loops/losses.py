@@ -5,10 +5,8 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
-from sparseauc.solvers.loops.batches import GROUP, accumulate_group, batch_scores, sweep_order
+from sparseauc.solvers.loops.batches import weighted_sum
 from sparseauc.solvers.loops.projections import add, dot
-
-_FLUSH_EVERY = 256  # rows summed in float32 before they join the float64 total
 
 
 @kernel
@@ -40,31 +38,30 @@ def logistic_slope(score: float, positive: bool) -> float:
 
 
 @kernel
-def accumulate(X: Rows, i: int, n: int, factor: float, partial: NDArray, total: NDArray) -> None:
-    """Add factor·x_i to `total` by way of `partial`, for i = 0 … n-1 in turn."""
-    row_add(X, i, factor, partial)
-    if i % _FLUSH_EVERY == _FLUSH_EVERY - 1 or i == n - 1:
-        for j in range(total.size):
-            total[j] += partial[j]
-            partial[j] = 0
+def pairwise_loss(scores: NDArray, positive: NDArray) -> float:
+    """L, the mean of (1 - (s₊ - s₋))² over all pairs of a positive and a negative."""
+    sums = np.zeros((2, 3))
+    for i in range(scores.size):
+        own, score = np.uint8(positive[i]), np.float64(scores[i]) - scores[0]
+        sums[own, 0] += 1
+        sums[own, 1] += score
+        sums[own, 2] += score * score
+    low, high = sums[0, 1] / sums[0, 0], sums[1, 1] / sums[1, 0]
+    squares = sums[0, 2] / sums[0, 0] + sums[1, 2] / sums[1, 0]
+    return (1 - high + low) ** 2 + squares - low * low - high * high
 
 
 @kernel
 def pairwise_snapshot(
-    X: Rows, positive: NDArray, means: NDArray, weights: NDArray, w: NDArray
+    X: Rows, positive: NDArray, means: NDArray, weights: NDArray, w: NDArray, scores: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """Every score, the class mean scores and ∇L at w, reading each row once."""
-    n = positive.size
+    """The `scores` at w, the class mean scores and ∇L."""
     mean_scores = np.array([np.float64(dot(means[0], w)), np.float64(dot(means[1], w))])
-    scores, total, partial = np.empty(n, np.float32), np.zeros(w.size), np.zeros_like(w)
-    order, factors = sweep_order(n), np.empty(GROUP, np.float32)
-    for at in range(0, n, GROUP):
-        batch_scores(X, order[at : at + GROUP], w, factors)
-        for place in range(min(GROUP, n - at)):
-            i = order[at + place]
-            own, scores[i] = (1 if positive[i] else 0), factors[place]
-            factors[place] = 2 * weights[own] * (scores[i] - mean_scores[own]) / n
-        accumulate_group(X, order, at, factors, partial, total)
+    factors = np.empty(scores.size)
+    for i in range(scores.size):
+        own = np.uint8(positive[i])
+        factors[i] = 2 * weights[own] * (scores[i] - mean_scores[own]) / scores.size
+    total = weighted_sum(X, factors, w.size) if w.any() else np.zeros(w.size)
     q = 2 * (1 + mean_scores[0] - mean_scores[1])
     add(q, means[0], total)
     add(-q, means[1], total)

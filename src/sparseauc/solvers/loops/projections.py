@@ -55,7 +55,7 @@ def keep_largest(w: NDArray, k: int, cut: int) -> int:
         return cut
     bits = w.view(np.int32)
     low, high, n_high = 0, _MAGNITUDE + 1, 0  # more than k entries reach `low`, fewer reach `high`
-    stride = 1 << 19
+    stride, n_low = 1 << 19, bits.size
     while high - low > 1:
         count = _count_from(bits, cut)
         if count == k:
@@ -64,12 +64,15 @@ def keep_largest(w: NDArray, k: int, cut: int) -> int:
                 bits[j] &= -np.int32(np.int32(bits[j] & _MAGNITUDE) > below)
             return cut
         if count > k:
-            low, cut = cut, cut + stride
+            low, n_low, cut = cut, count, cut + stride
         else:
             high, n_high, cut = cut, count, cut - stride
         stride = min(4 * stride, _MAGNITUDE)
         if not low < cut < high:
-            cut = (low + high) // 2
+            share = 0.5
+            if low > 0 and high <= _MAGNITUDE:  # between two counts, they fall about evenly
+                share = min(max((n_low - k) / (n_low - n_high), 0.125), 0.875)
+            cut = low + max(1, int(share * (high - low)))
     ties_left = k - n_high
     for j in range(bits.size):
         magnitude = bits[j] & _MAGNITUDE
