@@ -7,6 +7,7 @@ data_dirs: [data, ../shared/data] # searched first, subfolders included
 cache_dir: data/downloads
 offline: false # never try a download
 strict: false # stop when a dataset is unavailable
+recorded: null # a folder for `verify` to compare with, in place of recorded/
 
 datasets: [climate, german, spambase, a9a, ijcnn1, covtype, connect, acoustic]
 methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT]

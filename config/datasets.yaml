@@ -383,7 +383,7 @@ catalogue:
     sparse: true
     credit: K. Lang (20 Newsgroups)
 
-  # AdaOAM: anomaly detection. Three have no direct download: convert them to LIBSVM, anomalies +1.
+  # AdaOAM: anomaly detection. Two have no direct download: convert them to LIBSVM, anomalies +1.
   webspam-u:
     format: libsvm
     urls:
@@ -409,11 +409,18 @@ catalogue:
     page: http://www.malgenomeproject.org/
     credit: Android Malware Genome Project
   protein-h:
-    format: libsvm
+    format: table
+    urls:
+      - https://kdd.org/cupfiles/KDDCupData/2004/data_kddcup04.tar.gz
+    member: bio_train.dat
+    header: false
+    drop: [0, 1] # the block and the example
+    label: 2
     rows: 145751
     features: 74
     positive: [1]
-    files: [protein-h.libsvm]
+    positives: 1296
+    local_copy: {format: libsvm, files: [protein-h.libsvm]}
     page: https://kdd.org/kdd-cup/view/kdd-cup-2004
     credit: KDD Cup 2004, protein homology task
 

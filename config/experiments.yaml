@@ -5,29 +5,33 @@ experiments:
   table2:
     fallback: ["builtin:digits", "builtin:breast_cancer", "builtin:wine"]
 
-  same_features:
-    methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT, logistic, LightGBM, greedy]
-    fourier: {methods: [all], max_D: 512, bandwidth_from: CSHT}
-    tuning: {max_rows: 2500, exhaustive_rows: 0}
+  table2_repeats: # further seeds for the verdicts, where they are cheap
+    datasets: [climate, german, spambase]
+    seeds: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14]
+
+  same_features: # Table 2's linear methods on the features of its CSHT, whose fits are reused
+    methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, CSHT]
+    fourier: {methods: [all], bandwidth_from: CSHT}
     grids:
       SOLAM: {radius: ["10^[0:2]", .inf]}
       SPAM-L1: {l1: [0, "10^[-6:-2:2]"]}
       SPAM-L2: {l2: [0, "10^[-6:0:2]"]}
       FTRL-AUC: {step: "2^[-6:6:2]", l1: [0, "10^[-2:0]"], passes: 5}
       SHT-AUC: {k_share: 0.25}
-      LightGBM: {feature_share: 0.1, bins: 31, rounds: 1000}
 
   compositional: # about 600 n oracle calls each
     datasets: [german, spambase, ijcnn1]
     methods: [CSHT, ASC-PG, VRSC-PG, C-SAGA]
-    fourier: {methods: [all], max_D: 512, bandwidth_from: CSHT}
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7]
+    fourier: {methods: [all], max_D: 512}
     tuning: {max_rows: 2500, exhaustive_rows: 0}
     grids: {CSHT: {stages: 15}, ASC-PG: {passes: 195}, VRSC-PG: {stages: 65}, C-SAGA: {passes: 290}}
 
   theorem: # few, well-conditioned inputs, where CSHT's Theorem 1 can show; nothing is tuned
     datasets: [climate, german]
-    methods: [CSHT]
-    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    methods: [CSHT, ASC-PG]
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
+            20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39]
     scaling: [standard]
     fourier: {methods: []}
 
@@ -79,7 +83,7 @@ experiments:
       FSAUC: {step: "2^[-6:3:3]", radius: "10^[-4:1]"}
       SOLAM: {step: "2^[-6:6:3]", radius: ["10^[-2:0]", .inf]}
 
-  vrspam:
+  vrspam: &vrspam
     datasets: [diabetes, german, splice, usps, letter, a9a, w8a, mnist, acoustic, ijcnn1_full]
     methods: [VRSPAM-L2, VRSPAM-NET, SPAM-L2, SPAM-NET, SOLAM, OPAUC]
     seeds: [0, 1, 2, 3, 4]
@@ -90,13 +94,19 @@ experiments:
       SOLAM: {radius: [1, 10], l2: [0, "10^[-4:2:2]"]}
       OPAUC: {step: "2^[-10:2:2]", l2: [0, "2^[-8:4:4]"]}
 
+  vrspam_repeats: # up to the paper's 20 splits, for the verdicts
+    <<: *vrspam
+    datasets: [diabetes, german, splice]
+    methods: [VRSPAM-L2, SPAM-L2, SOLAM, OPAUC]
+    seeds: [5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+
   adaoam:
     datasets:
       [glass, heart, svmguide4, liver-disorders, balance, breast, australian, diabetes, vehicle, german,
        svmguide3, a2a, magic04, cod-rna, acoustic, poker]
     methods:
       [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
-    seeds: [0, 1]
+    seeds: [0, 1, 2, 3]
     scaling: [minmax, unit]
     split: {folds: 5}
     tuning: &one_pass # a single pass cannot be shortened: halve on folds alone
@@ -122,7 +132,7 @@ experiments:
   adaoam_anomaly:
     datasets: [webspam-u, smartBuilding, malware, protein-h]
     methods: [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
-    seeds: [0]
+    seeds: [0, 1]
     scaling: [minmax, unit]
     split: {folds: 5}
     tuning: {<<: *one_pass, max_rows: 10000}
@@ -148,17 +158,17 @@ experiments:
 
 studies:
   oracle_calls: {experiment: compositional, trace: 1}
-  theorem: # at the solver's default step
+  theorem: # at the default steps. ASC-PG, the control, is sublinear; with no penalty it has CSHT's floor
     experiment: theorem
     tuned: false
-    fixed: {stages: 100}
+    fixed: &hundred {stages: 100, passes: 100, l1: 0}
     trace: 1
     sweep: &supports {k_share: [0.25, 0.5, 1]}
   theorem_fourier:
     experiment: compositional
     datasets: [german, spambase]
-    methods: [CSHT]
-    fixed: {stages: 100}
+    methods: [CSHT, ASC-PG]
+    fixed: *hundred
     trace: 1
     sweep: *supports
   sensitivity:
@@ -176,6 +186,15 @@ studies:
     tuned: false
     fixed: {k: support, block: 50, step: 10, passes: 300}
     trace: 1
+  sht_settling: # each class ratio is judged at its own best step
+    experiment: sht_convergence
+    datasets:
+      [synthetic_k20_r5, synthetic_k20_r50, synthetic_k40_r5, synthetic_k40_r50,
+       synthetic_k60_r5, synthetic_k60_r50, synthetic_k80_r5, synthetic_k80_r50]
+    tuned: false
+    fixed: {k: support, block: 50, passes: 20}
+    trace: 4
+    sweep: {step: "2^[3:9:0.5]"}
   gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 30, 50, 100, 200, 500]}}
   vrspam_convergence: {experiment: vrspam, datasets: [german, usps, a9a], trace: 4, variance: true}
   online:

@@ -10,7 +10,7 @@ papers:
       same_features:
         kind: scores
         experiment: same_features
-        caption: Test AUC with every method on the same Fourier features.
+        caption: Test AUC with every method on CSHT's Fourier features.
       ranks: {kind: ranks, experiment: table2, caption: Table 2's methods across its datasets.}
       costs:
         kind: scores
@@ -25,8 +25,8 @@ papers:
         x: [oracle_calls, seconds]
         y: [gap, auc]
         caption: Objective gap and test AUC against oracle calls and CPU time. The rivals also pay an l1 penalty.
-      theorem: {kind: floors, study: theorem, caption: "CSHT's objective gap by stage, on the inputs. A linear rate is a straight line in the lower row."}
-      theorem_fourier: {kind: floors, study: theorem_fourier, caption: "CSHT's objective gap by stage, on Fourier features."}
+      theorem: {kind: floors, study: theorem, caption: "The median objective gap by stage, on the inputs. A linear rate is a straight line in the lower row."}
+      theorem_fourier: {kind: floors, study: theorem_fourier, caption: "The median objective gap by stage, on Fourier features."}
       critical_difference: {kind: ranks, experiments: [table2], caption: Mean ranks of Table 2's methods.}
       sensitivity: {kind: sensitivity, study: sensitivity, caption: CSHT's test AUC as one setting leaves its tuned value.}
 
@@ -36,15 +36,15 @@ papers:
       table2:
         kind: scores
         experiment: synthetic
-        metrics: [f1, jaccard]
+        metrics: [f1, jaccard, top_f1]
         published: II
-        caption: Recovery of the true support on synthetic data with 5% positives.
+        caption: Recovery of the true support on synthetic data with 5% positives. top_f1 takes each method's k* largest weights.
       table3: {kind: scores, experiment: genes, published: III, caption: Test AUC on gene expression data.}
       table4: {kind: markers, experiment: genes, dataset: leukemia, caption: Share of runs that select each known leukemia marker.}
       table5: {kind: markers, experiment: genes, dataset: colon, caption: Share of runs that select each known colon cancer marker.}
     figures:
       figure1: {kind: imbalance_convergence, study: sht_convergence, caption: SHT-AUC's convergence at three class ratios with the step p(1-p)/100.}
-      figure2: {kind: imbalance, experiments: [synthetic, imbalance], caption: AUC and support F1 against the share of positives.}
+      figure2: {kind: imbalance, experiments: [synthetic, imbalance], caption: AUC and the F1 of the k* largest weights against the share of positives.}
       figure3: {kind: auc_by_k, study: gene_sparsity, caption: Test AUC against k; methods without k are level lines.}
       figure4: {kind: markers_by_k, study: gene_sparsity, caption: "Known markers selected, over the genes selected and over the markers."}
 

@@ -1,4 +1,8 @@
-"""Put a run's verdicts and main figures into reproduction.md: `python docs/verdicts.py results`."""
+"""Write the manual's result tables from recorded/: `python docs/verdicts.py`.
+
+With a results folder, as in `python docs/verdicts.py results` after `snakemake all`, that run is
+recorded first and its figures are copied. The attack's claims are judged on recorded/cpu/.
+"""
 
 import re
 import shutil
@@ -7,35 +11,61 @@ from pathlib import Path
 
 import pandas as pd
 
-from sparseauc.deploy.tables import to_markdown
+from sparseauc.deploy.tables import to_csv, to_markdown
+from sparseauc.experiments.configuration import load_defaults
+from sparseauc.experiments.reporting.claims import judge_files
+from sparseauc.experiments.reporting.recorded import record
 
-DOCS = Path(__file__).parent
+ROOT = Path(__file__).parents[1]
+CONFIG = load_defaults(ROOT / "config")
+PAGE = ROOT / "docs/reproduction.md"
 
 
-def main(results: Path) -> None:
-    """Fill each `<!-- verdicts: paper -->` block, and copy each `images/paper-figure.png`.
+def verdicts(paper: str, recorded: Path) -> pd.DataFrame:
+    """A paper's recorded verdicts, with those that rest on `files` judged anew."""
+    rows = pd.read_csv(recorded / paper / "claims.csv").set_index("claim", drop=False)
+    published, fresh = ROOT / "config/published.csv", []
+    for spec in CONFIG["claims"][paper].values():
+        if "files" in spec:
+            paths = [str(recorded / name) for name in spec["files"] if (recorded / name).exists()]
+            fresh.append(judge_files(paper, spec, paths[:1], published, CONFIG))
+        else:
+            fresh.append(rows.loc[spec["claim"]].to_dict())
+    return pd.DataFrame(fresh)
 
-    A paper that was not run keeps what the page has.
-    """
-    page = DOCS / "reproduction.md"
-    claims = {path.parent.name: pd.read_csv(path) for path in results.glob("*/claims.csv")}
-    if not claims:
-        sys.exit(f"{results} holds no <paper>/claims.csv. Run a paper's target first.")
+
+def texts(recorded: Path = ROOT / "recorded") -> dict[Path, str]:
+    """What each generated file should hold."""
+    judged = {paper: verdicts(paper, recorded) for paper in CONFIG["claims"]}
 
     def block(match: re.Match[str]) -> str:
-        if match[2] not in claims:
-            return match[0]
-        rows = claims[match[2]][["claim", "verdict", "evidence"]]
+        if match[2] == "table":
+            return match[1] + to_markdown(pd.read_csv(recorded / f"{match[3]}.csv")) + match[4]
+        rows = judged[match[3]].astype(str)
+        cases = (rows["for"] + "/" + rows["against"] + "/" + rows["open"]).replace("0/0/0", "")
+        shown = rows.assign(cases=cases)[["claim", "verdict", "cases", "datasets"]]
         bold = [(row, "Verdict") for row in range(len(rows))]
-        return match[1] + to_markdown(rows.rename(columns=str.capitalize), bold=bold) + match[3]
+        return match[1] + to_markdown(shown.rename(columns=str.capitalize), bold=bold) + match[4]
 
-    text = page.read_text(encoding="utf-8")
-    text = re.sub(r"(<!-- verdicts: (\w+) -->\n).*?(<!-- end -->)", block, text, flags=re.DOTALL)
-    for paper, name in re.findall(r"\(images/(\w+)-(\w+)\.png\)", text):
-        if paper in claims:
-            shutil.copyfile(results / paper / f"{name}.png", DOCS / f"images/{paper}-{name}.png")
-    page.write_text(text, encoding="utf-8")
+    marked = re.compile(r"(<!-- (verdicts|table): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    pages = {
+        page: marked.sub(block, page.read_text("utf-8")) for page in (ROOT / "README.md", PAGE)
+    }
+    return pages | {recorded / name / "claims.csv": to_csv(rows) for name, rows in judged.items()}
+
+
+def main(results: Path | None) -> None:
+    if results:
+        if not (results / "claims.csv").exists():
+            sys.exit(f"{results} holds no claims.csv. Run `snakemake all` first.")
+        record(results, ROOT / "recorded", CONFIG["papers"])
+        for paper, name in re.findall(r"\(images/(\w+)-(\w+)\.png\)", PAGE.read_text("utf-8")):
+            shutil.copyfile(
+                results / paper / f"{name}.png", ROOT / f"docs/images/{paper}-{name}.png"
+            )
+    for path, text in texts().items():
+        path.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if len(sys.argv) > 1 else "results"))
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else None)

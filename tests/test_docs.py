@@ -1,6 +1,7 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -33,10 +34,10 @@ def test_relative_links_exist(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_manual_has_a_verdict_on_every_claim():
-    import yaml
-
-    manual = (ROOT / "docs/reproduction.md").read_text().replace("\\", "")
-    papers = yaml.safe_load((ROOT / "config/claims.yaml").read_text())["claims"]
-    claims = [spec["claim"] for specs in papers.values() for spec in specs.values()]
-    assert [claim for claim in claims if f"| {claim} | **" not in manual] == []
+def test_the_manuals_results_are_the_recorded_ones():
+    """If not, run `python docs/verdicts.py`."""
+    generated = runpy.run_path(str(ROOT / "docs/verdicts.py"))
+    texts, manual = generated["texts"](), (ROOT / "docs/reproduction.md").read_text()
+    assert [path.name for path, text in texts.items() if path.read_text() != text] == []
+    assert "<!-- table: csht/table2 -->" in (ROOT / "README.md").read_text()
+    assert re.findall(r"<!-- verdicts: (\w+)", manual) == list(generated["CONFIG"]["claims"])

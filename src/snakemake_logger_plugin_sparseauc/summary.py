@@ -37,7 +37,7 @@ def table_lines(path: str | Path) -> list[str]:
     header, _, *body = (line[2:-2].split(" | ") for line in grid.splitlines())
     rows = [list(map(_unescaped, row)) for row in [header, *body]]
     if header[-1] == "evidence":  # too long for a column
-        rows = [[verdict, claim] for _, claim, verdict, _ in rows]
+        rows = [[verdict, claim] for _, claim, verdict, *_ in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return lines + textwrap.wrap(_unescaped(caption).replace("Bold:", "Starred:"), _WIDTH)

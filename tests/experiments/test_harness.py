@@ -1,5 +1,10 @@
 """The benchmarks' bookkeeping. Nothing here depends on how long anything takes."""
 
+import re
+from importlib import import_module
+
+import pytest
+from project import Project
 from timed.harness import Comparison, Contender, rows
 
 
@@ -14,3 +19,15 @@ def test_contenders_take_turns_and_a_slow_peer_runs_once():
     assert "".join(calls) == "aabbc" + "ababa"
     assert [row["peer"] for row in table] == ["2 s allowed", "b", "c"]
     assert [(row["auc"], row["peer_auc"]) for row in table[1:]] == [(97, 98), (97, 99)]
+
+
+@pytest.mark.whole_run
+def test_the_speed_target_finds_its_benchmarks(tmp_path):
+    plan = (project := Project(tmp_path)).run("-n", "speed")
+    planned = set(re.findall(r"module=(\w+), benchmark=(\w+)", plan))
+    modules = {module: import_module(f"timed.{module}") for module, _ in planned}
+    assert planned == {(key, name) for key in modules for name in modules[key].BENCHMARKS}
+    assert len(modules) == 4
+    assert "farm_ads is unavailable" in project.run(
+        "results/work/speed/solvers/sparse_columns.parquet"
+    )

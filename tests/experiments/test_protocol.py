@@ -10,9 +10,10 @@ from sparseauc.core.limits import usable_cores, usable_memory_mb
 from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments import grids
 from sparseauc.experiments.datasets.prepared import Prepared, read_prepared, write_dataset
+from sparseauc.experiments.datasets.splits import make_runs
 from sparseauc.experiments.design import Representation, fit_scaling
 from sparseauc.experiments.halving import Rung, tune
-from sparseauc.experiments.task import Task, make_runs, support_recovery
+from sparseauc.experiments.task import Task, support_recovery
 from sparseauc.families.fourier.maps import FourierMap
 
 RNG = np.random.default_rng(0)
@@ -101,7 +102,10 @@ def test_test_rows_influence_neither_tuning_nor_the_fit():
 
 def test_support_recovery():
     found = support_recovery(np.array([1, 1e-4, 0, -2, 3]), [0, 1], exact=False)
-    assert found == {"found": [0], "precision": 1 / 3, "recall": 0.5, "f1": 0.4, "jaccard": 0.25}
+    expected = {"precision": 1 / 3, "recall": 0.5, "f1": 0.4, "jaccard": 0.25}
+    assert found == {"found": [0], "top_f1": 0, **expected}
+    for scale in (1, 1e-6):
+        assert support_recovery(scale * np.array([4, 1, 0, -2]), [0, 1], False)["top_f1"] == 0.5
 
 
 def test_a_sparse_dataset_is_stored_sparse(tmp_path):

@@ -1,18 +1,22 @@
-"""Tables, figures and verdicts, from runs made up to have a known answer."""
+"""Tables and figures, from runs made up to have a known answer."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 
 from snakemake_logger_plugin_sparseauc import summary
 from sparseauc.core.artifacts import write_table
 from sparseauc.core.errors import InputError
+from sparseauc.experiments.datasets.prepared import Prepared
+from sparseauc.experiments.datasets.splits import make_runs
 from sparseauc.experiments.plots import papers, style
 from sparseauc.experiments.reporting.claims import judge
-from sparseauc.experiments.reporting.convergence import describe_descent
 from sparseauc.experiments.reporting.specs import FIGURE_KINDS
 from sparseauc.experiments.reporting.tables import TABLE_KINDS
-from sparseauc.experiments.studies import least_pairwise_loss, pairwise_loss
+from sparseauc.experiments.studies import least_pairwise_loss, run_study
+from sparseauc.experiments.task import Task
+from sparseauc.solvers.loops.losses import pairwise_loss
 from sparseauc.solvers.problem import Problem
 
 # A is best, B is level with it within noise, and C is always behind.
@@ -26,7 +30,6 @@ RUNS = pd.DataFrame(
     for method, aucs in AUCS.items()
     for seed, auc in enumerate(aucs)
 )
-STAGES = np.arange(1, 81)
 
 
 def table(tmp_path, kind, **spec):
@@ -67,47 +70,6 @@ def test_ranks_across_datasets(tmp_path):
     assert built.cells["holm_p"].tolist()[1:] == [f"{3 * 2 / 2**8:.2g}"] * 2
 
 
-@pytest.mark.parametrize(
-    ("spec", "verdict", "evidence"),
-    [
-        ({"method": "A", "rivals": ["B", "C"]}, "holds", "8 of 8 datasets, significantly for 0"),
-        ({"method": "A", "rivals": ["B"], "margin": 0.02}, "does not hold", "0.920 against 0.915"),
-        ({"method": "B", "rivals": ["A"], "margin": -0.01}, "holds", "8 of 8"),
-        ({"method": "C", "rivals": ["A", "B"], "metric": "fit_seconds"}, "holds", "0.5 for B"),
-        (
-            {"method": "A", "rivals": ["B"], "metric": "fit_seconds", "within": 3},
-            "does not hold",
-            "20",
-        ),
-        (
-            {"method": "B", "rivals": ["A", "C"], "check": "outranks"},
-            "partly",
-            "C: win/tie/loss 8/0/0",
-        ),
-        ({"method": "A", "rivals": ["D"]}, "not run", "no results"),
-        ({"method": "A", "rivals": ["B"], "datasets": ["other"]}, "not run", "no results"),
-    ],
-)
-def test_verdicts_follow_the_runs(spec, verdict, evidence):
-    found = judge(RUNS, {"check": "leads"} | spec)
-    assert found[0] == verdict and evidence in found[1]
-
-
-def test_a_trace_is_judged_where_it_ends():
-    early = RUNS.assign(epochs=1, auc=1 - RUNS["auc"])
-    traces, claim = pd.concat([early, RUNS.assign(epochs=2)]), {"check": "leads", "rivals": ["A"]}
-    assert judge(traces, claim | {"method": "C"})[0] == "does not hold"
-    assert judge(traces, claim | {"method": "C", "passes": 1})[0] == "holds"
-
-
-def test_a_geometric_fall_is_told_from_a_power_law_and_from_a_level_line():
-    descent = describe_descent(0.05 + 0.8**STAGES)
-    assert descent.is_linear
-    assert (descent.rate, descent.floor) == pytest.approx((0.8, 0.05), rel=0.02)
-    assert not describe_descent(0.05 + 1.0 / STAGES**2).is_linear
-    assert not describe_descent(np.ones(80)).is_linear
-
-
 def test_the_objective_and_its_least_value_match_least_squares_over_all_pairs():
     X, positive = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) < 9
     X[:, 3] = X[:, 0]
@@ -115,7 +77,42 @@ def test_the_objective_and_its_least_value_match_least_squares_over_all_pairs():
     best = np.linalg.lstsq(pairs, np.ones(len(pairs)))[0]
     least = np.mean((1 - pairs @ best) ** 2)
     assert pairwise_loss(X @ best, positive) == pytest.approx(least)
-    assert least_pairwise_loss(Problem(X, positive)) == pytest.approx(least)
+    on_support = least_pairwise_loss(Problem(X, positive))
+    assert on_support(np.arange(4)) == pytest.approx(least)
+    assert on_support([1, 2]) == pytest.approx(
+        np.linalg.lstsq(pairs[:, 1:3], np.ones(189))[1] / 189
+    )
+
+
+def test_on_real_traces_csht_has_a_linear_rate_and_asc_pg_has_not():
+    X = np.random.default_rng(0).normal(size=(300, 8)).astype(np.float32)
+    data = Prepared(X, X[:, 0] + X[:, 1] + X[:, 2] ** 2 > 2, {})
+    study = {
+        "trace": 1,
+        "fixed": {"stages": 50, "stage_length": 0.3, "passes": 60, "l1": 0},
+        "sweep": {"k": [2, 8]},
+    }
+    traces = pd.DataFrame(
+        record | {"dataset": "toy"}
+        for method in ("CSHT", "ASC-PG")
+        for run in make_runs(data.positive, {"folds": 8}, [0, 1, 2, 3], 2)
+        for record in run_study(Task(method, data, run, ["standard"]), [{}], study)
+    )
+    found = judge(traces, {"check": "linear_rate", "method": "CSHT", "control": "ASC-PG"})
+    assert (found["verdict"], found["for"]) == ("holds", 2)
+    assert judge(traces, {"check": "linear_rate", "method": "ASC-PG"})["for"] == 0
+    assert judge(traces, {"check": "no_floor", "method": "CSHT"})["verdict"] == "holds"
+    assert [len(axis.lines) for axis in papers.floors(traces).axes] == [3, 3]
+
+
+def test_a_users_method_stands_out():
+    trace = RUNS[:9].assign(seed=0, epochs=[1, 2, 3] * 3, oracle_calls=0, training_rows=100)
+    trace["method"] = trace["method"].map({"A": "CSHT", "B": "Mine", "C": "C-SAGA"})
+    lines = {line.get_label().split()[0]: line for line in papers.oracle_calls(trace).axes[0].lines}
+    mine = lines.pop("Mine")
+    assert rgb_to_hsv(to_rgb(mine.get_color()))[1] > 0.9
+    for other in lines.values():
+        assert mine.get_linewidth() > 2 * other.get_linewidth() and mine.zorder > other.zorder
 
 
 def test_every_kind_of_figure_can_be_drawn():

@@ -3,9 +3,10 @@
 import gzip
 
 import pytest
-from project import ROOT, Project, configured, ring_csv
+from project import ROOT, Project, configured, ring_csv, ring_entry
 
 from sparseauc.core.errors import InputError
+from sparseauc.solvers import registry
 
 
 def checked(changes):
@@ -65,6 +66,18 @@ def test_datasets_restricts_every_experiment_and_study():
     assert configured(own, typed={"datasets": ["german"]})[1]["genes"]["datasets"] == []
 
 
+@pytest.mark.parametrize("listed", [["ring"], ["german", "ring"]])
+def test_an_own_dataset_goes_wherever_an_own_method_does(listed):
+    solvers = {"package:Mine": {"joins": ["adaoam"]}}
+    own = {"datasets": listed, "catalogue": {"ring": ring_entry()}, "solvers": solvers}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "_registered", {})
+        config, experiments = configured(own)
+    lists = [experiments[name]["datasets"] for name in ("table2", "compositional", "adaoam")]
+    assert [*lists, config["studies"]["online"]["datasets"]] == [listed] * 4
+    assert "ring" not in experiments["vrspam"]["datasets"]
+
+
 @pytest.mark.parametrize("name", ["quick", "full", "cpu"])
 def test_shipped_configs_are_valid(name):
     import yaml
@@ -97,4 +110,4 @@ def test_the_workflow_stops_before_tuning(tmp_path, config, content, message):
         )
     output = project.run(succeeds=False)
     assert message in output
-    assert not list(tmp_path.glob("results/logs/table2/ring/*/tune-*"))
+    assert not list(tmp_path.glob("results/logs/table2/ring/*/fit-*"))

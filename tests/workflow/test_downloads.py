@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 import zipfile
@@ -33,6 +34,14 @@ def zipped():
     return content.getvalue()
 
 
+def tarred():
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        member = tarfile.TarInfo("inner/rows.csv")
+        member.size = len(BODY)
+        archive.addfile(member, io.BytesIO(BODY))
+    return packed.getvalue()
+
+
 class Upstream(BaseHTTPRequestHandler):
     def do_HEAD(self):
         time.sleep(0.3)
@@ -43,7 +52,9 @@ class Upstream(BaseHTTPRequestHandler):
         if behaviour == "missing":
             self.send_error(404)
             return
-        body = {"wrong": ring_csv(rows=100).encode(), "zip": zipped()}.get(behaviour, BODY)
+        body = {"wrong": ring_csv(rows=100).encode(), "zip": zipped(), "tar": tarred()}.get(
+            behaviour, BODY
+        )
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -83,8 +94,9 @@ def test_a_cut_connection_is_retried(server, tmp_path):
     assert (tmp_path / "far.csv").read_bytes() == BODY
 
 
-def test_one_member_of_an_archive_is_kept(server, tmp_path):
-    server.script = ["zip"]
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_one_member_of_an_archive_is_kept(server, tmp_path, kind):
+    server.script = [kind]
     entry = server.entry | {"member": "inner/rows.csv"}
     download(entry, tmp_path, pause=0)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"rows.csv": BODY}

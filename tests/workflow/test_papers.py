@@ -1,12 +1,27 @@
 """The other papers' tables and figures, in miniature."""
 
+import re
+
 import pandas as pd
 import pytest
 from project import Project
 
 
-def test_all_can_be_planned_without_any_data(tmp_path):
-    assert "reproduction" in Project(tmp_path).run("-n", "all")
+def test_every_target_can_be_planned_without_any_data(tmp_path):
+    """Those that need torch or a user's file are run by tests of their own."""
+    project = Project(tmp_path)
+    del project.config["datasets"]
+    rules = re.findall(r"^(\w+)(?: \(.*)?$", project.run("--list-target-rules"), re.MULTILINE)
+    targets = {rule for rule in rules if not re.match("attack|table3|compare|shard", rule)}
+    assert {"all", "csht", "adaoam", "beyond", "speed", "ranking", "fetch", "verify"} <= targets
+    plan = project.run("-n", "--", *targets)
+    assert targets <= set(re.findall(r"^(\w+) +1$", plan, re.MULTILINE))
+    assert "recorded" not in plan
+
+
+def test_a_figure_of_no_dataset_is_refused(tmp_path):
+    output = Project(tmp_path, datasets=["a9a"]).run("results/csht/figure1.png", succeeds=False)
+    assert "`datasets`: csht/figure1 uses none of ['a9a']" in output
 
 
 @pytest.mark.whole_run

@@ -90,7 +90,7 @@ def test_a_solver_joins_the_lists_of_its_experiments(solver_file):
 
 @pytest.mark.whole_run
 def test_own_solvers_join_reuse_their_rivals_and_rerun_when_edited(tmp_path):
-    compositional = {"datasets": ["ring"], "methods": ["CSHT"], "seeds": [0]}
+    compositional = {"methods": ["CSHT"], "seeds": [0]}
     project = Project(tmp_path, methods=["Installed"], experiments={"compositional": compositional})
     installed, plain = write_solver(tmp_path / "site"), write_solver(tmp_path / "mine")
     info = tmp_path / "site/gap-1.0.dist-info"

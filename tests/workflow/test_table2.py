@@ -1,11 +1,19 @@
 """Table 2 from end to end, and what a second invocation does."""
 
+import re
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
 import pytest
-from project import ROOT, Project, ring_csv, ring_entry
+from project import ROOT, Project, configured, ring_csv, ring_entry
+
+from sparseauc.core.artifacts import read_metadata
+from sparseauc.core.limits import usable_cores
+from sparseauc.experiments.machine import is_local_run
+from sparseauc.experiments.reporting.recorded import compare, record
 
 pytestmark = pytest.mark.xdist_group("table2")
 
@@ -49,11 +57,78 @@ def test_outputs(built):
 def test_the_console_is_short_and_ends_with_the_results(built):
     lines, cell = built.log.splitlines(), built.table().loc["ring", "CSHT"]
     assert len(lines) < 45
-    assert "rule tune" not in built.log
-    assert "rule tune" in next(built.folder.glob(".snakemake/log/*")).read_text()
+    assert "rule fit" not in built.log
+    assert "rule fit" in next(built.folder.glob(".snakemake/log/*")).read_text()
     assert sum(line.startswith("ring ") and line.endswith(f"{cell}*") for line in lines) == 1
     assert "  results/table2.{csv,md,tex}" in lines
     assert lines[-1].startswith("late is unavailable")
+
+
+def test_a_local_run_keeps_to_the_machine(built):
+    log = next(built.folder.glob(".snakemake/log/*")).read_text()
+    totals = re.search("Provided resources: (.*)", log)[1]
+    assert re.search(rf"cpus\D+{usable_cores()}\b.*mem_mb\D+[1-9]", totals)
+    assert log.count("rule fit:") == len(re.findall(r"rule fit:\n(?:    .*\n)*.*cpus=1", log)) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_local"),
+    [("-np --cores 4", True), ("--profile slurm", False), ("-e slurm -j 9", False)],
+)
+def test_a_cluster_is_left_its_own_limits(flags, is_local, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["snakemake", "all", *flags.split()])
+    monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
+    assert is_local_run() == is_local
+
+
+def test_a_fit_imports_neither_pandas_nor_scikit_learn(built):
+    versions = read_metadata(built.folder / "results/work/table2/ring/CSHT/fit-all.parquet")
+    assert "sklearn" not in versions["versions"]
+    program = (
+        "import sys, pyarrow as pa; from sparseauc.experiments import records;"
+        "records._spare_pandas(); table = pa.table({'a': [1]}); assert 'pandas' not in sys.modules;"
+        "assert table.to_pandas().shape == (1, 1)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def alter(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_run_is_compared_with_a_record_of_the_same_rows(project):
+    results, folder = project.folder / "results", project.folder / "recorded"
+    config = configured(project.config)[0]
+    config["claims"] = {"csht": {"a": {"claim": "It wins", "datasets": ["ring"]}}}
+    (results / "csht/claims.csv").write_text("claim,verdict\nIt wins,holds\n")
+    record(results, folder, config["papers"])
+    assert compare(results, folder, config) == ([], ["Compared 2 means and 1 verdicts."])
+    assert "numba," in (folder / "provenance.csv").read_text()
+
+    cell = project.table().loc["ring", "CSHT"]
+    mean = float(cell.partition("±")[0])
+    alter(folder / "csht/table2.csv", cell, near := f"{mean - 0.005:.3f}±0.000")
+    assert compare(results, folder, config)[0] == []
+    alter(folder / "csht/table2.csv", near, far := f"{mean - 0.006:.3f}±0.000")
+    alter(folder / "csht/claims.csv", "holds", "partly")
+    assert compare(results, folder, config)[0] == [
+        f"csht/table2.csv: CSHT on ring: {cell}, recorded {far}",
+        "csht/claims.csv: It wins: holds, recorded partly",
+    ]
+
+    alter(folder / "datasets.csv", "ring,", "ring,other")
+    differences, notes = compare(results, folder, config)
+    assert differences[0].startswith("Nothing in") and notes[1].endswith("recorded: ring.")
+
+
+@pytest.mark.whole_run
+def test_verify_passes_on_a_run_and_fails_on_an_altered_copy(project):
+    project.config["recorded"] = "kept"
+    record(project.folder / "results", project.folder / "kept", configured({})[0]["papers"])
+    assert "Compared 2 means" in project.run("verify")
+    alter(project.folder / "results/csht/table2.csv", project.table().loc["ring", "CSHT"], "0.5±0")
+    assert "CSHT on ring: 0.5±0, recorded" in project.run("verify", succeeds=False)
 
 
 def test_a_diverged_point_is_recorded_and_never_wins(built):
@@ -95,10 +170,10 @@ def test_changed_code_reruns_the_methods_that_use_it(project, module, methods):
 
 @pytest.mark.whole_run
 def test_a_damaged_artifact_is_named_and_the_advice_works(built, project):
-    name = "results/work/table2/ring/CSHT/grid-all.parquet"
+    name = "results/work/table2/ring/CSHT/fit-all.parquet"
     path = project.folder / name
     path.write_bytes(path.read_bytes()[:-50])
-    ending = project.run(succeeds=False).partition("A `solve` job failed")[2]
+    ending = project.run(succeeds=False).partition("A `collect` job failed")[2]
     assert f"{name}: damaged" in ending
     path.unlink()
     project.run("results/table2.csv", name)
@@ -136,11 +211,10 @@ def test_generic_cluster_profile_gives_the_local_result(built, project):
             "--seconds-between-status-checks",
             "1",
             "--forcerun",
-            "tune",
+            "fit",
         )
     submitted = (project.folder / "submitted").read_text()
-    assert submitted.count("-N tune -l select=1:ncpus=1:mem=") == 3
-    assert (submitted.count("-N solve"), submitted.count("ngpus=0")) == (2, 5)
+    assert submitted.count("-N fit -l select=1:ncpus=1:mem=") == submitted.count("ngpus=0") == 3
     assert project.aucs() == built.aucs()
 
 

@@ -98,6 +98,7 @@ rule paper_claims:
     """The verdict on each claim of a paper."""
     input:
         lambda w: claim_files(w, built=True),
+        published=str(ROOT / "config/published.csv"),
     output:
         multiext(f"{OUT}/{{paper}}/claims", ".csv", ".md"),
         report(
@@ -215,6 +216,26 @@ rule reproduction:
         code=code("papers/reproduction"),
     script:
         "../scripts/papers/reproduction.py"
+
+
+rule verify:
+    """Fail if the results differ from the recorded ones. No other rule reads those."""
+    input:
+        verified_files,
+    log:
+        f"{OUT}/logs/verify.log",
+    localrule: True
+    conda:
+        CPU_ENV
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    params:
+        results=OUT,
+        recorded=os.path.expanduser(config["recorded"] or ROOT / "recorded"),
+        code=code("papers/verify"),
+    script:
+        "../scripts/papers/verify.py"
 
 
 for paper_name in PAPERS:

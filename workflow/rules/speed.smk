@@ -13,6 +13,7 @@ SPEED_BENCHMARKS = {
         "growth",
     ],
 }
+SPEED_CODE = ROOT / "workflow/scripts/benchmarks/timed"
 SPEED_DATASETS = ["ijcnn1", "covtype", "a9a", "leukemia", "colon", "farm_ads", "pcmac", "basehock"]
 
 
@@ -33,7 +34,7 @@ rule time_benchmark:
         mem_mb=memory(5000),
         runtime=minutes(30),
     params:
-        timed=lambda w: source_digest(ROOT / f"workflow/scripts/benchmarks/timed/{w.module}.py"),
+        timed=lambda w: source_digest(SPEED_CODE / f"{w.module}.py"),
         code=code("benchmarks/time_benchmark"),
     script:
         "../scripts/benchmarks/time_benchmark.py"

@@ -5,6 +5,7 @@ properties:
   name: {type: [string, integer, "null"], pattern: "^(?!(csht|sht_auc|vrspam|adaoam|work|logs|benchmarks)$)\\w[\\w.-]*$"}
   data_dirs: &names {type: array, items: {type: string}, uniqueItems: true}
   cache_dir: {type: string}
+  recorded: {type: [string, "null"]}
   offline: {type: boolean}
   strict: {type: boolean}
   datasets: &some_names {<<: *names, minItems: 1}
@@ -190,20 +191,27 @@ properties:
         type: object
         additionalProperties: false
         required: [claim, check, method]
-        oneOf: [{required: [experiments]}, {required: [study]}, {required: [table]}, {required: [files]}]
+        oneOf:
+          - anyOf: [{required: [experiments]}, {required: [table]}]
+          - required: [study]
+          - required: [files]
         allOf:
-          - {if: {properties: {check: {enum: [leads, outranks]}}}, then: {required: [rivals]}}
-          - {if: {properties: {check: {const: published}}}, then: {required: [table]}}
+          - {if: {properties: {check: {enum: [leads, trails, outranks]}}}, then: {required: [rivals]}}
+          - if: {properties: {check: {const: published}}}
+            then: {anyOf: [{required: [table]}, {required: [published]}]}
           - {if: {required: [table]}, then: {properties: {check: {const: published}}}}
         properties:
           claim: {type: string}
-          check: {enum: [published, leads, outranks, imbalance, linear_rate, no_floor]}
+          check: {enum: [published, leads, trails, outranks, imbalance, linear_rate, no_floor]}
           experiments: *some_names
           study: {type: string}
           table: {type: string}
           files: *some_names
           method: {type: string}
           rivals: *some_names
+          control: {type: string}
+          published: {type: string}
+          budgets: {type: object, additionalProperties: {type: string}}
           datasets: *some_names
           metric: {type: string}
           margin: {type: number}

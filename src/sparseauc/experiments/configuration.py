@@ -135,6 +135,20 @@ def _add_solvers(config: Section) -> None:
             _join(config, method, experiment, options.get("fourier", False))
 
 
+def _add_datasets(config: Section, given: Mapping[str, Any]) -> None:
+    """Put the user's own datasets wherever a user's method goes, but in no list that they wrote."""
+    listed = config["experiments"]["table2"].get("datasets", config["datasets"])
+    own = [name for name in listed if "format" in given.get("catalogue", {}).get(name, {})]
+    entries = [options or {} for options in config.get("solvers", {}).values()]
+    joined = {*_JOINED, *(name for options in entries for name in options.get("joins", []))}
+    for section in ("experiments", "studies"):
+        for name, entry in config[section].items():
+            joins = entry.get("experiment", name) in joined and "sweep" not in entry
+            if joins and "datasets" in entry.keys() - given.get(section, {}).get(name, {}).keys():
+                names = [*dict.fromkeys([*entry["datasets"], *own])]
+                config[section][name] = entry | {"datasets": names}
+
+
 def check_config(
     config: Section,
     schemas: Path,
@@ -168,6 +182,7 @@ def check_config(
             cause = f"{error.instance!r} is not {error.schema['description']}."
         raise InputError(f"config key `{'.'.join(path)}`: {cause}")
     _add_solvers(config)
+    _add_datasets(config, given or {})
     _check_references(config, resolve_experiments(config))
     check_specs(config)
     if given and "datasets" in given:

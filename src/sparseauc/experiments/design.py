@@ -12,7 +12,9 @@ from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.grids import Grid, Point
 from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.kernels.rows import as_rows
 from sparseauc.solvers.base import Fit, Solver, support_size
+from sparseauc.solvers.loops.batches import weighted_sum
 from sparseauc.solvers.problem import Problem, RoundedProblem, as_matrix, spread
 from sparseauc.solvers.registry import make_solver
 
@@ -54,7 +56,9 @@ class Design:
         mean = np.zeros(features.shape[1], features.dtype)
         if "center" in representation.scaling:
             # The pairwise loss ignores a shift, and centred rows allow larger steps.
-            mean[:] = features.mean(axis=0, dtype=np.float64)
+            mean[:] = weighted_sum(as_rows(features), np.ones(len(features)), mean.size) / len(
+                features
+            )
             features -= mean
         self._mean = mean * np.float32(unit)
         self.problem = (

@@ -5,8 +5,9 @@ Every fit gets its full budget. The curves are reported and choose nothing.
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from sparseauc.experiments.grids import Grid, Point, expand
 from sparseauc.experiments.protocol import Section
 from sparseauc.experiments.task import Record, Task
 from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.solvers.loops.losses import pairwise_loss
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import parameter_names
 from sparseauc.solvers.vrspam import update_variance
@@ -25,51 +27,60 @@ from sparseauc.solvers.vrspam import update_variance
 _WIDEST_OPTIMUM = 4096  # features; the optimum takes a matrix of their number squared
 
 
-def pairwise_loss(scores: NDArray, positive: NDArray[np.bool_]) -> float:
-    """L, the mean of (1 - (s₊ - s₋))² over all pairs of a positive and a negative."""
-    high, low = scores[positive], scores[~positive]
-    return float((1 - high.mean() + low.mean()) ** 2 + high.var() + low.var())
-
-
-def least_pairwise_loss(problem: Problem) -> float:
-    """The minimum of L over all linear scores; NaN for sparse or very wide rows."""
+def least_pairwise_loss(problem: Problem) -> Callable[[NDArray], float]:
+    """A function that gives the exact minimum of L on some features; NaN on sparse or wide rows."""
     if problem.is_sparse or problem.d > _WIDEST_OPTIMUM:
-        return math.nan
+        return lambda support: math.nan
     high, low = problem.X[problem.positive], problem.X[~problem.positive]
     gap = high.mean(axis=0, dtype=np.float64) - low.mean(axis=0, dtype=np.float64)
     curvature = np.outer(gap, gap) + np.cov(high.T, bias=True) + np.cov(low.T, bias=True)
     # Collinear columns make the matrix singular. This ridge is far below float32's precision.
     curvature[np.diag_indices(problem.d)] += 1e-12 * (np.trace(curvature) / problem.d or 1.0)
-    return float(1 - gap @ np.linalg.solve(curvature, gap))
+    return lambda on: float(1 - gap[on] @ np.linalg.solve(curvature[np.ix_(on, on)], gap[on]))
 
 
-def trace(task: Task, point: Point, parts: int, variance: bool) -> Iterator[Record]:
-    """A record per checkpoint; `variance` adds that of SPAM's or VRSPAM's update.
+def tracer(task: Task, parts: int, variance: bool) -> Callable[[Point], list[Record]]:
+    """A function that records each checkpoint of a fit; `variance` adds that of SPAM's update.
 
     `seconds` is the solver's own CPU time so far. `objective` is L on the training rows, without
-    any penalty, and `gap` its distance above `least_pairwise_loss`.
+    any penalty. `gap` is its distance above the least L, and `excess` above the least on the
+    fit's final support.
     """
-    design = task.design(point)
-    problem, test = design.problem, design.transform(task.data.X[task.run.test])
-    solver, least = solver_for(task.method, point, problem.d), least_pairwise_loss(problem)
-    task.warm_up(problem, point)
-    seconds, resumed = 0.0, time.process_time()
-    for fit in solver.trace(problem, task.solver_seed, parts):
-        seconds += time.process_time() - resumed
-        record = task.measure(fit, None if fit.diverged else solver.scores(fit, test), point)
-        objective = math.nan
-        if not fit.diverged:
-            objective = pairwise_loss(solver.scores(fit, problem.X), problem.positive)
-            if variance and "SPAM" in task.method:
-                record["variance"] = update_variance(problem, fit)
-        yield record | {
-            "epochs": float(fit.epochs),
-            "oracle_calls": fit.oracle_calls,
-            "seconds": seconds,
-            "objective": objective,
-            "gap": objective - least,
-        }
-        resumed = time.process_time()
+
+    @lru_cache(1)
+    def prepared(bandwidth: float | None) -> tuple[Problem, Any, Callable[[NDArray], float], float]:
+        design = task.design({"bandwidth": bandwidth})
+        least, test = least_pairwise_loss(design.problem), task.data.X[task.run.test]
+        return design.problem, design.transform(test), least, least(np.arange(design.problem.d))
+
+    def trace(point: Point) -> list[Record]:
+        problem, test, least, lowest = prepared(point.get("bandwidth"))
+        solver, records = solver_for(task.method, point, problem.d), []
+        task.warm_up(problem, point)
+        seconds, resumed = 0.0, time.process_time()
+        for fit in solver.trace(problem, task.solver_seed, parts):
+            seconds += time.process_time() - resumed
+            record = task.measure(fit, None if fit.diverged else solver.scores(fit, test), point)
+            objective = math.nan
+            if not fit.diverged:
+                objective = pairwise_loss(solver.scores(fit, problem.X), problem.positive)
+                if variance and "SPAM" in task.method:
+                    record["variance"] = update_variance(problem, fit)
+            work = {"epochs": float(fit.epochs), "oracle_calls": fit.oracle_calls}
+            records.append(record | work | {"seconds": seconds, "objective": objective})
+            resumed = time.process_time()
+        floor = math.nan if fit.diverged else least(np.flatnonzero(fit.coef[: problem.d]))
+        return [
+            r | {"gap": r["objective"] - lowest, "excess": r["objective"] - floor} for r in records
+        ]
+
+    return trace
+
+
+def _has(method: str, setting: str, fourier: object) -> bool:
+    if setting in ("D_share", "bandwidth"):
+        return bool(fourier)
+    return ("k" if setting == "k_share" else setting) in parameter_names(method)
 
 
 def sweep(task: Task, point: Point, axes: Grid) -> Iterator[Record]:
@@ -79,10 +90,7 @@ def sweep(task: Task, point: Point, axes: Grid) -> Iterator[Record]:
     """
     usual = task.design(point)
     for axis, values in axes.items():
-        applies = axis in ("D_share", "bandwidth") if task.fourier else False
-        applies |= hasattr(
-            solver_for(task.method, point, usual.problem.d), axis.removesuffix("_share")
-        )
+        applies = _has(task.method, axis, task.fourier)
         tried: list[Any] = values if applies else [None]
         for value in tried:
             varied, design = dict(point), usual
@@ -106,41 +114,40 @@ def sweep(task: Task, point: Point, axes: Grid) -> Iterator[Record]:
 
 
 def check_study(study: Section, method: str, methods: list[str], d: int) -> None:
-    """Refuse `fixed` settings that `method` cannot take, and an axis that no method has."""
+    """Refuse a setting that no method has, and a value that `method` cannot take."""
     fixed = {name: [value] for name, value in study.get("fixed", {}).items() if value != "support"}
     axes = expand(study.get("sweep", {}))
     known = ["bandwidth", *(name for other in methods for name in parameter_names(other))]
     known += ["k_share"] * ("k" in known) + ["D_share"] * ("trace" not in study)
-    for axis in axes.keys() - known:
-        raise InputError(unknown_name("setting to sweep", axis, known))
-    check_grid(method, fixed | (axes if "trace" in study else {}), d)
-
-
-def _stable_trace(task: Task, ranked: list[Point], study: Section) -> list[Record]:
-    """At the best point; a trace that diverges moves to the next, as the tables' fits do."""
-    for point in ranked:
-        records = list(trace(task, point, study["trace"], study.get("variance", False)))
-        if not math.isnan(records[-1]["auc"]):
-            break
-    return records
+    for name in (fixed | axes).keys() - known:
+        raise InputError(unknown_name("setting", name, known))
+    tried = fixed | (axes if "trace" in study else {})
+    check_grid(method, {name: tried[name] for name in tried if _has(method, name, True)}, d)
 
 
 def run_study(task: Task, ranked: list[Point], study: Section) -> list[Record]:
     """One run's records: a sweep, a trace, or with both keys a trace at each swept value.
 
-    `ranked` holds the run's tuned points, best first.
+    `ranked` holds the run's tuned points, best first. A method ignores a setting that it lacks.
     """
     fixed, axes = dict(study.get("fixed", {})), expand(study.get("sweep", {}))
     if fixed.get("k") == "support":
         fixed["k"] = len(task.data.about["support"])
-    ranked = [point | fixed for point in ranked]
+    fixed = {name: fixed[name] for name in fixed if _has(task.method, name, task.fourier)}
     if "trace" not in study:
-        return list(sweep(task, ranked[0], axes))
-    if not axes:
-        return _stable_trace(task, ranked, study)
-    return [
-        record | {"axis": axis, "value": float(value)}
-        for axis, values in axes.items()
-        for value in values
-        for record in _stable_trace(task, [point | {axis: value} for point in ranked], study)
-    ]
+        return list(sweep(task, ranked[0] | fixed, axes))
+    trace = tracer(task, study["trace"], study.get("variance", False))
+
+    def stable_trace(varied: Point) -> list[Record]:
+        """At the best point; a trace that diverges moves to the next, as the tables' fits do."""
+        for point in ranked:
+            if not math.isnan((records := trace(point | fixed | varied))[-1]["auc"]):
+                break
+        return records
+
+    records = [] if axes else stable_trace({})
+    for axis, values in axes.items():
+        for value in values if _has(task.method, axis, task.fourier) else [None]:
+            label = {"axis": axis, "value": None if value is None else float(value)}
+            records += [r | label for r in stable_trace({} if value is None else {axis: value})]
+    return records

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.errors import InputError
-from sparseauc.core.splits import capped_rows, folds, require_class_sizes
-from sparseauc.data.holdout import holdout
+from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments.datasets.prepared import Prepared, Run
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
@@ -28,26 +27,16 @@ Progress = Callable[[str], None]
 SELECTED = 1e-3  # the SHT-AUC paper's cut-off for methods whose weights are never exactly zero
 
 
-def make_runs(positive: NDArray, split: Section, seeds: list[int], inner_folds: int) -> list[Run]:
-    """Per seed, one held-out split or every fold of a partition."""
-    runs = []
-    for seed in seeds:
-        if split["folds"]:
-            parts = folds(positive, split["folds"], seed)
-        else:
-            parts = [holdout(positive, split["test_share"], seed)]
-        runs += [Run(seed, fold, *part) for fold, part in enumerate(parts)]
-    for run in runs:
-        purpose = f"{inner_folds}-fold cross-validation on the training rows"
-        require_class_sizes(positive[run.train], inner_folds, purpose)
-    return runs
-
-
 def support_recovery(coef: NDArray, truth: list[int], exact: bool) -> Record:
-    """How well the selected features match the true ones."""
+    """How well the selected features match the true ones.
+
+    The paper's cut-off depends on the weights' scale, which AUC ignores. `top_f1` does not.
+    """
     selected = np.flatnonzero(np.abs(coef) > (0 if exact else SELECTED))
     hits, true = np.isin(selected, truth).sum().item(), len(set(truth))
+    largest = np.argsort(-np.abs(coef), kind="stable")[: min(true, np.count_nonzero(coef))]
     return {
+        "top_f1": 2 * np.isin(largest, truth).sum().item() / (largest.size + true),
         "found": np.intersect1d(selected, truth).tolist(),
         "precision": hits / max(1, selected.size),
         "recall": hits / true,

@@ -1,9 +1,12 @@
 # Which datasets are at hand, and how large they are.
 UNAVAILABLE = {}  # the message of each missing dataset that this run asked for
+COPIES = {}
 
 
 def local_copy(dataset):
-    return catalogue.locate(CATALOGUE[dataset], DATA_DIRS, CACHE_DIR)
+    if not COPIES.get(dataset):  # a download may yet bring one
+        COPIES[dataset] = catalogue.locate(CATALOGUE[dataset], DATA_DIRS, CACHE_DIR)
+    return COPIES[dataset]
 
 
 @cache

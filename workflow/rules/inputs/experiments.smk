@@ -35,8 +35,22 @@ def batches(experiment, dataset, method):
     return settings["seeds"] if large and protocol.uses_fourier(settings, method) else ["all"]
 
 
+@cache
+def home(experiment, method):
+    """The experiment whose fits serve: Table 2, if it runs the method in just the same way."""
+
+    def recipe(name):
+        own = EXPERIMENTS[name]
+        if method in own["methods"] and not protocol.bandwidth_source(own, method):
+            grid = protocol.method_grid(own, method)
+            return task_settings(name, method), grid, own["seeds"], own["split"], own["tuning"]
+        return name
+
+    return "table2" if recipe(experiment) == recipe("table2") else experiment
+
+
 def method_files(stage, experiment, dataset, method):
-    folder = f"{WORK}/{experiment}/{dataset}/{slug(method)}"
+    folder = f"{WORK}/{home(experiment, method)}/{dataset}/{slug(method)}"
     return [f"{folder}/{stage}-{batch}.parquet" for batch in batches(experiment, dataset, method)]
 
 
@@ -53,31 +67,28 @@ def experiment_datasets(wildcards):
     return [f"{WORK}/data/{dataset}.parquet" for dataset in available(wildcards.experiment)]
 
 
-def task_inputs(experiment, dataset, methods):
-    folder, settings = f"{WORK}/{experiment}/{dataset}", EXPERIMENTS[experiment]
+def task_inputs(wildcards):
+    """The files that any fit reads. Its settings are checked when the run starts."""
+    experiment, dataset, method = experiment_of(wildcards), wildcards.dataset, method_of(wildcards)
+    CHECKS_AT_START[check_settings, experiment, dataset, method, wildcards.get("study")] = None
+    folder = f"{WORK}/{experiment}/{dataset}"
     inputs = {"data": f"{WORK}/data/{dataset}.parquet", "splits": f"{folder}/splits.parquet"}
-    if any(protocol.uses_fourier(settings, method) for method in methods):
+    if protocol.uses_fourier(EXPERIMENTS[experiment], method):
         inputs["maps"] = f"{folder}/maps.parquet"
     return inputs
 
 
 def fit_inputs(wildcards):
-    return task_inputs(experiment_of(wildcards), wildcards.dataset, [method_of(wildcards)])
-
-
-def tune_inputs(wildcards):
-    checked_at_start(wildcards)
-    inputs = fit_inputs(wildcards)
     source = protocol.bandwidth_source(EXPERIMENTS[wildcards.experiment], method_of(wildcards))
-    if source:
-        inputs["bandwidths"] = method_files("grid", wildcards.experiment, wildcards.dataset, source)
-    return inputs
+    grids = method_files("grid", wildcards.experiment, wildcards.dataset, source) if source else []
+    return task_inputs(wildcards) | {"bandwidths": grids}
 
 
 def feature_sizes(experiment):
     return {key: EXPERIMENTS[experiment]["fourier"][key] for key in ("D_share", "D", "max_D")}
 
 
+@cache
 def task_settings(experiment, method):
     """All that a fit depends on besides its files, so that a change reruns just those fits."""
     settings, source = EXPERIMENTS[experiment], registered_source(method)
@@ -106,11 +117,6 @@ def check_settings(experiment, dataset, method, study=None):
         raise WorkflowError(f"config key `{key}`, on {dataset}: {error}") from None
 
 
-def checked_at_start(wildcards):
-    fit = experiment_of(wildcards), wildcards.dataset, method_of(wildcards)
-    CHECKS_AT_START[check_settings, *fit, wildcards.get("study")] = None
-
-
 def matrix_megabytes(wildcards, rows=None):
     """The Fourier feature matrices of a fit on `rows` rows, or on all."""
     method, total = method_of(wildcards), shape(wildcards.dataset)[0]
@@ -130,22 +136,13 @@ def fit_megabytes(wildcards):
     return 600 + 6 * dataset_megabytes(wildcards.dataset) + share * matrix_megabytes(wildcards)
 
 
-def tune_megabytes(wildcards):
-    rows = EXPERIMENTS[wildcards.experiment]["tuning"]["max_rows"]
-    return 600 + 6 * dataset_megabytes(wildcards.dataset) + matrix_megabytes(wildcards, rows)
-
-
-def job_minutes(megabytes, minutes_per_gigabyte):
+def fit_minutes(wildcards):
     """A generous time limit, from the bytes that each run streams."""
-
-    def estimate(wildcards):
-        settings = EXPERIMENTS[wildcards.experiment]
-        runs = (len(settings["seeds"]) if wildcards.batch == "all" else 1) * (
-            settings["split"]["folds"] or 1
-        )
-        return 10 + runs * (1 + minutes_per_gigabyte * (megabytes(wildcards) - 600) / 1000)
-
-    return minutes(estimate)
+    settings = EXPERIMENTS[wildcards.experiment]
+    seeds = len(settings["seeds"]) if wildcards.batch == "all" else 1
+    tuning = matrix_megabytes(wildcards, settings["tuning"]["max_rows"])
+    streamed = 42 * dataset_megabytes(wildcards.dataset) + 6 * tuning + matrix_megabytes(wildcards)
+    return 20 + seeds * (settings["split"]["folds"] or 1) * (2 + streamed / 100)
 
 
 def study_methods(study):
@@ -160,9 +157,8 @@ def study_settings(wildcards):
 
 
 def study_inputs(wildcards):
-    checked_at_start(wildcards)
     grids = method_files("grid", experiment_of(wildcards), wildcards.dataset, method_of(wildcards))
-    return fit_inputs(wildcards) | {
+    return task_inputs(wildcards) | {
         "grids": grids if STUDIES[wildcards.study].get("tuned", True) else []
     }
 

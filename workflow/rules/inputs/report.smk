@@ -17,6 +17,7 @@ def table_spec(wildcards):
 def table_source(wildcards):
     CHECKS_AT_START[check_table, wildcards.paper, wildcards.table] = None
     spec = table_spec(wildcards)
+    require_datasets(spec, f"{wildcards.paper}/{wildcards.table}")
     stem = "datasets" if spec["kind"] == "datasets" else "runs"
     return f"{WORK}/{spec['experiment']}/{stem}.parquet"
 
@@ -32,6 +33,7 @@ def record_files(spec):
 
 
 def figure_sources(wildcards):
+    require_datasets(figure_spec(wildcards), f"{wildcards.paper}/{wildcards.figure}")
     return record_files(figure_spec(wildcards))
 
 
@@ -45,6 +47,11 @@ def has_datasets(spec):
     return any(spec["dataset"] in own if "dataset" in spec else own for own in datasets)
 
 
+def require_datasets(spec, item):
+    if not has_datasets(spec):
+        raise WorkflowError(f"config key `datasets`: {item} uses none of {config['datasets']}.")
+
+
 def claim_sources(wildcards):
     """Each claim of a paper with its files."""
 
@@ -52,8 +59,8 @@ def claim_sources(wildcards):
         if "files" in spec:
             return list(filter(os.path.exists, expand(f"{OUT}/{{name}}", name=spec["files"])))[:1]
         if "table" in spec:
-            path = f"{OUT}/{wildcards.paper}/{spec['table']}_vs_paper.csv"
-            return [path] * (path in comparison_files([wildcards.paper]))
+            table = PAPERS[wildcards.paper]["tables"][spec["table"]]
+            return record_files({"experiments": [table["experiment"]]} | spec)
         return record_files(spec)
 
     return [(spec, files(spec)) for spec in config["claims"][wildcards.paper].values()]
@@ -113,6 +120,15 @@ def paper_target(paper):
         return paper_files(paper)
 
     return files
+
+
+def verified_files(wildcards):
+    """The tables and verdicts that have been built, or else Table 2."""
+    tables = [
+        f"{OUT}/{p}/{name}.csv" for p, name, spec in paper_items("tables") if has_datasets(spec)
+    ]
+    built = tables + expand(f"{OUT}/{{paper}}/claims.csv", paper=config["claims"])
+    return list(filter(os.path.exists, built)) or f"{OUT}/table2.csv"
 
 
 def finished_experiments():

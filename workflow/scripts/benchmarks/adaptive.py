@@ -49,7 +49,7 @@ def main(job: Job) -> None:
             )
             records.append(measure(small, f"adaptive, k = {k}", data, split))
         progress(f"seed {split.seed} done")
-    write_records(job, records)
+    write_records(job, records, job.output[0])
 
 
 run(main, globals())

@@ -42,14 +42,13 @@ def listing(facts: dict[str, Any]) -> Frame:
     return pd.DataFrame({"item": list(facts), "value": list(map(str, facts.values()))})
 
 
-def provenance(runs: Frame, fits: list[dict[str, Any]]) -> Frame:
+def provenance(fits: list[dict[str, Any]]) -> dict[str, list[str]]:
     """Fits may have run on several machines or commits. Each is listed."""
     seen: dict[str, set[str]] = {}
     for metadata in fits:
-        for name, value in (metadata.get("origin", {}) | metadata["versions"]).items():
+        for name, value in (metadata["origin"] | metadata["versions"]).items():
             seen.setdefault(name, set()).add(value)
-    facts = {name: ", ".join(sorted(values)) for name, values in seen.items()}
-    return listing(facts | {"CPU seconds in final fits": f"{runs['fit_seconds'].sum():.1f}"})
+    return {name: sorted(values) for name, values in seen.items()}
 
 
 def protocol(settings: Section, datasets: list[dict[str, Any]]) -> Frame:
@@ -62,14 +61,19 @@ def protocol(settings: Section, datasets: list[dict[str, Any]]) -> Frame:
 
 def main(job: Job) -> None:
     datasets = read_metadata(job.input.datasets)["datasets"]
-    metadata = {"datasets": datasets, "settings": job.params.settings}
-    runs, fits = pd.DataFrame(columns=LEADING), list(map(read_metadata, job.input.fits))
+    runs, origin = (
+        pd.DataFrame(columns=LEADING),
+        provenance(list(map(read_metadata, job.input.fits))),
+    )
     if job.input.fits:
         runs = pd.concat(map(read_fits, job.input.fits)).assign(experiment=job.wildcards.experiment)
         runs = runs[LEADING + [name for name in runs if name not in LEADING]]
-        metadata["fit_versions"] = fits[0]["versions"]
-    write_table(runs, job.output[0], **metadata)
-    write_formats(provenance(runs, fits), [job.output.provenance])
+    write_table(
+        runs, job.output[0], datasets=datasets, settings=job.params.settings, provenance=origin
+    )
+    facts = {name: ", ".join(values) for name, values in origin.items()}
+    facts["CPU seconds in final fits"] = f"{runs['fit_seconds'].sum():.1f}"
+    write_formats(listing(facts), [job.output.provenance])
     write_formats(protocol(job.params.settings, datasets), [job.output.settings])
 
 

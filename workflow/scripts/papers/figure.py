@@ -1,15 +1,15 @@
 """Draw one figure of a paper and store the rows behind it."""
 
-from sparseauc.core.artifacts import read_tables, write_table
+from sparseauc.core.artifacts import write_table
 from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.plots import papers as figures
 from sparseauc.experiments.plots.style import save
-from sparseauc.experiments.records import with_derived
+from sparseauc.experiments.reporting.runs import read_records
 from sparseauc.experiments.reporting.specs import MEASURES
 
 
 def main(job: Job) -> None:
-    spec, data = job.params.spec, with_derived(read_tables(job.input).to_pandas())
+    spec, data = job.params.spec, read_records(job.input)
     if len(data) and "methods" in spec:
         data = data[data["method"].isin(spec["methods"])]
     options = {key: spec[key] for key in ("x", "y", "metric") if key in spec}

@@ -9,7 +9,7 @@ from sparseauc.experiments.records import load_tasks, title, trials_of, write_re
 
 
 def main(job: Job) -> None:
-    trials, fits, edges = [], [], []
+    trials, fits = [], []
     for task in load_tasks(job, job.params.task):
         grid, name = dict(job.params.grid), title(job, task)
         if shared := job.input.get("bandwidths"):
@@ -18,14 +18,13 @@ def main(job: Job) -> None:
         progress = progress_reporter(name)
         ranked = task.tune(grid, job.params.tuning, progress)
         trials += [trial | {"method": task.method} for trial in ranked]
-        edges += filter(None, [ranked[0]["edge"]])
         fits.append(fit := task.solve(ranked, progress))
         if fit["rank"]:
             console.warning(
                 "Warning: %s: the best grid point diverged on all rows; using the next.", name
             )
         logging.info("%s: AUC %.4f with %s", name, fit["auc"], fit["params"])
-    if edges:
+    if edges := [trial["edge"] for trial in trials if trial["rank"] == 0 and trial["edge"]]:
         console.warning(
             f"Warning: {task.method} on {job.wildcards.dataset}: the winner lies on the grid's "
             f"edge ({'; '.join(sorted(set(edges)))}) in {len(edges)} of {len(fits)} runs."

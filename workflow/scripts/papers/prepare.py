@@ -1,9 +1,12 @@
 """Turn a dataset's source files into one checked Parquet artifact."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sparseauc.core.arrays import Matrix
 from sparseauc.core.digests import file_digest
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.datasets.prepared import Prepared, write_dataset
@@ -20,6 +23,17 @@ def read_markers(path: str, n_features: int) -> dict[str, Any]:
         )
     names = frame.get("description", frame["column_index"]).astype(str)
     return {"support": frame["column_index"].astype(int).tolist(), "markers": names.tolist()}
+
+
+def rows_digest(X: Matrix, positive: NDArray) -> str:
+    """The same for the same rows in the same order, however their file was written."""
+    parts = (
+        [] if X is None else [X] if isinstance(X, np.ndarray) else [X.data, X.indices.astype(int)]
+    )
+    digest = hashlib.sha256(positive.tobytes())
+    for part in parts:
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.hexdigest()[:16]
 
 
 def main(job: Job) -> None:
@@ -43,6 +57,7 @@ def main(job: Job) -> None:
         "rows": positive.size,
         "positives": int(positive.sum()),
         "sparse": bool(entry.get("sparse")),
+        "digest": rows_digest(X, positive),
     }
     about["copy"] = {path.rpartition("/")[2]: file_digest(path) for path in files}
     write_dataset(Prepared(X, positive, about), job.output[0])

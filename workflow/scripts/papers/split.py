@@ -3,8 +3,8 @@
 from sparseauc.core.artifacts import read_metadata, read_table
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.datasets.prepared import write_runs
+from sparseauc.experiments.datasets.splits import make_runs
 from sparseauc.experiments.jobs import Job, run
-from sparseauc.experiments.task import make_runs
 
 
 def main(job: Job) -> None:

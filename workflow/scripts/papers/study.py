@@ -24,7 +24,7 @@ def main(job: Job) -> None:
         }
         records += [labels | record for record in run_study(task, ranked, study)]
         progress(title(job, task))
-    write_records(job, records)
+    write_records(job, records, job.output[0])
 
 
 run(main, globals())

@@ -8,10 +8,10 @@ import pandas as pd
 from sparseauc.core.arrays import Frame
 from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.jobs import Job, run
-from sparseauc.experiments.records import UNAVAILABLE, load_runs
-from sparseauc.experiments.reporting.significance import deviation, values_of, win_tie_loss
+from sparseauc.experiments.reporting.runs import UNAVAILABLE, deviation, load_runs, values_of
+from sparseauc.experiments.reporting.significance import win_tie_loss
+from sparseauc.experiments.reporting.specs import MEASURES
 
-TOLERANCE = {"auc": 0.01, "f1": 0.02, "jaccard": 0.02, "zero_weights_pct": 2.0}
 RULE = (
     "A measured mean matches if it is within 0.01 AUC, 0.02 F1 or Jaccard, or 2 percentage points "
     "of the published one, or within two standard errors of its own runs."
@@ -22,7 +22,7 @@ def compare_mean(values: Any, metric: str, published: float) -> dict[str, Any]:
     if values.empty:
         return {"verdict": UNAVAILABLE}
     gap, spread = values.mean() - published, deviation(values)
-    close = abs(gap) <= max(TOLERANCE[metric], 2 * spread / math.sqrt(len(values)))
+    close = abs(gap) <= max(MEASURES[metric].tolerance, 2 * spread / math.sqrt(len(values)))
     verdict = "matches" if close else "higher" if gap > 0 else "lower"
     return {
         "measured": values.mean(),

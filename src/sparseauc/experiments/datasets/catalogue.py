@@ -23,6 +23,13 @@ def file_names(entry: Entry) -> list[str]:
     ]
 
 
+def published_as(name: str, entry: Entry) -> tuple[str, str]:
+    """A dataset's `dataset` and `setting` in published.csv. An empty setting stands for any."""
+    if "generator" in entry:
+        return "synthetic", f"k*={entry['generator']['support']}"
+    return entry.get("published_as", name), ""
+
+
 def cached_paths(entry: Entry, cache_dir: str | Path) -> list[Path]:
     """Where downloads of an entry's upstream files are kept."""
     return [Path(cache_dir, name) for name in _upstream_names(entry)]

@@ -48,7 +48,7 @@ def _row_lists(X: NDArray) -> Any:
 
 
 def _flat(table: Any, column: str) -> NDArray:
-    return table[column].combine_chunks().flatten().to_numpy()
+    return pa.concat_arrays(table[column].chunks).values.to_numpy()
 
 
 def write_dataset(data: Prepared, path: str | Path) -> None:
@@ -69,7 +69,7 @@ def read_prepared(path: str | Path) -> Prepared:
     if "indices" in table.column_names:
         from scipy.sparse import csr_array
 
-        offsets = table["values"].combine_chunks().offsets.to_numpy()
+        offsets = pa.concat_arrays(table["values"].chunks).offsets.to_numpy()
         X = csr_array((_flat(table, "values"), _flat(table, "indices"), offsets), shape, copy=True)
     elif "values" in table.column_names:
         X = _flat(table, "values").reshape(shape)

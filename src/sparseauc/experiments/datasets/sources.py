@@ -1,6 +1,7 @@
 """Reading and downloading the files of a catalogue entry, checked against what it promises."""
 
 import shutil
+import tarfile
 import tempfile
 import zipfile
 import zlib
@@ -95,16 +96,20 @@ def read_copy(entry: Entry, paths: Sequence[str]) -> tuple[Any, NDArray[np.bool_
 
 
 def _unpack(path: str, member: str) -> None:
-    """Replace a zip archive with one of its files."""
-    packed = Path(path).replace(f"{path}.zip")
+    """Replace a zip or tar archive with one of its files."""
+    packed = Path(path).replace(f"{path}.packed")
     try:
-        with zipfile.ZipFile(packed) as archive:
-            if member not in archive.namelist():
-                raise InputError(unknown_name("`member`", member, archive.namelist()[:30]))
-            with archive.open(member) as source, open(path, "wb") as target:
+        is_tar = tarfile.is_tarfile(packed)
+        archive: Any = tarfile.open(packed) if is_tar else zipfile.ZipFile(packed)  # noqa: SIM115
+        with archive:
+            names = [m.name for m in archive if m.isfile()] if is_tar else archive.namelist()
+            if member not in names:
+                raise InputError(unknown_name("`member`", member, names[:30]))
+            source = archive.extractfile(member) if is_tar else archive.open(member)
+            with source, open(path, "wb") as target:
                 shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"not a whole zip archive: {error}") from error
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
+        raise InputError(f"not a whole zip archive or tar archive: {error}") from error
 
 
 def download(

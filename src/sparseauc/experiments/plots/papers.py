@@ -16,19 +16,27 @@ from matplotlib.figure import Figure
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.plots.ranks import critical_difference
-from sparseauc.experiments.plots.style import log_axis, method_style, panels, slot_style
-from sparseauc.experiments.reporting.convergence import describe_descent
+from sparseauc.experiments.plots.style import (
+    log_axis,
+    method_style,
+    outstanding_style,
+    panels,
+    slot_style,
+)
+from sparseauc.experiments.reporting.checks import RESOLUTION
 from sparseauc.experiments.reporting.ranks import rank_methods
-from sparseauc.experiments.reporting.significance import mean_scores
+from sparseauc.experiments.reporting.runs import mean_scores
+from sparseauc.solvers.registry import BUILT_IN
 
 LABELS = {
     "auc": "test AUC",
-    "f1": "support F1",
+    "top_f1": "F1 of the k* largest weights",
     "epochs": "passes over the data",
     "oracle_calls": "oracle calls",
     "seconds": "CPU seconds",
     "objective": "training objective, L",
     "gap": "objective gap, L − min L",
+    "excess": "L − min L on the final support",
     "variance": "variance of the update",
     "positive_share": "share of positives, r",
     "precision": "markers / genes selected",
@@ -39,22 +47,28 @@ LABELS = {
     "batch": "inner batch, A",
     "bandwidth": "relative bandwidth",
 }
-_LOGARITHMIC = ("oracle_calls", "seconds", "gap", "variance")
+_BY_ROWS = " (a call per row read)"
+_LOGARITHMIC = ("oracle_calls", "seconds", "gap", "excess", "variance")
+
+
+def _style(label: str) -> dict[str, Any]:
+    method = label.removesuffix(_BY_ROWS)
+    return method_style(method) if method in BUILT_IN else outstanding_style(method)
 
 
 def _line(axis: Axes, curve: Any, label: str, style: dict[str, Any]) -> None:
     """`curve` is a series of heights, indexed by x."""
     every = 1 if len(curve) <= 16 else 0.12
-    axis.plot(curve.index, curve, label=label, markevery=every, linewidth=1.3, **style)
+    axis.plot(curve.index, curve, label=label, markevery=every, **{"linewidth": 1.3} | style)
 
 
 def _methods(axis: Axes, data: Frame, x: str, y: str, x_label: str | None = None) -> None:
     if y not in data:
         raise InputError(f"`{y}` is not among the recorded measures: {', '.join(data)}.")
     for method, rows in data.groupby("method", sort=False):
-        style = method_style(method) | {"markerfacecolor": "none"}
+        style = {"markerfacecolor": "none"} | _style(method)
         if rows[x].isna().all():  # the method lacks this setting
-            axis.axhline(rows[y].mean(), label=method, **style, markevery=[1], linewidth=1)
+            axis.axhline(rows[y].mean(), label=method, markevery=[1], **{"linewidth": 1} | style)
             continue
         heights = rows.groupby(x)[y]
         mean, error = heights.mean(), heights.sem()
@@ -78,7 +92,7 @@ def _along(data: Frame, x: str) -> Frame:
                 f"oracle_calls=…), or leave it out with the figure's `methods`."
             )
         data.loc[rows.index, x] = (rows["epochs"] * rows["training_rows"]).round().astype(int)
-        data.loc[rows.index, "method"] = f"{method} (a call per row read)"
+        data.loc[rows.index, "method"] = method + _BY_ROWS
     return data
 
 
@@ -138,20 +152,19 @@ def online(data: Frame) -> Figure:
 
 
 def floors(data: Frame) -> Figure:
-    """The objective gap at each swept value and, below, its excess over its floor."""
+    """Median curves at each swept value: the gap and, below, the excess over the final support."""
     groups = data.groupby("dataset", sort=False)
     figure, axes = panels(2, len(groups), height=2.6)
-    for (upper, lower), (dataset, own) in zip(axes.T, groups, strict=True):
-        for slot, ((method, name, value), rows) in enumerate(
-            own.groupby(["method", "axis", "value"])
-        ):
-            gaps = rows.groupby("epochs")["gap"].mean().to_numpy()
-            label, style = f"{method}, {LABELS.get(name, name)} = {value:g}", slot_style(slot)
-            for axis, heights in ((upper, np.abs(gaps)), (lower, describe_descent(gaps).excess)):
-                _line(axis, pd.Series(heights, range(1, heights.size + 1)), label, style)
-        for axis, meaning in ((upper, LABELS["gap"]), (lower, "gap above its floor")):
+    for column, (dataset, own) in zip(axes.T, groups, strict=True):
+        curves = own.groupby(["method", "axis", "value"], sort=False, dropna=False)
+        for axis, measure in zip(column, ("gap", "excess"), strict=True):
+            for slot, ((method, name, value), rows) in enumerate(curves):
+                heights = rows.groupby("epochs")[measure].median().reset_index(drop=True)
+                heights = heights[(heights > RESOLUTION).cummin()].rename(lambda at: at + 1)
+                label = method + f", {LABELS.get(name, name)} = {value:g}" * pd.notna(value)
+                _line(axis, heights, label, slot_style(slot))
             log_axis(axis, "y")
-            axis.set(title=dataset, xlabel="stage", ylabel=meaning)
+            axis.set(title=dataset, xlabel="stage or pass", ylabel=LABELS[measure])
     return figure
 
 
@@ -201,7 +214,7 @@ def imbalance(data: Frame) -> Figure:
     """Test AUC and support F1 against the share of positives."""
     figure, axes = panels(1, 2, width=4.2, height=3.4)
     data = data[data["true_support"] == data["true_support"].min()]
-    for axis, metric in zip(axes.flat, ["auc", "f1"], strict=True):
+    for axis, metric in zip(axes.flat, ["auc", "top_f1"], strict=True):
         _methods(axis, data, "positive_share", metric)
     return figure
 
@@ -259,7 +272,7 @@ def run_time(data: Frame) -> Figure:
             times["mean"],
             times["sem"],
             label=method,
-            **method_style(method) | {"linestyle": ""},
+            **_style(method) | {"linestyle": ""},
         )
     log_axis(axis, "y")
     axis.set_xticks(range(len(datasets)), datasets, rotation=35, ha="right")

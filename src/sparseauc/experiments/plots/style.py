@@ -65,6 +65,14 @@ def method_style(method: str) -> dict[str, Any]:
     return slot_style(4 + number % 6) | {"marker": "phHd"[number // 6 % 4]}
 
 
+def outstanding_style(method: str) -> dict[str, Any]:
+    """For a user's own method: thick, on top, and in a colour and marker that no other has."""
+    number = zlib.crc32(method.encode())
+    colour = ["#e4002b", "#ff00c8", "#3d00ff"][number % 3]
+    marker = {"marker": "phHd"[number // 3 % 4], "markerfacecolor": colour, "markersize": 7}
+    return {"color": colour, "linestyle": "-", "linewidth": 2.8, "zorder": 5, **marker}
+
+
 def panels(rows: int, columns: int, width: float = 3.6, height: float = 2.9) -> tuple[Any, Any]:
     """A figure and its 2-D array of axes. Text is never read as mathematics."""
     sns.set_theme("paper", "whitegrid", font_scale=1.1, rc=_SETTINGS)

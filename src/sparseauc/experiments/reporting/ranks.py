@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy.special import chdtrc
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
@@ -63,9 +63,11 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
 
 def wilcoxon_p(first: ArrayLike, second: ArrayLike) -> float:
     """The two-sided signed-rank p-value of paired scores. Equal pairs are left out."""
+    from scipy.stats import wilcoxon  # slow, and most tables have no ranks
+
     gaps = np.round(np.subtract(first, second), 12)
     gaps = gaps[gaps != 0]
-    return float(stats.wilcoxon(gaps).pvalue) if gaps.size > 1 else 1.0
+    return float(wilcoxon(gaps).pvalue) if gaps.size > 1 else 1.0
 
 
 def _friedman_p(ranks: NDArray[np.float64]) -> float:
@@ -75,7 +77,7 @@ def _friedman_p(ranks: NDArray[np.float64]) -> float:
     if not centred.any():
         return 1.0
     statistic = (k - 1) * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2)
-    return float(stats.chi2.sf(statistic, k - 1))
+    return float(chdtrc(k - 1, statistic))
 
 
 def rank_methods(scores: Frame, higher_is_better: bool = True) -> Ranking:

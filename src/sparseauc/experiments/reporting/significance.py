@@ -1,43 +1,43 @@
-"""Means, deviations and paired tests over an experiment's runs."""
+"""t-tests over an experiment's runs."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import stdtr
 
 from sparseauc.core.arrays import Frame
+from sparseauc.experiments.reporting.runs import deviation, values_of
+
+LEVEL = 0.025  # of a one-sided test, which is one end of a 95% interval
 
 
-def values_of(runs: Frame, dataset: str, method: str, metric: str) -> Any:
-    """A metric by (seed, fold); empty if the method did not record it on the dataset."""
-    chosen = runs[(runs["dataset"] == dataset) & (runs["method"] == method)]
-    if chosen.empty or metric not in chosen:
-        return pd.Series(dtype=float)
-    return chosen.set_index(["seed", "fold"])[metric].dropna()
+def p_above(ours: Any, bar: float, theirs: Any = None) -> float:
+    """The one-sided p-value that the mean of `ours`, less that of `theirs`, exceeds `bar`.
 
-
-def mean_scores(runs: Frame, metric: str) -> Frame:
-    """A metric's mean by dataset (rows) and method (columns), where it was recorded."""
-    if runs.empty or metric not in runs:
-        return pd.DataFrame()
-    return runs.pivot_table(metric, "dataset", "method", sort=False)
-
-
-def deviation(values: Any) -> float:
-    """The sample standard deviation; 0 for a single run."""
-    return float(values.std(ddof=1)) if len(values) > 1 else 0.0
+    Both are series of runs. The test is paired if the runs are the same, and else Welch's; a
+    single run is taken to vary as the other side's do. Where nothing can be tested, it gives 0.5.
+    """
+    if theirs is not None and ours.index.symmetric_difference(theirs.index).empty:
+        ours, theirs = ours - theirs, None
+    sides = [ours] if theirs is None else [ours, theirs]
+    counts, spreads = np.array([(len(side), deviation(side)) for side in sides]).T
+    gap = ours.mean() - bar - (0 if theirs is None else theirs.mean())
+    if counts.max() < 2 or not abs(gap) > 1e-12:
+        return 0.5
+    shares = np.where(counts > 1, spreads, spreads.max()) ** 2 / counts
+    if shares.sum() < 1e-24:
+        return float(gap < 0)
+    freedom = counts.max() - 1
+    if counts.min() > 1:
+        freedom = shares.sum() ** 2 / (shares**2 / (counts - 1)).sum()
+    return float(stdtr(freedom, -gap / np.sqrt(shares.sum())))
 
 
 def paired_outcome(reference: Any, rival: Any) -> int:
     """+1 or -1 if a two-sided paired t-test at 95% finds the reference higher or lower, else 0."""
-    from scipy.stats import ttest_1samp
-
-    gaps = (reference - rival).dropna()
-    if len(gaps) < 2 or abs(gaps.mean()) <= 1e-12:
-        return 0
-    is_constant = np.ptp(gaps) <= 1e-12
-    return int(np.sign(gaps.mean())) if is_constant or ttest_1samp(gaps, 0).pvalue < 0.05 else 0
+    p = p_above((reference - rival).dropna(), 0) if len(reference) and len(rival) else 0.5
+    return int(p < LEVEL) - int(p > 1 - LEVEL)
 
 
 def leaders(values: Mapping[str, Any], sign: int = 1) -> list[str]:

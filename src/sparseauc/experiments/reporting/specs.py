@@ -15,19 +15,21 @@ class Measure:
     label: str
     sign: int = 1  # -1 if lower is better
     decimals: int | None = 3  # None is three significant digits
+    tolerance: float = 0  # within which a mean matches a published one
 
 
 _RECOVERY = {
-    "f1": Measure("support F1"),
-    "jaccard": Measure("support Jaccard index"),
+    "f1": Measure("support F1", tolerance=0.02),
+    "top_f1": Measure("F1 of the k* largest weights", tolerance=0.02),
+    "jaccard": Measure("support Jaccard index", tolerance=0.02),
     "precision": Measure("support precision"),
     "recall": Measure("support recall"),
 }
 _ANY_FIT = {
-    "auc": Measure("test AUC"),
+    "auc": Measure("test AUC", tolerance=0.01),
     "nonzeros": Measure("nonzero weights", -1, 0),
     "features": Measure("features", -1, 0),
-    "zero_weights_pct": Measure("percentage of zero weights", 1, 2),
+    "zero_weights_pct": Measure("percentage of zero weights", 1, 2, 2.0),
     **_RECOVERY,
 }
 RUN_MEASURES = _ANY_FIT | {
@@ -44,16 +46,15 @@ TRACE_MEASURES = _ANY_FIT | {
     "seconds": Measure("CPU seconds", -1, None),
     "objective": Measure("training objective", -1, None),
     "gap": Measure("objective gap", -1, None),
+    "excess": Measure("objective above its least on the final support", -1, None),
     "variance": Measure("variance of the update", -1, None),
 }
-MEASURES = (
-    RUN_MEASURES
-    | TRACE_MEASURES
-    | {
-        "settling_epochs": Measure("passes to nine tenths of the objective's fall", -1, 1),
-        "fooling_ratio_pct": Measure("percentage of images fooled", 1, 1),
-    }
-)
+WHOLE_TRACE = {
+    "settling_epochs": Measure("passes to nine tenths of the objective's fall", -1, 1),
+    "mean_auc": Measure("test AUC, averaged over the oracle calls"),
+}
+MEASURES = RUN_MEASURES | TRACE_MEASURES | WHOLE_TRACE
+MEASURES["fooling_ratio_pct"] = Measure("percentage of images fooled", 1, 1, 2.0)
 
 _EXPERIMENTS, _TRACE, _SWEEP = "experiments", "a study with `trace`", "a study with `sweep`"
 _BOTH = "a study with `trace` and `sweep`"
@@ -134,12 +135,12 @@ def check_specs(config: Mapping[str, Section]) -> None:
         if "study" in spec:
             source = _source_of(spec, config["studies"])
         measures = {_EXPERIMENTS: RUN_MEASURES, _SWEEP: _ANY_FIT, "files": MEASURES}.get(
-            source, [*TRACE_MEASURES, *["settling_epochs"] * (part == "claims")]
+            source, [*TRACE_MEASURES, *(WHOLE_TRACE if part == "claims" else ())]
         )
         for kind, options, known in [
             ("experiment", ("experiment", "experiments"), config["experiments"]),
             ("dataset", ("dataset", "datasets"), config["catalogue"]),
-            ("method", ("method", "methods", "against", "rivals"), method_names()),
+            ("method", ("method", "methods", "against", "rivals", "control"), method_names()),
             ("measure", ("metric", "metrics", "x", "y"), measures),
         ]:
             for option in options if source != "files" or kind == "measure" else ():

@@ -11,16 +11,15 @@ from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import read_metadata
 from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.protocol import Section, uses_fourier
-from sparseauc.experiments.records import UNAVAILABLE, load_runs
 from sparseauc.experiments.reporting.ranks import rank_methods
-from sparseauc.experiments.reporting.significance import (
+from sparseauc.experiments.reporting.runs import (
+    UNAVAILABLE,
     deviation,
-    leaders,
+    load_runs,
     mean_scores,
-    paired_outcome,
     values_of,
-    win_tie_loss,
 )
+from sparseauc.experiments.reporting.significance import leaders, paired_outcome, win_tie_loss
 from sparseauc.experiments.reporting.specs import MEASURES
 
 _MARKS = {1: " •", 0: "", -1: " ◦"}
