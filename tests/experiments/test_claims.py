@@ -53,8 +53,8 @@ def floors(rng, cases, lead):
 
 
 def rates(rng, cases, lead):
-    """Without a lead, a curve on the very edge: it falls 1.5 times as far in twice the stages."""
-    return traces(rng, cases, lambda t: 0.9**t if lead else np.exp(-1.1 * t**0.55))
+    """Without a lead, a curve on the very edge: it falls 1.23 times as far in twice the stages."""
+    return traces(rng, cases, lambda t: 0.9**t if lead else np.exp(-3.8 * t**0.3))
 
 
 AGAINST_B = {"method": "A", "rivals": ["B"]}

@@ -20,6 +20,9 @@ from sparseauc.experiments.reporting.specs import MEASURES
 RUN = ["dataset", "method", "seed", "fold"]
 RESOLUTION = 1e-7  # float32 scores resolve no smaller change in the objective
 _FEWEST_STAGES = 8
+# Over twice the stages a power law falls just as far, and a constant factor twice as far: somewhat
+# less while its faster modes die out.
+_SPEEDUP = 1.25
 _NO_FLOOR = 1e-6
 
 
@@ -170,11 +173,10 @@ def _linear_rate(name: str, curves: Frame) -> Case:
     falls = pd.DataFrame(map(_falls, by_run), columns=["early", "late"]).dropna()
     if falls.empty:
         return Case(name, 1, 1, 0, f"under {_FEWEST_STAGES} stages above its floor")
-    # Over twice the stages, a constant factor falls twice as far, and any power law just as far.
-    p = p_above(falls["late"] - 1.5 * falls["early"], 0)
+    p = p_above(falls["late"] - _SPEEDUP * falls["early"], 0)
     early, late = falls.mean()
     figures = f"falls {early:.1f} decades in its second quarter, then {late:.1f}"
-    return Case(name, max(p, p_above(falls["late"], 1)), 1 - p, late - 1.5 * early, figures)
+    return Case(name, max(p, p_above(falls["late"], 1)), 1 - p, late - _SPEEDUP * early, figures)
 
 
 def linear_rate(data: Frame, spec: Section) -> Iterator[Case]:
