@@ -12,7 +12,7 @@ import pandas as pd
 from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import read_metadata
 from sparseauc.deploy.tables import write_formats
-from sparseauc.experiments.protocol import Section
+from sparseauc.experiments.protocol import Section, merged
 from sparseauc.experiments.reporting.specs import MEASURES
 
 
@@ -52,14 +52,17 @@ def _cells(table: Frame, spec: Section) -> dict[tuple[str, str, str], str]:
     }
 
 
-def _scores(ours: Frame, theirs: Frame, spec: Section, same: set[str]) -> Iterator[str | None]:
+def _scores(
+    ours: Frame, theirs: Frame, spec: Section, same: set[str], runs: int
+) -> Iterator[str | None]:
     found = _cells(ours, spec)
     for key, expected in _cells(theirs, spec).items():
         dataset, method, metric = key
         allowance, spread = MEASURES[metric].tolerance / 2, re.match(r"(.+)±([\d.]+)", expected)
         if key in found and dataset in same and allowance and spread:
             mean = pd.to_numeric(found[key].partition("±")[0], errors="coerce")
-            agrees = abs(mean - float(spread[1])) <= max(allowance, float(spread[2]) / 2) + 1e-9
+            allowance = max(allowance, 2 * float(spread[2]) / runs**0.5)
+            agrees = abs(mean - float(spread[1])) <= allowance + 1e-9
             yield None if agrees else f"{method} on {dataset}: {found[key]}, recorded {expected}"
 
 
@@ -76,23 +79,28 @@ def _verdicts(ours: Frame, theirs: Frame, specs: Section, other: set[str]) -> It
 def compare(results: Path, folder: Path, config: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """How a run differs from the results recorded in `folder`, and what was compared.
 
-    A mean may move by half its measure's tolerance, or half its recorded standard deviation if
+    A mean may move by half its measure's tolerance, or two of its recorded standard errors if
     that is more. Only datasets with the recorded rows count, and no times.
     """
     digests, kept = _digests(results), dict(_read(folder / "datasets.csv").to_numpy().tolist())
     same = {name for name, digest in digests.items() if kept.get(name) == digest}
     other, differences, counts = {*digests, *kept} - same, [], Counter[str]()
     for paper, parts in config["papers"].items():
-        tables = {
-            n: spec for n, spec in parts.get("tables", {}).items() if spec["kind"] == "scores"
-        }
-        for name, spec in (*tables.items(), ("claims", config["claims"].get(paper, {}))):
+        for name, spec in [*parts.get("tables", {}).items(), ("claims", {})]:
             both = _read(results / paper / f"{name}.csv"), _read(folder / paper / f"{name}.csv")
-            is_table = name in tables
-            for outcome in (
-                _scores(*both, spec, same) if is_table else _verdicts(*both, spec, other)
-            ):
-                counts["means" if is_table else "verdicts"] += 1
+            if spec.get("kind") == "scores":
+                own = merged(config, config["experiments"][spec["experiment"]])
+                runs = len(own["seeds"]) * (own["split"]["folds"] or 1)
+                kind, outcomes = "means", _scores(*both, spec, same, runs)
+            elif not spec:
+                kind, outcomes = (
+                    "verdicts",
+                    _verdicts(*both, config["claims"].get(paper, {}), other),
+                )
+            else:
+                continue
+            for outcome in outcomes:
+                counts[kind] += 1
                 differences += [f"{paper}/{name}.csv: {outcome}"] * bool(outcome)
     if not counts:
         differences.append(f"Nothing in {results} can be compared with {folder}.")

@@ -1,4 +1,4 @@
-"""Several rows at once. Dense rows in one loop keep far more loads in flight than one does."""
+"""Several rows at once. Six dense rows in one loop keep far more loads in flight than one does."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,52 +6,47 @@ from numpy.typing import NDArray
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 
-_GROUP = 6  # rows that are summed at once
+_GROUP = 6
 _FLUSH_EVERY = 40 * _GROUP  # rows summed in float32 before they join the float64 total
 
 
 @kernel
 def batch_scores(X: Rows, batch: NDArray, w: NDArray, out: NDArray) -> None:
-    """Scores of the rows `batch`. Nine at a time is fastest, and CSHT's steps read eighteen."""
+    """Scores of the rows `batch`."""
     done = 0
     if not isinstance(X, tuple):
-        done = batch.size - batch.size % 9
-        for at in range(0, done, 9):
-            a, b, c = X[batch[at]], X[batch[at + 1]], X[batch[at + 2]]
-            d, e, f = X[batch[at + 3]], X[batch[at + 4]], X[batch[at + 5]]
-            g, h, i = X[batch[at + 6]], X[batch[at + 7]], X[batch[at + 8]]
-            sa = sb = sc = sd = se = sf = sg = sh = si = np.float32(0)
+        done = batch.size - batch.size % _GROUP
+        for at in range(0, done, _GROUP):
+            a, b, c = batch[at], batch[at + 1], batch[at + 2]
+            d, e, f = batch[at + 3], batch[at + 4], batch[at + 5]
+            sa = sb = sc = sd = se = sf = np.float32(0)
             for j in range(w.size):
-                sa += np.float32(a[j]) * w[j]
-                sb += np.float32(b[j]) * w[j]
-                sc += np.float32(c[j]) * w[j]
-                sd += np.float32(d[j]) * w[j]
-                se += np.float32(e[j]) * w[j]
-                sf += np.float32(f[j]) * w[j]
-                sg += np.float32(g[j]) * w[j]
-                sh += np.float32(h[j]) * w[j]
-                si += np.float32(i[j]) * w[j]
+                sa += np.float32(X[a, j]) * w[j]
+                sb += np.float32(X[b, j]) * w[j]
+                sc += np.float32(X[c, j]) * w[j]
+                sd += np.float32(X[d, j]) * w[j]
+                se += np.float32(X[e, j]) * w[j]
+                sf += np.float32(X[f, j]) * w[j]
             out[at], out[at + 1], out[at + 2] = sa, sb, sc
             out[at + 3], out[at + 4], out[at + 5] = sd, se, sf
-            out[at + 6], out[at + 7], out[at + 8] = sg, sh, si
     for at in range(done, batch.size):
         out[at] = row_dot(X, batch[at], w)
 
 
 @kernel
-def _sweep_order(n: int, group: int) -> NDArray:
-    """All rows, such that consecutive groups advance along `group` long runs of memory."""
-    order, run = np.arange(n), n // group
+def _sweep_order(n: int) -> NDArray:
+    """All rows, such that consecutive groups advance along `_GROUP` long runs of memory."""
+    order, run = np.arange(n), n // _GROUP
     for at in range(run):
-        for place in range(group):
-            order[at * group + place] = place * run + at
+        for place in range(_GROUP):
+            order[at * _GROUP + place] = place * run + at
     return order
 
 
 @kernel
 def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
     """X·w for n rows, in float32."""
-    order, found, scores = _sweep_order(n, 9), np.zeros(n, np.float32), np.empty(n, np.float32)
+    order, found, scores = _sweep_order(n), np.zeros(n, np.float32), np.empty(n, np.float32)
     if w.any():
         batch_scores(X, order, w, found)
     for at in range(n):
@@ -62,7 +57,7 @@ def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
 @kernel
 def weighted_sum(X: Rows, factors: NDArray, d: int) -> NDArray:
     """factorsᵀX for rows of d features, in float64."""
-    order, total, partial = _sweep_order(factors.size, _GROUP), np.zeros(d), np.zeros(d, np.float32)
+    order, total, partial = _sweep_order(factors.size), np.zeros(d), np.zeros(d, np.float32)
     for at in range(0, order.size, _GROUP):
         done, count = 0, min(_GROUP, order.size - at)
         if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
