@@ -161,14 +161,14 @@ studies:
   theorem: # at the default steps. ASC-PG, the control, is sublinear; with no penalty it has CSHT's floor
     experiment: theorem
     tuned: false
-    fixed: &hundred {stages: 100, passes: 100, l1: 0}
+    fixed: {stages: 100, stage_length: 0.5, passes: 100, l1: 0} # whole stages reach the floor too soon to show a rate
     trace: 1
     sweep: &supports {k_share: [0.25, 0.5, 1]}
   theorem_fourier:
     experiment: compositional
     datasets: [german, spambase]
     methods: [CSHT, ASC-PG]
-    fixed: *hundred
+    fixed: {stages: 100, passes: 100, l1: 0}
     trace: 1
     sweep: *supports
   sensitivity:
@@ -192,9 +192,9 @@ studies:
       [synthetic_k20_r5, synthetic_k20_r50, synthetic_k40_r5, synthetic_k40_r50,
        synthetic_k60_r5, synthetic_k60_r50, synthetic_k80_r5, synthetic_k80_r50]
     tuned: false
-    fixed: {k: support, block: 50, passes: 20}
-    trace: 4
-    sweep: {step: "2^[3:9:0.5]"}
+    fixed: {k: support, block: 50, passes: 5}
+    trace: 16
+    sweep: {step: "2^[6:12:0.5]"}
   gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 30, 50, 100, 200, 500]}}
   vrspam_convergence: {experiment: vrspam, datasets: [german, usps, a9a], trace: 4, variance: true}
   online:

@@ -94,16 +94,20 @@ def test_equal_methods_get_a_passing_verdict_at_most_once_in_twenty(check, cases
     assert judge(runs(rng, cases, -20), spec)["verdict"] == "does not hold"
 
 
-@pytest.mark.parametrize("floor", [0, 0.05])
 @pytest.mark.parametrize("noise", [0, 0.3])
 @pytest.mark.parametrize(
     "curve",
-    [lambda t: t**-0.5, lambda t: 1 / (t + 1), lambda t: 1 / np.log(t + 1), lambda t: t**-3.0],
+    [
+        lambda t: t**-0.5,
+        lambda t: 1 / (t + 1),
+        lambda t: 1 / np.log(t + 1),
+        lambda t: 100 * t**-4.0,
+        lambda t: 0.05 + 0.8**t,  # a floor above the exact one
+    ],
 )
-def test_a_sublinear_rate_does_not_hold(curve, noise, floor):
-    data = traces(np.random.default_rng(0), 1, lambda t: floor + curve(t), noise=noise, seeds=10)
-    verdict = judge(data, {"check": "linear_rate", "method": "A"})["verdict"]
-    assert verdict == "does not hold" or (noise and verdict == "inconclusive")
+def test_a_sublinear_rate_does_not_hold(curve, noise):
+    data = traces(np.random.default_rng(0), 1, curve, noise=noise, seeds=10)
+    assert judge(data, {"check": "linear_rate", "method": "A"})["verdict"] == "does not hold"
 
 
 def test_a_control_that_passes_or_is_missing_withholds_the_verdict():

@@ -100,7 +100,7 @@ def test_on_real_traces_csht_has_a_linear_rate_and_asc_pg_has_not():
     )
     found = judge(traces, {"check": "linear_rate", "method": "CSHT", "control": "ASC-PG"})
     assert (found["verdict"], found["for"]) == ("holds", 2)
-    assert judge(traces, {"check": "linear_rate", "method": "ASC-PG"})["for"] == 0
+    assert judge(traces, {"check": "linear_rate", "method": "ASC-PG"})["verdict"] == "does not hold"
     assert judge(traces, {"check": "no_floor", "method": "CSHT"})["verdict"] == "holds"
     assert [len(axis.lines) for axis in papers.floors(traces).axes] == [3, 3]
 

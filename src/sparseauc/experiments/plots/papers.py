@@ -36,7 +36,7 @@ LABELS = {
     "seconds": "CPU seconds",
     "objective": "training objective, L",
     "gap": "objective gap, L − min L",
-    "excess": "L − min L on the final support",
+    "excess": "L − its least on final support",
     "variance": "variance of the update",
     "positive_share": "share of positives, r",
     "precision": "markers / genes selected",

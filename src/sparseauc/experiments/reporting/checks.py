@@ -173,15 +173,16 @@ def _linear_rate(name: str, curves: Frame) -> Case:
     falls = pd.DataFrame(map(_falls, by_run), columns=["early", "late"]).dropna()
     if falls.empty:
         return Case(name, 1, 1, 0, f"under {_FEWEST_STAGES} stages above its floor")
-    p = p_above(falls["late"] - _SPEEDUP * falls["early"], 0)
+    tests = [p_above(falls["late"] - _SPEEDUP * falls["early"], 0), p_above(falls["late"], 1)]
     early, late = falls.mean()
     figures = f"falls {early:.1f} decades in its second quarter, then {late:.1f}"
-    return Case(name, max(p, p_above(falls["late"], 1)), 1 - p, late - _SPEEDUP * early, figures)
+    return Case.of(name, tests, late - _SPEEDUP * early, figures)
 
 
 def linear_rate(data: Frame, spec: Section) -> Iterator[Case]:
     """By dataset and swept value: the objective nears the least on its final support by a constant
-    factor a checkpoint. If the sublinear `control` passes too, the case is left open."""
+    factor a checkpoint, and tenfold in its second half. If the sublinear `control` passes too,
+    the case is left open."""
     curves = data[data["method"] == spec["method"]]
     for (dataset, axis, value), own in curves.groupby(
         ["dataset", "axis", "value"], sort=False, dropna=False
