@@ -5,7 +5,6 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
       - jinja2==3.1.6
       - joblib==1.6.0
       - lightgbm==4.7.0

@@ -50,7 +50,7 @@ TRACE_MEASURES = _ANY_FIT | {
     "variance": Measure("variance of the update", -1, None),
 }
 WHOLE_TRACE = {
-    "settling_epochs": Measure("passes to nine tenths of the objective's fall", -1, 1),
+    "settling_epochs": Measure("passes to nine tenths of the objective's fall", -1, 2),
     "mean_auc": Measure("test AUC, averaged over the oracle calls"),
 }
 MEASURES = RUN_MEASURES | TRACE_MEASURES | WHOLE_TRACE
