@@ -20,9 +20,7 @@ include: "workflow/rules/inputs/attack.smk"
 include: "workflow/rules/inputs/compare.smk"
 # The rules.
 include: "workflow/rules/data.smk"
-include: "workflow/rules/features.smk"
-include: "workflow/rules/tuning.smk"
-include: "workflow/rules/solve.smk"
+include: "workflow/rules/fits.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/beyond.smk"
 include: "workflow/rules/ranking.smk"
@@ -30,8 +28,8 @@ include: "workflow/rules/speed.smk"
 include: "workflow/rules/attack.smk"
 include: "workflow/rules/compare.smk"
 include: "workflow/rules/shards.smk"
-# What a run prints, and what it does at its start and end.
-include: "workflow/rules/console.smk"
+# What a run does at its start and end.
+include: "workflow/rules/hooks.smk"
 
 
 rule default:

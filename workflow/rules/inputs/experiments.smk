@@ -35,8 +35,22 @@ def batches(experiment, dataset, method):
     return settings["seeds"] if large and protocol.uses_fourier(settings, method) else ["all"]
 
 
+@cache
+def home(experiment, method):
+    """The experiment whose fits serve: Table 2, if it runs the method in just the same way."""
+
+    def recipe(name):
+        own = EXPERIMENTS[name]
+        if method in own["methods"] and not protocol.bandwidth_source(own, method):
+            grid = protocol.method_grid(own, method)
+            return task_settings(name, method), grid, own["seeds"], own["split"], own["tuning"]
+        return name
+
+    return "table2" if recipe(experiment) == recipe("table2") else experiment
+
+
 def method_files(stage, experiment, dataset, method):
-    folder = f"{WORK}/{experiment}/{dataset}/{slug(method)}"
+    folder = f"{WORK}/{home(experiment, method)}/{dataset}/{slug(method)}"
     return [f"{folder}/{stage}-{batch}.parquet" for batch in batches(experiment, dataset, method)]
 
 
@@ -53,30 +67,28 @@ def experiment_datasets(wildcards):
     return [f"{WORK}/data/{dataset}.parquet" for dataset in available(wildcards.experiment)]
 
 
-def task_inputs(experiment, dataset, methods):
-    folder, settings = f"{WORK}/{experiment}/{dataset}", EXPERIMENTS[experiment]
+def task_inputs(wildcards):
+    """The files that any fit reads. Its settings are checked when the run starts."""
+    experiment, dataset, method = experiment_of(wildcards), wildcards.dataset, method_of(wildcards)
+    CHECKS_AT_START[check_settings, experiment, dataset, method, wildcards.get("study")] = None
+    folder = f"{WORK}/{experiment}/{dataset}"
     inputs = {"data": f"{WORK}/data/{dataset}.parquet", "splits": f"{folder}/splits.parquet"}
-    if any(protocol.uses_fourier(settings, method) for method in methods):
+    if protocol.uses_fourier(EXPERIMENTS[experiment], method):
         inputs["maps"] = f"{folder}/maps.parquet"
     return inputs
 
 
 def fit_inputs(wildcards):
-    return task_inputs(experiment_of(wildcards), wildcards.dataset, [method_of(wildcards)])
-
-
-def tune_inputs(wildcards):
-    inputs = fit_inputs(wildcards)
     source = protocol.bandwidth_source(EXPERIMENTS[wildcards.experiment], method_of(wildcards))
-    if source:
-        inputs["bandwidths"] = method_files("grid", wildcards.experiment, wildcards.dataset, source)
-    return inputs
+    grids = method_files("grid", wildcards.experiment, wildcards.dataset, source) if source else []
+    return task_inputs(wildcards) | {"bandwidths": grids}
 
 
 def feature_sizes(experiment):
     return {key: EXPERIMENTS[experiment]["fourier"][key] for key in ("D_share", "D", "max_D")}
 
 
+@cache
 def task_settings(experiment, method):
     """All that a fit depends on besides its files, so that a change reruns just those fits."""
     settings, source = EXPERIMENTS[experiment], registered_source(method)
@@ -89,24 +101,20 @@ def task_settings(experiment, method):
     }
 
 
-def check_planned_grids():
-    """Try the settings of every fit that is about to run, so that a bad one stops the run now."""
-    for job in planned_jobs("tune") + planned_jobs("study"):
-        from sparseauc.experiments.design import check_grid
-        from sparseauc.experiments.studies import check_study
+def check_settings(experiment, dataset, method, study=None):
+    """Try the settings of a fit, so that a bad one stops the run before any job."""
+    from sparseauc.experiments.design import check_grid
+    from sparseauc.experiments.studies import check_study
 
-        method, dataset = method_of(job.wildcards), job.wildcards.dataset
-        width = feature_count(experiment_of(job.wildcards), dataset, method)
-        try:
-            if study := job.wildcards.get("study"):
-                key = f"studies.{study}"
-                check_study(STUDIES[study], method, study_methods(study), width)
-            else:
-                source = registered_source(method)
-                key = f"solvers.{source}" if source else f"grids.{method}"
-                check_grid(method, job.params.grid, width)
-        except InputError as error:
-            raise WorkflowError(f"config key `{key}`, on {dataset}: {error}") from None
+    width, source = feature_count(experiment, dataset, method), registered_source(method)
+    key = f"studies.{study}" if study else f"solvers.{source}" if source else f"grids.{method}"
+    try:
+        if study:
+            check_study(STUDIES[study], method, study_methods(study), width)
+        else:
+            check_grid(method, protocol.method_grid(EXPERIMENTS[experiment], method), width)
+    except InputError as error:
+        raise WorkflowError(f"config key `{key}`, on {dataset}: {error}") from None
 
 
 def matrix_megabytes(wildcards, rows=None):
@@ -128,22 +136,13 @@ def fit_megabytes(wildcards):
     return 600 + 6 * dataset_megabytes(wildcards.dataset) + share * matrix_megabytes(wildcards)
 
 
-def tune_megabytes(wildcards):
-    rows = EXPERIMENTS[wildcards.experiment]["tuning"]["max_rows"]
-    return 600 + 6 * dataset_megabytes(wildcards.dataset) + matrix_megabytes(wildcards, rows)
-
-
-def job_minutes(megabytes, minutes_per_gigabyte):
+def fit_minutes(wildcards):
     """A generous time limit, from the bytes that each run streams."""
-
-    def estimate(wildcards):
-        settings = EXPERIMENTS[wildcards.experiment]
-        runs = (len(settings["seeds"]) if wildcards.batch == "all" else 1) * (
-            settings["split"]["folds"] or 1
-        )
-        return 10 + runs * (1 + minutes_per_gigabyte * (megabytes(wildcards) - 600) / 1000)
-
-    return minutes(estimate)
+    settings = EXPERIMENTS[wildcards.experiment]
+    seeds = len(settings["seeds"]) if wildcards.batch == "all" else 1
+    tuning = matrix_megabytes(wildcards, settings["tuning"]["max_rows"])
+    streamed = 42 * dataset_megabytes(wildcards.dataset) + 6 * tuning + matrix_megabytes(wildcards)
+    return 20 + seeds * (settings["split"]["folds"] or 1) * (2 + streamed / 100)
 
 
 def study_methods(study):
@@ -159,7 +158,7 @@ def study_settings(wildcards):
 
 def study_inputs(wildcards):
     grids = method_files("grid", experiment_of(wildcards), wildcards.dataset, method_of(wildcards))
-    return fit_inputs(wildcards) | {
+    return task_inputs(wildcards) | {
         "grids": grids if STUDIES[wildcards.study].get("tuned", True) else []
     }
 

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from sparseauc import SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.core.auc import roc_auc
-from sparseauc.estimators import SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.experiments.datasets.prepared import Prepared, Run, read_prepared, read_runs
 from sparseauc.experiments.jobs import Job, progress_reporter, run
 from sparseauc.experiments.records import write_records
@@ -49,7 +49,7 @@ def main(job: Job) -> None:
             )
             records.append(measure(small, f"adaptive, k = {k}", data, split))
         progress(f"seed {split.seed} done")
-    write_records(job, records)
+    write_records(job, records, job.output[0])
 
 
 run(main, globals())

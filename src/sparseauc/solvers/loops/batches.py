@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
 
-GROUP = 6
-_FLUSH_EVERY = 40 * GROUP  # rows summed in float32 before they join the float64 total
+_GROUP = 6
+_FLUSH_EVERY = 40 * _GROUP  # rows summed in float32 before they join the float64 total
 
 
 @kernel
@@ -15,8 +15,8 @@ def batch_scores(X: Rows, batch: NDArray, w: NDArray, out: NDArray) -> None:
     """Scores of the rows `batch`."""
     done = 0
     if not isinstance(X, tuple):
-        done = batch.size - batch.size % GROUP
-        for at in range(0, done, GROUP):
+        done = batch.size - batch.size % _GROUP
+        for at in range(0, done, _GROUP):
             a, b, c = batch[at], batch[at + 1], batch[at + 2]
             d, e, f = batch[at + 3], batch[at + 4], batch[at + 5]
             sa = sb = sc = sd = se = sf = np.float32(0)
@@ -34,41 +34,51 @@ def batch_scores(X: Rows, batch: NDArray, w: NDArray, out: NDArray) -> None:
 
 
 @kernel
-def sweep_order(n: int) -> NDArray:
-    """All rows, such that consecutive groups advance along `GROUP` long runs of memory."""
-    order, run = np.arange(n), n // GROUP
-    for at in range(run * GROUP):
-        order[at] = at % GROUP * run + at // GROUP
+def _sweep_order(n: int) -> NDArray:
+    """All rows, such that consecutive groups advance along `_GROUP` long runs of memory."""
+    order, run = np.arange(n), n // _GROUP
+    for at in range(run):
+        for place in range(_GROUP):
+            order[at * _GROUP + place] = place * run + at
     return order
 
 
 @kernel
-def accumulate_group(
-    X: Rows, order: NDArray, at: int, factors: NDArray, partial: NDArray, total: NDArray
-) -> None:
-    """Add the group of rows from `order[at]` on, times `factors`, to `total` by way of `partial`.
+def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
+    """X·w for n rows, in float32."""
+    order, found, scores = _sweep_order(n), np.zeros(n, np.float32), np.empty(n, np.float32)
+    if w.any():
+        batch_scores(X, order, w, found)
+    for at in range(n):
+        scores[order[at]] = found[at]
+    return scores
 
-    Call it for each group in turn. `factors` and `partial` are float32.
-    """
-    done, count = 0, min(GROUP, order.size - at)
-    if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
-        if count == GROUP:
-            done, a, b, c = GROUP, order[at], order[at + 1], order[at + 2]
-            d, e, f = order[at + 3], order[at + 4], order[at + 5]
-            fa, fb, fc = factors[0], factors[1], factors[2]
-            fd, fe, ff = factors[3], factors[4], factors[5]
-            for j in range(partial.size):
-                partial[j] += (
-                    fa * np.float32(X[a, j])
-                    + fb * np.float32(X[b, j])
-                    + fc * np.float32(X[c, j])
-                    + fd * np.float32(X[d, j])
-                    + fe * np.float32(X[e, j])
-                    + ff * np.float32(X[f, j])
-                )
-    for place in range(done, count):
-        row_add(X, order[at + place], factors[place], partial)
-    if (at + GROUP) % _FLUSH_EVERY == 0 or at + GROUP >= order.size:
-        for j in range(total.size):
-            total[j] += partial[j]
-            partial[j] = 0
+
+@kernel
+def weighted_sum(X: Rows, factors: NDArray, d: int) -> NDArray:
+    """factorsᵀX for rows of d features, in float64."""
+    order, total, partial = _sweep_order(factors.size), np.zeros(d), np.zeros(d, np.float32)
+    for at in range(0, order.size, _GROUP):
+        done, count = 0, min(_GROUP, order.size - at)
+        if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
+            if count == _GROUP:
+                done, a, b, c = _GROUP, order[at], order[at + 1], order[at + 2]
+                e, f, g = order[at + 3], order[at + 4], order[at + 5]
+                fa, fb, fc = np.float32(factors[a]), np.float32(factors[b]), np.float32(factors[c])
+                fe, ff, fg = np.float32(factors[e]), np.float32(factors[f]), np.float32(factors[g])
+                for j in range(d):
+                    partial[j] += (
+                        fa * np.float32(X[a, j])
+                        + fb * np.float32(X[b, j])
+                        + fc * np.float32(X[c, j])
+                        + fe * np.float32(X[e, j])
+                        + ff * np.float32(X[f, j])
+                        + fg * np.float32(X[g, j])
+                    )
+        for place in range(at + done, at + count):
+            row_add(X, order[place], factors[order[place]], partial)
+        if (at + _GROUP) % _FLUSH_EVERY == 0 or at + _GROUP >= order.size:
+            for j in range(d):
+                total[j] += partial[j]
+                partial[j] = 0
+    return total

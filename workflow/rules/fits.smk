@@ -1,25 +1,26 @@
-rule solve:
-    """Fit the best grid point on all training rows, then score the test rows."""
+rule fit:
+    """Score a grid by cross-validation, fit its best point on all training rows, and test it."""
     input:
         unpack(fit_inputs),
-        grid=f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/grid-{{batch}}.parquet",
     output:
-        f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/fit-{{batch}}.parquet",
+        grid=f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/grid-{{batch}}.parquet",
+        fit=f"{WORK}/{{experiment}}/{{dataset}}/{{method}}/fit-{{batch}}.parquet",
     log:
-        f"{OUT}/logs/{{experiment}}/{{dataset}}/{{method}}/solve-{{batch}}.log",
+        f"{OUT}/logs/{{experiment}}/{{dataset}}/{{method}}/fit-{{batch}}.log",
     benchmark:
-        f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/{{method}}/solve-{{batch}}.tsv"
-    priority: 5
+        f"{OUT}/benchmarks/{{experiment}}/{{dataset}}/{{method}}/fit-{{batch}}.tsv"
     conda:
         CPU_ENV
     resources:
         mem_mb=memory(fit_megabytes),
-        runtime=job_minutes(fit_megabytes, 10),
+        runtime=minutes(fit_minutes),
     params:
         task=lambda w: task_settings(w.experiment, method_of(w)),
-        code=code("papers/solve"),
+        grid=lambda w: protocol.method_grid(EXPERIMENTS[w.experiment], method_of(w)),
+        tuning=lambda w: EXPERIMENTS[w.experiment]["tuning"],
+        code=code("papers/fit"),
     script:
-        "../scripts/papers/solve.py"
+        "../scripts/papers/fit.py"
 
 
 rule study:
