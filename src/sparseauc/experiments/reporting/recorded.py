@@ -82,7 +82,8 @@ def compare(results: Path, folder: Path, config: Mapping[str, Any]) -> tuple[lis
     A mean may move by half its measure's tolerance, or two of its recorded standard errors if
     that is more. Only datasets with the recorded rows count, and no times.
     """
-    digests, kept = _digests(results), dict(_read(folder / "datasets.csv").to_numpy().tolist())
+    digests = _digests(results)
+    kept: dict[str, str] = dict(_read(folder / "datasets.csv").to_numpy().tolist())
     same = {name for name, digest in digests.items() if kept.get(name) == digest}
     other, differences, counts = {*digests, *kept} - same, [], Counter[str]()
     for paper, parts in config["papers"].items():
