@@ -16,14 +16,14 @@ attack:
   finetune: {epochs: 3, batch: 32, head_rate: 0.001, backbone_rate: 0.00002}
   # Norms in 0-255 pixel units; k as a share of the 3 x side x side entries.
   budget: {linf: 10, l2_at_224: 2000, share: 0.25}
-  rows: [DF-UAP, HP-UAP, GAN, CSHT, Exact, CSHT-SGD, Noise]
+  rows: [DF-UAP, HP-UAP, GAN, CSHT, Exact, CSHT-anchored-SGD, Noise]
   # What every run may spend: images sent forward and back. This is GAN's 60 epochs.
   passes: 120000
   # For the search. `auto` is bfloat16 where the hardware has it. Evaluation is always float32.
   precision: auto
   # The figures' extra runs. `seeds: 1` takes only the first seed.
   curve:
-    methods: [DF-UAP, CSHT, CSHT-SGD, Noise]
+    methods: [DF-UAP, CSHT, CSHT-anchored-SGD, Noise]
     shares: [0.004, 0.016, 0.0625, 0.25, 1]
     seeds: null
   longer: {methods: [], seeds: null} # methods with `passes` of their own, kept out of the tables
@@ -62,13 +62,12 @@ attack:
       algorithm: exact
       seeds: 1 # it draws nothing
       step: [100000, 300000, 1000000, 3000000, 10000000, 30000000]
-    CSHT-SGD:
-      algorithm: csht
-      variance_reduction: false
-      step: [3000, 10000, 30000, 100000, 300000, 1000000]
+    CSHT-anchored-SGD:
+      algorithm: anchored-csht
+      towards: [0, 1]
+      step: [100, 300, 1000, 3000, 10000, 30000]
       draws: [8, 16, 32]
-      decay: [true, false]
+      decay: true
       stages: 16
-      output: last
     Noise:
       algorithm: noise

@@ -27,8 +27,7 @@ attack:
         - {stage_length: 200, batch: 8, step: 20000}
         - {stage_length: 1000, batch: [1, 8], step: 7000}
     Exact: {step: *steps, marks: *late}
-    CSHT-SGD:
-      {step: [25000, 75000, 225000, 675000], draws: [4, 16], decay: true, seeds: 1, marks: *early}
+    CSHT-anchored-SGD: {step: [700, 2000, 8000, 24000], draws: 8, seeds: 1, marks: *early}
     # Stages long enough for the estimate (6) to be at work, and five times the passes.
     CSHT-long:
       {algorithm: csht, passes: 80000, stage_length: 2000, batch: 4, step: 4000,

@@ -23,6 +23,7 @@ CPU, META = torch.device("cpu"), torch.device("meta")
 SETTINGS = {
     "csht": dict(step=1, stages=1, stage_length=1, output="last", passes=1),
     "exact": dict(step=1, passes=1),
+    "anchored-csht": dict(step=1, towards=0, stages=1, stage_length=1, passes=1),
     "df-uap": dict(towards=0, passes=1),
     "hp-uap": dict(towards=0, passes=1, cutoff=2),
     "nag": dict(passes=4, batch=2, width=1),

@@ -25,6 +25,7 @@ CPU, SIDE, ENTRIES = torch.device("cpu"), 16, 3 * 16 * 16
 SETTINGS = {
     "csht": dict(step=3e4, temperature=8, stages=2, stage_length=8, draws=8, output="last"),
     "exact": dict(step=3e6, passes=400),
+    "anchored-csht": dict(towards=0, step=300, stages=2, stage_length=16, draws=4),
     "df-uap": dict(towards=0, rate=4, steps=52, batch=4, margin=5),
     "hp-uap": dict(towards=0, rate=4, steps=52, batch=4, margin=5, cutoff=2),
     "nag": dict(epochs=2, batch=8, width=2, samples=2, rate=0.03, diversity=0.01),
@@ -155,7 +156,7 @@ def test_budgets_hold_and_the_target_is_untouched(classifier, target, sample, al
     deltas = run(target, sample, algorithm, Budget(k=100, l2=5), tmp_path)[0].flatten(1).double()
     assert (deltas.count_nonzero(1) == 100).all()
     assert deltas.norm(dim=1).min() > 4 and deltas.norm(dim=1).max() <= 5
-    if algorithm not in ("csht", "exact"):
+    if algorithm not in ("csht", "exact", "anchored-csht"):
         deltas = run(target, sample, algorithm, Budget(ENTRIES, linf=3), tmp_path, key="other")[0]
         assert 2 < deltas.abs().max() <= 3
     assert all(map(same_state, before, (model.state_dict() for model in models)))
@@ -172,9 +173,10 @@ def test_every_search_beats_noise(target, sample, algorithm, tmp_path):
 
 
 @pytest.mark.parametrize("towards", [0, 1])
-def test_a_targeted_attack_goes_the_way_it_is_told(target, sample, towards, tmp_path):
-    settings = [SETTINGS["df-uap"] | {"towards": towards}]
-    delta = run(target, sample, "df-uap", Budget(ENTRIES, l2=250), tmp_path, settings)[0][0]
+@pytest.mark.parametrize("algorithm", ["df-uap", "anchored-csht"])
+def test_a_targeted_attack_goes_the_way_it_is_told(target, sample, algorithm, towards, tmp_path):
+    settings = [SETTINGS[algorithm] | {"towards": towards}]
+    delta = run(target, sample, algorithm, Budget(ENTRIES, l2=250), tmp_path, settings)[0][0]
     assert ((target.all_gaps(sample.pixels, delta) > 0) == bool(towards)).all()
 
 
@@ -217,6 +219,7 @@ def test_an_interrupted_search_loses_no_step(target, sample, algorithm, tmp_path
     settings = SETTINGS[algorithm] | {
         "csht": dict(stage_length=3, draws=2, negligible=0.3),
         "exact": dict(passes=96),
+        "anchored-csht": dict(stage_length=2),
         "nag": dict(epochs=1, batch=16),
     }.get(algorithm, dict(steps=3))
     expected = run(target, sample, algorithm, Budget(200, 100), tmp_path / "whole", [settings])
@@ -311,6 +314,7 @@ def test_a_race_resumes_exactly_wherever_it_is_interrupted(target, sample, tmp_p
         ("csht", dict(step=1, stages=2, draws=4, all_pairs=True, output="last", negligible=0), 16),
         ("csht", dict(step=1, stages=2, draws=4, variance_reduction=False, output="last"), 16),
         ("exact", dict(step=1, negligible=0), 48),
+        ("anchored-csht", dict(step=1, towards=0, stages=2, draws=4), 8),
         ("df-uap", dict(towards=0, batch=8), 8),
         ("nag", dict(batch=24, width=2, samples=1), 48),
     ],
@@ -431,4 +435,6 @@ def test_the_config_offers_the_settings_that_an_algorithm_takes(algorithm):
     takers += [CSHT] * (algorithm == "csht")
     taken = {name for taker in takers for name in inspect.signature(taker).parameters}
     internal = {"task", "options", "settings", "k", "radius", "ascend", "chunk"}
+    if algorithm == "anchored-csht":  # it hands on those of CSHT's that need no reference point
+        taken |= {"step", "stages", "stage_length", "draws", "decay", "passes"}
     assert set(" ".join(plan._KEYS[algorithm]).split()) - {"linf_rate"} == taken - internal

@@ -177,6 +177,15 @@ def test_a_step_that_is_only_too_short_for_rare_positives_is_no_slowdown():
     assert judge(data[data["value"] == 1], spec)["verdict"] == "holds"
 
 
+def test_a_step_that_dips_and_then_diverges_has_not_settled():
+    data = frame(positive_share=[0.05, 0.5], seed=range(3), value=[1, 10], epochs=STAGES)
+    steady = np.exp(-data["positive_share"] * data["epochs"] / (1 + data["seed"] / 10))
+    data = data.assign(objective=steady.where(data["value"] == 1, data["epochs"] - min(STAGES)))
+    data = data.assign(dataset=data["positive_share"].astype(str), method="A", true_support=20)
+    spec = {"check": "imbalance", "method": "A", "metric": "settling_epochs"}
+    assert judge(data.assign(axis="step"), spec)["verdict"] == "holds"
+
+
 def test_the_t_tests_are_scipys():
     rng = np.random.default_rng(0)
     a, b, c = (pd.Series(rng.normal(size=size)) for size in (5, 5, 8))

@@ -110,7 +110,7 @@ properties:
           required: [algorithm]
           properties:
             grids: {type: [array, "null"], items: {$ref: "#/$defs/attack_grid"}}
-            algorithm: {enum: [csht, exact, df-uap, hp-uap, nag, noise]}
+            algorithm: {enum: [csht, exact, anchored-csht, df-uap, hp-uap, nag, noise]}
             seeds: *first_seeds
             marks:
               {type: array, uniqueItems: true,

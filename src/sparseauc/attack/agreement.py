@@ -25,6 +25,7 @@ LEAST_COSINE = 0.99
 _SETTINGS: dict[str, dict[str, Any]] = {
     "csht": {"step": 1, "stages": 1, "stage_length": 2, "batch": 2, "output": "last"},
     "exact": {"step": 1},
+    "anchored-csht": {"step": 0.001, "towards": 0, "stages": 1, "stage_length": 2},
     "df-uap": {"towards": 0, "margin": math.inf, "rate": 0.01},
     "hp-uap": {"towards": 0, "margin": math.inf, "rate": 0.01, "cutoff": 4},
     "nag": {"rate": 1e-5, "samples": 1},

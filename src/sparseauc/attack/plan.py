@@ -12,7 +12,7 @@ from sparseauc.core.errors import InputError, unknown_name
 AttackConfig = Mapping[str, Any]
 
 # These have no l-infinity form. The paper gives them the l2 budget, and the rest the other.
-_SPARSE_ONLY = ("csht", "exact", "noise")
+_SPARSE_ONLY = ("csht", "exact", "anchored-csht", "noise")
 
 _CSHT = "stages stage_length batch draws output decay variance_reduction all_pairs temperature"
 _ADAM = "rate linf_rate batch passes"
@@ -20,6 +20,7 @@ _ADAM = "rate linf_rate batch passes"
 _KEYS = {
     "csht": ("step", f"{_CSHT} negligible passes"),
     "exact": ("step", "negligible passes"),
+    "anchored-csht": ("step towards", "stages stage_length draws decay passes"),
     "df-uap": ("towards", f"{_ADAM} steps margin"),
     "hp-uap": ("towards cutoff", f"{_ADAM} steps margin"),
     "nag": ("", f"{_ADAM} epochs diversity width samples"),

@@ -35,6 +35,8 @@ class PaperCSHT(Attack):
     A `temperature` above 1, which is not in the paper, divides the logits.
     """
 
+    ascend = True
+
     def __init__(
         self,
         task: AttackProblem,
@@ -48,8 +50,8 @@ class PaperCSHT(Attack):
             raise InputError("CSHT bounds the l2 norm; it cannot keep an l-infinity budget.")
         super().__init__(task)
         self.negligible, self.temperature = negligible, temperature
-        self.positive = task.images.labels == 1
-        self.optimiser = CSHT(k=task.budget.k, radius=task.budget.l2, ascend=True, **options)
+        self.positive = self._positives()
+        self.optimiser = CSHT(k=task.budget.k, radius=task.budget.l2, ascend=self.ascend, **options)
         self.stages = self._draw_stages(passes, options)
         # A stage sweeps the images twice for its reference point, and then makes its moves.
         slices = torch.arange(len(self.positive)).split(_SLICE)
@@ -58,6 +60,9 @@ class PaperCSHT(Attack):
         self.known = {"gaps": task.images.clean.clone()}
         self.kept, self.due = torch.zeros(2, len(self.positive), dtype=torch.bool)
         self.reference: Reference | None = None
+
+    def _positives(self) -> Tensor:
+        return self.task.images.labels == 1
 
     def _move_cost(self) -> float:
         paired = self.optimiser.variance_reduction and not self.optimiser.all_pairs
@@ -189,3 +194,31 @@ class Exact(PaperCSHT):
         ascent = self.optimiser.step * self.reference.gradient
         self.delta = self.optimiser.project(self.delta + ascent)
         return {"loss": self.reference.loss}
+
+
+class AnchoredCSHT(PaperCSHT):
+    """Descend the loss, so that perturbed images of one class outrank clean ones of `towards`.
+
+    Not in the paper, and without a reference point. The score is the logit gap in favour of
+    `towards`, which never saturates. The loss ignores a shift of all scores, and a shift is what
+    fools a classifier; holding one class at its clean scores lets the loss see it.
+    """
+
+    ascend = False
+
+    def __init__(self, task: AttackProblem, *, towards: int, **options: Any) -> None:
+        self.towards = towards
+        super().__init__(task, variance_reduction=False, output="last", **options)
+
+    def _positives(self) -> Tensor:
+        return self.task.images.labels != self.towards
+
+    def _move_cost(self) -> float:
+        return self.optimiser.draws
+
+    def score(self, delta: Tensor, rows: Tensor) -> Tensor:
+        """`rows` holds the positives, which alone are perturbed, and then as many negatives."""
+        moved, held = rows.tensor_split(2)
+        images = self.task.images
+        gaps = torch.cat([self.task.target.gaps(images.pixels[moved], delta), images.clean[held]])
+        return gaps if self.towards else -gaps

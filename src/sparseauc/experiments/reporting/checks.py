@@ -48,9 +48,13 @@ def _number(metric: str, value: float) -> str:
 
 
 def _settling_epochs(traces: Frame) -> float:
-    """At the run's best swept value. The objective starts at 1, that of the zero model."""
-    fall = 1 - traces["objective"]
-    return float(traces.loc[fall >= 0.9 * fall.max(), "epochs"].min())
+    """The passes until a trace is within a tenth of the best fall, and stays so to its end.
+
+    The swept value that gets there first counts. The objective starts at 1, that of the zero model.
+    """
+    falls = 1 - traces.pivot_table("objective", "epochs", "value", dropna=False)
+    near = falls >= 0.9 * falls.iloc[-1].max()
+    return float(near[::-1].cummin().any(axis=1)[::-1].idxmax())
 
 
 def _mean_aucs(traces: Frame) -> Any:
@@ -65,7 +69,7 @@ def _per_run(data: Frame, spec: Section) -> tuple[Frame, str]:
     """A row per run, and its measure: a trace at its end, or at `passes`; a sweep's mean."""
     metric, data = spec.get("metric", "auc"), data.fillna({"auc": 0.5})  # for a diverged fit
     if metric == "settling_epochs":
-        values = data.groupby(RUN)[["epochs", "objective"]].apply(_settling_epochs)
+        values = data.groupby(RUN)[["epochs", "value", "objective"]].apply(_settling_epochs)
     elif metric == "mean_auc":
         values = pd.concat({name: _mean_aucs(own) for name, own in data.groupby("dataset")})
     elif "axis" in data and metric in data:
