@@ -1,9 +1,9 @@
-# Cuts config/cpu.yaml to about three CPU-hours. recorded/cpu/ and docs/attacks.md are this run:
+# Cuts config/cpu.yaml to under three CPU-hours. recorded/cpu/ and docs/attacks.md are this run:
 #   snakemake --cores 2 --configfile config/cpu.yaml config/brief.yaml -- results/cpu/table3.csv
 attack:
-  passes: 12000
+  passes: 10000
   longer: {methods: []}
-  # Every row tries four settings, and Exact two.
+  # Every row but Exact tries four settings. Short runs on the tuning images narrowed them.
   methods:
     CSHT:
       marks: &marks [0.25, 0.5]
@@ -12,9 +12,9 @@ attack:
         - {stage_length: 20, batch: 32, step: 200000}
         - {stage_length: 200, batch: 8, step: 20000}
         - {stage_length: 1000, batch: 1, step: [5000, 10000]}
-    Exact: {step: [8000000, 20000000], marks: [0.5]}
-    # These rise within a few hundred passes, and get a sixth of CSHT's.
-    DF-UAP: &adam {rate: [2.25, 7], passes: 2000, marks: *marks}
+    Exact: {step: 8000000, marks: *marks}
+    # These rise within a few hundred passes, and get a fifth of CSHT's.
+    DF-UAP: &adam {rate: [2.25, 7], passes: 2000, marks: &early [0.125, 0.25]}
     HP-UAP: *adam
-    GAN: {rate: [0.006, 0.02], samples: 2, passes: 2000, marks: *marks}
-    CSHT-anchored-SGD: {step: [2000, 8000], passes: 2000, marks: *marks}
+    GAN: {rate: [0.006, 0.02], samples: 2, passes: 2000, marks: *early}
+    CSHT-anchored-SGD: {step: [2000, 8000], passes: 2000, marks: *early}

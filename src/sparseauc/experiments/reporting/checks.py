@@ -52,7 +52,7 @@ def _settling_epochs(traces: Frame) -> float:
 
     The swept value that gets there first counts. The objective starts at 1, that of the zero model.
     """
-    falls = 1 - traces.pivot_table("objective", "epochs", "value", dropna=False)
+    falls = 1 - traces.fillna({"value": 0}).pivot_table("objective", "epochs", "value")
     near = falls >= 0.9 * falls.iloc[-1].max()
     return float(near[::-1].cummin().any(axis=1)[::-1].idxmax())
 
