@@ -96,7 +96,7 @@ def test_the_gpu_check_passes_only_a_device_that_repeats_and_agrees(fault, monke
     model.head[-1].bias.data[0] += 3  # every image is in the targeted class already
     rows = list(agreement.compare(model, card, "float32", batch=2, width=1))
     assert [row["algorithm"] for row in rows] == list(ALGORITHMS)
-    assert [row["passed"] for row in rows] == [not fault] * 5 + [True]
+    assert [row["passed"] for row in rows] == [not fault] * 6 + [True]
     assert [row["repeats"] for row in rows[:5]] == [fault != "unsteady"] * 5
 
 

@@ -189,8 +189,10 @@ def protocol(attack: AttackConfig, images: Mapping[str, Any] | None) -> str:
         f"Fooling ratio (%) at {side}×{side} pixels, seeds: {len(attack['seeds'])}. Images: "
         f"{splits['finetune']} to fine-tune {trained}, {splits['fit']} to fit, {splits['tune']} "
         f"to tune, {splits['evaluate']} to evaluate (the paper: 1000 to fit, 5000 to evaluate, "
-        f"3 seeds). Passes allowed to a run: {attack['passes']}."
+        f"3 seeds). Passes allowed to a run: {attack['passes']}"
     )
+    own = {row: attack["methods"][row].get("passes") for row in attack["rows"]}
+    text += "".join(f"; {passes} for {row}" for row, passes in own.items() if passes) + "."
     if images:
         text += (
             f" Read from {', '.join(images['sources'])}; skipped {len(images['corrupt'])} corrupt "

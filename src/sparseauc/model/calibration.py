@@ -25,7 +25,8 @@ class Calibration:
         if weights is not None and (least := weights.min()) < 1:
             negatives, positives = negatives / least, positives / least  # no row counts under 1
         targets = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-        centre = float(np.average(scores, weights=weights))
+        # Rounding can put the mean of equal scores beside them, which would pass for a spread.
+        centre = float(np.clip(np.average(scores, weights=weights), scores.min(), scores.max()))
         unit = float(np.sqrt(np.average((scores - centre) ** 2, weights=weights))) or 1.0
         (slope,), shift = fit_logistic((scores[:, None] - centre) / unit, targets, weights, 1e-12)
         if slope < 1e-3:  # the scores rank no better than chance
