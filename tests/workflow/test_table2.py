@@ -214,7 +214,8 @@ def test_generic_cluster_profile_gives_the_local_result(built, project):
             "fit",
         )
     submitted = (project.folder / "submitted").read_text()
-    assert submitted.count("-N fit -l select=1:ncpus=1:mem=") == submitted.count("ngpus=0") == 3
+    assert submitted.count("-N fit -l select=1:ncpus=1:mem=") == 3
+    assert "ngpus" not in submitted  # OpenPBS would reject the job
     assert project.aucs() == built.aucs()
 
 

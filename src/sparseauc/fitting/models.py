@@ -45,8 +45,9 @@ def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> 
     weights, positive = sample.row_weights, sample.targets[target]
     constant = np.full(weights.size, logit(ranker.calibration.prevalence))
     least = fitter.sure_gain(ranker.features.size, sample.X.shape[1])
-    losses = (log_loss(own, positive, weights) for own in (constant, ranker.log_odds(sample.X)))
-    return next(losses) - next(losses) < least
+    log_odds = ranker.log_odds(sample.X)
+    gain = log_loss(constant, positive, weights) - log_loss(log_odds, positive, weights)
+    return bool(np.ptp(log_odds)) and gain < least  # a constant has learned nothing to doubt
 
 
 def tempered(
