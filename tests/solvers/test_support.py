@@ -11,6 +11,7 @@ from toy import toy
 from sparseauc.experiments.design import Design, Representation
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers import csht, ht_svrg
+from sparseauc.solvers.csht import training_loss
 from sparseauc.solvers.loops.support import Panel
 from sparseauc.solvers.problem import Problem, RoundedProblem
 from sparseauc.solvers.registry import make_solver
@@ -78,6 +79,16 @@ def test_equal_columns_tie_as_they_do_without_a_panel(seed, monkeypatch):
 def test_divergence_shows_on_a_panel(joined):
     assert make_solver("CSHT", step=1e3, k=3, radius=np.inf).fit(PROBLEMS["float32"]).diverged
     assert joined
+
+
+def test_a_fit_far_worse_than_the_zero_model_has_diverged():
+    """Too large a step ends on the ball's surface, where the loss grows with the radius."""
+    problem = PROBLEMS["float32"]
+    solvers = [
+        make_solver("CSHT", step=1e3, k=3, stages=3, radius=2 ** (r / 2)) for r in range(-6, 5)
+    ]
+    losses = [training_loss(problem, solver.fit(problem).coef) for solver in solvers]
+    assert 1 < np.nanmax(losses) <= 2 and np.isnan(losses[-1])
 
 
 def test_rounded_features_lie_within_half_a_unit_and_are_float32_to_other_solvers():

@@ -30,7 +30,7 @@ from sparseauc.solvers.loops.support import (
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
-_BLOWN_UP = 10.0  # a final loss, where the zero model has 1
+_BLOWN_UP = 2.0  # a final loss, where the zero model has 1
 _HOPELESS = 1e3  # a loss at any stage
 _PASSES_A_PART = 4  # the panel catches up with the support once steps have read this many
 
