@@ -13,8 +13,8 @@ attack:
         - {stage_length: 200, batch: 8, step: 20000}
         - {stage_length: 1000, batch: 1, step: [5000, 10000]}
     Exact: {step: 8000000, marks: *marks}
-    # These rise within a few hundred passes, and get a fifth of CSHT's.
-    DF-UAP: &adam {rate: [2.25, 7], passes: 2000, marks: &early [0.125, 0.25]}
+    # These rise within a few hundred passes, and get an eighth of CSHT's.
+    DF-UAP: &adam {rate: [2.25, 7], passes: 1250, marks: &early [0.125, 0.25]}
     HP-UAP: *adam
-    GAN: {rate: [0.006, 0.02], samples: 2, passes: 2000, marks: *early}
-    CSHT-anchored-SGD: {step: [2000, 8000], passes: 2000, marks: *early}
+    GAN: {rate: [0.006, 0.02], samples: 2, passes: 1250, marks: *early}
+    CSHT-anchored-SGD: {step: [2000, 8000], passes: 1250, marks: *early}
