@@ -1,7 +1,7 @@
 """Write the manual's result tables from recorded/: `python docs/verdicts.py`.
 
 With a results folder, as in `python docs/verdicts.py results` after `snakemake all`, that run is
-recorded first and its figures are copied. The attack's claims are judged on recorded/cpu/.
+recorded first and its figures are copied. So is the attack, if the folder holds cpu/.
 """
 
 import re
@@ -34,22 +34,46 @@ def verdicts(paper: str, recorded: Path) -> pd.DataFrame:
     return pd.DataFrame(fresh)
 
 
+def attack(path: Path) -> pd.DataFrame:
+    """A row for each attack and budget, from table3_details.csv."""
+    runs, published = pd.read_csv(path), pd.read_csv(path.with_name("table3_vs_paper.csv"))
+    paper = published[published["setting"].isin(runs["model"])].set_index("method")["published"]
+    budgets, rows = CONFIG["claims"]["csht"]["attack"]["budgets"], []
+    for (budget, method), own in runs.groupby(["budget", "method"]):
+        fooled, mean = own["fooled_pct"], own.mean(numeric_only=True)
+        spread = f"±{fooled.std():.1f}" if len(own) > 1 else " (one seed)"
+        rows.append(
+            {
+                "Budget": "l∞" if budget == "linf" else "sparse",
+                "Attack": method,
+                "Fooled %": f"{fooled.mean():.1f}{spread}",
+                "Published": f"{paper[method]:.1f}" if budgets.get(method) == budget else "",
+                "Of cats": f"{mean['fooled_cat_pct']:.1f}",
+                "Of dogs": f"{mean['fooled_dog_pct']:.1f}",
+                "l2": f"{mean['l2']:.0f}",
+                "Passes": f"{mean['passes']:.0f}",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
 def texts(recorded: Path = ROOT / "recorded") -> dict[Path, str]:
     """What each generated file should hold."""
     judged = {paper: verdicts(paper, recorded) for paper in CONFIG["claims"]}
 
     def block(match: re.Match[str]) -> str:
-        if match[2] == "table":
-            return match[1] + to_markdown(pd.read_csv(recorded / f"{match[3]}.csv")) + match[4]
+        if read := {"table": pd.read_csv, "attack": attack}.get(match[2]):
+            return match[1] + to_markdown(read(recorded / f"{match[3]}.csv")) + match[4]
         rows = judged[match[3]].astype(str)
         cases = (rows["for"] + "/" + rows["against"] + "/" + rows["open"]).replace("0/0/0", "")
         shown = rows.assign(cases=cases)[["claim", "verdict", "cases", "datasets"]]
         bold = [(row, "Verdict") for row in range(len(rows))]
         return match[1] + to_markdown(shown.rename(columns=str.capitalize), bold=bold) + match[4]
 
-    marked = re.compile(r"(<!-- (verdicts|table): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    marked = re.compile(r"(<!-- (verdicts|table|attack): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
     pages = {
-        page: marked.sub(block, page.read_text("utf-8")) for page in (ROOT / "README.md", PAGE)
+        page: marked.sub(block, page.read_text("utf-8"))
+        for page in (ROOT / "README.md", ROOT / "docs/attacks.md", PAGE)
     }
     return pages | {recorded / name / "claims.csv": to_csv(rows) for name, rows in judged.items()}
 
@@ -63,6 +87,12 @@ def main(results: Path | None) -> None:
             shutil.copyfile(
                 results / paper / f"{name}.png", ROOT / f"docs/images/{paper}-{name}.png"
             )
+        if (cpu := results / "cpu").exists():
+            (ROOT / "recorded/cpu").mkdir(exist_ok=True)
+            for name in ("details", "vs_paper", "tuning", "rounds"):
+                shutil.copy(cpu / f"table3_{name}.csv", ROOT / "recorded/cpu")
+            for name in ("passes", "perturbations"):
+                shutil.copyfile(cpu / f"table3_{name}.png", ROOT / f"docs/images/attack_{name}.png")
     for path, text in texts().items():
         path.write_text(text, encoding="utf-8")
 
