@@ -3,6 +3,7 @@
 attack:
   passes: 10000
   longer: {methods: []}
+  rows: [DF-UAP, HP-UAP, CSHT, Exact, CSHT-anchored-SGD, Noise] # GAN cannot learn in under an epoch
   # Every row but Exact tries four settings. Short runs on the tuning images narrowed them.
   methods:
     CSHT:
@@ -16,5 +17,4 @@ attack:
     # These rise within a few hundred passes, and get an eighth of CSHT's.
     DF-UAP: &adam {rate: [2.25, 7], passes: 1250, marks: &early [0.125, 0.25]}
     HP-UAP: *adam
-    GAN: {rate: [0.006, 0.02], samples: 2, passes: 1250, marks: *early}
     CSHT-anchored-SGD: {step: [2000, 8000], passes: 1250, marks: *early}
