@@ -83,11 +83,12 @@ def compare(results: Path, folder: Path, config: Mapping[str, Any]) -> tuple[lis
     that is more. Only datasets with the recorded rows count, and no times.
     """
     digests = _digests(results)
-    kept: dict[str, str] = dict(_read(folder / "datasets.csv").to_numpy().tolist())
+    kept = dict(_read(folder / "datasets.csv").to_numpy().tolist())
     same = {name for name, digest in digests.items() if kept.get(name) == digest}
     other, differences, counts = {*digests, *kept} - same, [], Counter[str]()
     for paper, parts in config["papers"].items():
-        for name, spec in [*parts.get("tables", {}).items(), ("claims", {})]:
+        specs: dict[str, Section] = {**parts.get("tables", {}), "claims": {}}
+        for name, spec in specs.items():
             both = _read(results / paper / f"{name}.csv"), _read(folder / paper / f"{name}.csv")
             if spec.get("kind") == "scores":
                 own = merged(config, config["experiments"][spec["experiment"]])
