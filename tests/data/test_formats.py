@@ -169,19 +169,20 @@ def test_short_cells_count_toward_the_memory_limit(save, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore the limit")
-def test_ulimit_gives_the_refusal_and_no_memory_error(save):
+@pytest.mark.parametrize("work", ["read_dataset(path)", "np.ones(10**9)"])
+def test_ulimit_gives_the_refusal_and_no_memory_error(save, work):
+    """A process for each, since a reader's threads change the room that is left."""
     path = str(save("0,1,0,1\n" * 2_000_000))
     code = f"""
 import numpy as np, psutil, resource
 from sparseauc import InputError, read_dataset
 from sparseauc.core.limits import within_memory
-resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 150_000_000, -1))
-for work in (lambda: read_dataset({path!r}), lambda: np.ones(10**9)):
-    try:
-        within_memory("It", "")(work)()
-    except InputError as error:
-        print(error)
+path = {path!r}
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 140_000_000, -1))
+try:
+    within_memory("It", "")(lambda: {work})()
+except InputError as error:
+    print(error)
 """
-    lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
-    assert all(["would need" in line and "limit here is 0.1 GB" in line for line in lines])
-    assert len(lines) == 2
+    (line,) = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert "would need" in line and "limit here is 0.1 GB" in line
