@@ -1,6 +1,7 @@
 import contextlib
 import copy
 import inspect
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -278,6 +279,15 @@ def test_two_settings_stay_in_until_the_last_mark(target, sample, options, round
     grid = [SETTINGS["df-uap"] | {"rate": rate, "steps": 16} for rate in (1e-3, 0.01, 0.1, 1)]
     trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, **options)[2]
     assert [len(trial["rounds"]) for trial in trials] == rounds
+
+
+def test_marks_on_one_round_score_the_tuning_images_once(target, sample, tmp_path, monkeypatch):
+    judged = Mock(wraps=judge)
+    monkeypatch.setattr("sparseauc.attack.search.judge", judged)
+    grid, marks = [SETTINGS["df-uap"] | {"steps": 16}], [0.49, 0.51]
+    trial = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, marks=marks)[2][0]
+    assert [point["passes"] for point in trial["curve"]] == [32, 32, 64]
+    assert judged.call_count == 2
 
 
 def test_a_checkpoint_file_holds_one_generator_however_many_race(target, sample, tmp_path):

@@ -111,7 +111,10 @@ def search(
                 deltas = attack.perturbations()
                 record["diverged"] = not bool(deltas.isfinite().all())
                 if not record["diverged"]:
-                    point = judge(task.target, tuning, deltas) | {"passes": record["passes"]}
+                    # Two marks may fall on one round, and then nothing has moved.
+                    spent = {"passes": record["passes"]}
+                    seen = [old for old in record["curve"] if old["passes"] == record["passes"]]
+                    point = seen[0] if seen else judge(task.target, tuning, deltas) | spent
                     record["curve"].append(point)
                     log.info("%s, %s: %s", trial.name, record["settings"], point)
                 trial.save(attack, now=True)
