@@ -2,6 +2,7 @@
 
 import stat
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -59,3 +60,16 @@ def test_an_output_that_cannot_be_written_is_found_first(sparseauc, capsys, outp
 
 def test_a_threshold_near_one_is_not_printed_as_one(sparseauc):
     assert "probability of 0.999994:" in sparseauc("fit rows.csv --threshold 0.999994 -o model")
+
+
+def test_a_reader_that_stops_after_one_line_does_not_cost_the_page(sparseauc, monkeypatch):
+    def one_line(*lines, **_):
+        if len(lines) > 1:
+            raise BrokenPipeError
+
+    monkeypatch.setattr("sparseauc.cli.fit.print", one_line, raising=False)
+    monkeypatch.setattr("sparseauc.cli.os", Mock())  # which would redirect the real output
+    monkeypatch.setattr("sys.stdout.fileno", Mock())
+    with pytest.raises(SystemExit, match="141"):
+        sparseauc("fit rows.csv -o other.parquet --report page.html")
+    assert "</html>" in Path("page.html").read_text("utf-8")

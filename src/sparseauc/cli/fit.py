@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 
 _LISTED = 30
 _SMALL_CLASS, _SMALL_ROWS = 500, 5000
+_CROSS_VALIDATED = (
+    "Rows are measured by fits that had not seen them. The shapes are the saved fit's."
+)
 
 
 def _special_values(given: list[tuple[str, float]], cohort: Cohort) -> Any:
@@ -219,22 +222,15 @@ def _fit_and_tell(options: Namespace) -> None:
     if options.card:
         getattr(model, f"to_{CARD_FORMS[Path(options.card).suffix.lower()]}")(options.card)
     lines += [*_inputs(model, cohort, chosen), *[f"\n{model}\n"] * bool(options.rules)]
-    print(*lines, f"Saved {options.output}", sep="\n")
-    if options.report:
-        from sparseauc.deploy.report import page
+    try:
+        if options.report:
+            from sparseauc.deploy.report import page
 
-        tell(f"Drawing {options.report}")
-        notes = [summary, "This page describes the test rows."]
-        if small:
-            notes[1] = (
-                "Rows are measured by fits that had not seen them. The shapes are the saved fit's."
-            )
-        elif options.all_rows:
-            notes.append("The saved model was then fitted again on all the rows.")
-        review = replace(
-            _review(measured, cohort, options),
-            notes=notes,
-            cautions=cautions + later,
-            chosen=chosen,
-        )
-        write_text(page(review), options.report)
+            tell(f"Drawing {options.report}")
+            notes = [summary, _CROSS_VALIDATED if small else "This page describes the test rows."]
+            if options.all_rows and not small:
+                notes.append("The saved model was then fitted again on all the rows.")
+            known = {"notes": notes, "cautions": cautions + later, "chosen": chosen}
+            write_text(page(replace(_review(measured, cohort, options), **known)), options.report)
+    finally:  # last, since a reader such as `head` may have closed the pipe
+        print(*lines, f"Saved {options.output}", sep="\n")
