@@ -68,9 +68,9 @@ class DeploymentMixin:
     def _scores(self, X: Table) -> NDArray[np.float64]:
         return self._fitted().scores(X, self.n_jobs, type(self).__name__)
 
+    @partitioned
     def _log_odds(self, X: Table) -> NDArray[np.float64]:
-        line = self.model_.rankers[0].calibration
-        return line.slope * np.asarray(self._scores(X))[:, 0] + line.intercept
+        return self._fitted().log_odds(X, self.n_jobs, type(self).__name__)[:, 0]
 
     def _target(self, label: Any) -> int:
         """The place of the ranker of class `label`."""
@@ -199,7 +199,7 @@ class DeploymentMixin:
         """
         self._require_two_classes("a threshold")
         if X is not None and budget is not None and miss_cost is false_alarm_cost is None:
-            self.threshold = budget_threshold(self._log_odds(X), budget)
+            self.threshold = budget_threshold(np.asarray(self._log_odds(X)), budget)
         elif budget is None and miss_cost is not None and false_alarm_cost is not None:
             self.threshold = cost_threshold(miss_cost, false_alarm_cost)
         else:
