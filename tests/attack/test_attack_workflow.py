@@ -52,6 +52,14 @@ def test_the_cpu_config_plans_its_table_and_the_gpu_check(tmp_path):
     assert "sources/ResNet-34.json" in planned
 
 
+def test_a_later_seed_waits_for_the_first_only_if_there_is_a_setting_to_choose(tmp_path):
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+    path = f"results/work/attack/{MODEL}/{{}}/k0.25/seed{{}}/search.parquet".format
+    planned = snakemake(tmp_path, "--dry-run", target=f"{path('CSHT', 1)} {path('Noise', 1)}")
+    assert path("CSHT", 0) in planned
+    assert path("Noise", 1) in planned and path("Noise", 0) not in planned
+
+
 @pytest.mark.parametrize("gpus, asked", [(0, ""), (1, ":ngpus=1")])
 def test_the_generic_profile_names_gpus_only_for_a_job_that_needs_one(gpus, asked):
     profile = SNAKEFILE.parent / "workflow/profiles/generic/config.yaml"

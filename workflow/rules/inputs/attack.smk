@@ -68,10 +68,12 @@ def attack_split(name):
 
 
 def attack_tuned_run(wildcards):
-    """The run whose winning setting this one reuses. None for the runs that do the tuning."""
+    """The run whose winning setting this one reuses, unless it tunes or has no choice."""
     sparse = attack_plan.sparse_budget(ATTACK["budget"]["share"])
     tuned = "linf" if wildcards.budget == "linf" else sparse, str(ATTACK["seeds"][0])
-    if tuned == (wildcards.budget, wildcards.seed):
+    run = attack_plan.AttackRun(wildcards.row, wildcards.budget)
+    choices = attack_plan.candidates(attack_plan.search_settings(ATTACK, run))
+    if len(choices) == 1 or tuned == (wildcards.budget, wildcards.seed):
         return []
     return (
         f"{ATTACK_WORK}/{wildcards.model}/{wildcards.row}/{tuned[0]}/seed{tuned[1]}/search.parquet"
