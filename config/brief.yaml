@@ -1,20 +1,16 @@
-# Cuts config/cpu.yaml to under three CPU-hours. recorded/cpu/ and docs/attacks.md are this run:
+# Cuts config/cpu.yaml to five CPU-hours, most of them CSHT's. recorded/cpu/ is this run:
 #   snakemake --cores 2 --configfile config/cpu.yaml config/brief.yaml -- results/cpu/table3.csv
 attack:
-  passes: 10000
+  passes: 4000
   longer: {methods: []}
-  rows: [DF-UAP, HP-UAP, CSHT, Exact, CSHT-anchored-SGD, Noise] # GAN cannot learn in under an epoch
-  # Every row but Exact tries four settings. Short runs on the tuning images narrowed them.
+  # Shorter runs on the tuning images narrowed these grids.
   methods:
-    CSHT:
-      marks: &marks [0.25, 0.5]
-      # A stage length of 2 never uses the estimate (6), and gives the row Exact.
-      grids:
-        - {stage_length: 20, batch: 32, step: 200000}
-        - {stage_length: 200, batch: 8, step: 20000}
-        - {stage_length: 1000, batch: 1, step: [5000, 10000]}
-    Exact: {step: 8000000, marks: *marks}
-    # These rise within a few hundred passes, and get an eighth of CSHT's.
-    DF-UAP: &adam {rate: [2.25, 7], passes: 1250, marks: &early [0.125, 0.25]}
+    # The class to move towards cannot be judged in under about 600 passes.
+    DF-UAP: &adam {rate: 7, marks: &mark [0.1875]}
     HP-UAP: *adam
-    CSHT-anchored-SGD: {step: [2000, 8000], passes: 1250, marks: *early}
+    GAN: {rate: [0.006, 0.02], samples: 2, marks: [0.125, 0.1875]}
+    # Algorithm 1 needs a small step, and so more passes. An early race would drop this setting.
+    CSHT:
+      {passes: 30000, grids: [{stage_length: 2000, batch: 2, step: 3000}], marks: [0.25, 0.5, 0.8]}
+    Exact: {passes: 10000, step: 8000000, marks: [0.25, 0.5]}
+    CSHT-anchored-SGD: {step: 8000, marks: *mark}
