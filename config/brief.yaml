@@ -1,4 +1,4 @@
-# Cuts config/cpu.yaml to five CPU-hours, most of them CSHT's. recorded/cpu/ is this run:
+# Cuts config/cpu.yaml to six CPU-hours, most of them CSHT's. recorded/cpu/ is this run:
 #   snakemake --cores 2 --configfile config/cpu.yaml config/brief.yaml -- results/cpu/table3.csv
 attack:
   passes: 4000
@@ -12,5 +12,5 @@ attack:
     # Algorithm 1 needs a small step, and so more passes. An early race would drop this setting.
     CSHT:
       {passes: 30000, grids: [{stage_length: 2000, batch: 2, step: 3000}], marks: [0.25, 0.5, 0.8]}
-    Exact: {passes: 10000, step: 8000000, marks: [0.25, 0.5]}
+    Exact: {passes: 30000, step: 8000000, marks: [0.25, 0.5, 0.8]}
     CSHT-anchored-SGD: {step: 8000, marks: *mark}
