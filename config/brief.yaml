@@ -1,4 +1,4 @@
-# Cuts config/cpu.yaml to six CPU-hours, most of them CSHT's. recorded/cpu/ is this run:
+# Cuts config/cpu.yaml to about five CPU-hours. recorded/cpu/ is this run:
 #   snakemake --cores 2 --configfile config/cpu.yaml config/brief.yaml -- results/cpu/table3.csv
 attack:
   passes: 4000
