@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from sparseauc.cli.arguments import SPELLING
+from sparseauc.cli.options.common import SPELLING
 from sparseauc.core.errors import InputError, warn
 from sparseauc.data.cohort import role_values
 from sparseauc.data.reading import read_dataset

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from sparseauc.cli.arguments import CARD_FORMS, SPELLING
 from sparseauc.cli.cluster import client
 from sparseauc.cli.measuring import Measured, cross_validated, is_small, on_later_rows, on_test_rows
+from sparseauc.cli.options.common import SPELLING
+from sparseauc.cli.options.fit import CARD_FORMS
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError, unknown_name, warn
 from sparseauc.data.cohort import Cohort, Roles

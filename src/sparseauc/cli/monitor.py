@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparseauc.cli.arguments import SPELLING
+from sparseauc.cli.options.common import SPELLING
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
 from sparseauc.core.progress import Progress

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from sparseauc.cli.arguments import SPELLING
 from sparseauc.cli.cluster import client
+from sparseauc.cli.options.common import SPELLING
 from sparseauc.core.progress import Progress
 from sparseauc.deploy.scoring import Scorer
 from sparseauc.deploy.writing import write_csv, write_predictions
