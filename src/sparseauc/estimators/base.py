@@ -1,4 +1,4 @@
-"""What both estimators share: reading their input, scoring, describing and saving the model."""
+"""What the estimators share: reading their input, and describing and saving the model."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,16 +14,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_random_state
 
 from sparseauc.core.arrays import Frame, Table, is_dask
-from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.data.labels import file_classes
 from sparseauc.data.layout import Layout
 from sparseauc.data.reading import as_list
-from sparseauc.estimators.deployment import partitioned
-from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
+from sparseauc.estimators.labels import as_labels, as_weights, ranked_classes
+from sparseauc.estimators.monitoring import MonitoringMixin
 from sparseauc.estimators.parameters import defaults, given_parameters
 from sparseauc.estimators.review import ReviewMixin
+from sparseauc.estimators.scoring import ScoringMixin
+from sparseauc.estimators.stability import StabilityMixin
 from sparseauc.families.registry import pilot
 from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.constraints import Constraints, position
@@ -31,7 +32,6 @@ from sparseauc.fitting.sample import Origin
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Training, ignored_ids
 from sparseauc.fitting.weights import Merged, weight_unit
-from sparseauc.model.calibration import Calibration
 from sparseauc.model.description import describe
 from sparseauc.model.files import pack, unpack, with_model, write_model
 from sparseauc.model.importances import measured
@@ -61,7 +61,9 @@ def read_rows(X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
     return table, as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
 
 
-class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
+class BaseSparseAUC(
+    ScoringMixin, ReviewMixin, MonitoringMixin, StabilityMixin, ClassifierMixin, BaseEstimator
+):
     """scikit-learn's face on a fitted `Model`, which is `model_`."""
 
     saved_attributes: ClassVar[tuple[str, ...]] = ("model_", "_settings", "_stream")
@@ -193,132 +195,6 @@ class BaseSparseAUC(ReviewMixin, ClassifierMixin, BaseEstimator):
         )
         self.pos_label = classes.tolist()[1]
         return self
-
-    def _labelled_scores(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
-        """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
-        scores = np.asarray(self._scores(X))
-        targets = known_targets(self.model_, y, len(scores))
-        weights = as_weights(sample_weight, len(scores))
-        kept = slice(None) if weights is None else weights > 0
-        pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
-        return pairs, None if weights is None else weights[kept]
-
-    def _margins(self, X: Table) -> NDArray[np.float64]:
-        """Of two classes, above zero for an alert. Of more, each one's log-odds."""
-        scores, (slopes, offsets) = self._scores(X), self.model_.affine(self.threshold)
-        return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
-
-    @partitioned
-    def decision_function(self, X: Table) -> NDArray[np.float64]:
-        """Scores, higher for `classes_[1]` and above zero where that is predicted.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_classes)
-            With more than two classes, each one's log-odds against the rest.
-        """
-        margins = self._margins(X)
-        return np.nextafter(-margins, np.inf) if self.model_.flipped else margins
-
-    @partitioned
-    def predict(self, X: Table) -> NDArray:
-        """`pos_label_` where its probability exceeds `threshold`; of 3+ classes, the likeliest.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
-        scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
-
-    @partitioned
-    def predict_proba(self, X: Table) -> NDArray[np.float64]:
-        """Calibrated probabilities.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            A column for each of `classes_`.
-        """
-        probabilities = self._fitted().probabilities(X, self.n_jobs, type(self).__name__)
-        return probabilities[:, ::-1].copy() if self.model_.flipped else probabilities
-
-    @partitioned
-    def predict_risk(self, X: Table) -> NDArray[np.float64]:
-        """The probability of `pos_label_`, whichever column of `predict_proba` that is.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
-        self._require_two_classes("`predict_risk`")
-        return self.model_.probabilities(X, self.n_jobs, type(self).__name__)[:, 1].copy()
-
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """AUC, not accuracy.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,)
-        sample_weight : array-like of shape (n_samples,), optional
-            A pair of rows counts as the product of their weights.
-
-        Returns
-        -------
-        float
-            With more than two classes, the mean over those that `y` holds.
-        """
-        pairs, weights = self._labelled_scores(X, y, sample_weight)
-        present = [pair for pair in pairs if pair[0].any() or len(pairs) == 1]
-        return float(np.mean([weighted_auc(*pair, weights) for pair in present]))
-
-    def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the probabilities and the default threshold again. The ranking stays.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Best, rows that training never saw.
-        y : array-like of shape (n_samples,)
-        sample_weight : array-like of shape (n_samples,), optional
-
-        Returns
-        -------
-        self
-        """
-        pairs, weights = self._labelled_scores(X, y, sample_weight)
-        if not all(0 < positive.sum() < positive.size for positive, _ in pairs):
-            raise InputError(f"calibration needs rows of each class: {self.classes_.tolist()}.")
-        rankers = [
-            replace(ranker, calibration=Calibration.platt(scores, positive, weights))
-            for ranker, (positive, scores) in zip(self.model_.rankers, pairs, strict=True)
-        ]
-        self.model_ = replace(self.model_, rankers=rankers)
-        return self
-
-    @property
-    def classes_(self) -> NDArray:
-        """The labels, sorted. A model stored by release 0.1 keeps its positive class last."""
-        return self.model_.classes[:: -1 if self.model_.flipped else 1]
 
     @property
     def n_features_in_(self) -> int:

@@ -1,29 +1,23 @@
-"""The estimators' plots, report and monitoring. matplotlib is imported when needed."""
+"""The estimators' plots and report. matplotlib is imported when needed."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count, islice
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
-from sparseauc.core.arrays import Frame, Table, sigmoid
+from sparseauc.core.arrays import Table, sigmoid
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
 from sparseauc.data.leaks import group_codes
-from sparseauc.deploy.monitoring import Monitor
 from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.deployment import DeploymentMixin
-from sparseauc.estimators.labels import as_labels, as_weights, known_targets
+from sparseauc.estimators.labels import as_weights, known_targets
 from sparseauc.fitting.constraints import position
-from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.weights import is_whole
 from sparseauc.model.schema import as_table, is_frame, take_rows
@@ -268,72 +262,6 @@ class ReviewMixin(DeploymentMixin):
     def _shown(self) -> dict[str, Any] | None:
         """The text of a card."""
         return None
-
-    def monitor(self, X: Table, y: ArrayLike | None = None, *, label: Any = None) -> Frame:
-        """How far these rows have moved from training, and whether the model still holds.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,), optional
-        label : optional
-            As in `explain`.
-
-        Returns
-        -------
-        DataFrame
-            Indexed by input, and then `score`. `psi` is the population stability index, and
-            `log_odds_shift` what the shift adds to the mean log-odds. `drifted` marks a PSI from
-            0.25 that chance cannot explain, and `finding` words it. With labels, the last row also
-            has `auc` and the `predicted` and `observed` rates, beside their `held_out_` values.
-        """
-        monitor = Monitor(self._fitted(), target := self._target(label))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "these rows differ from training")
-            coded = self.model_.read(X)
-        n_rows = coded.values.shape[0]
-        monitor.add(coded, None if y is None else known_targets(self.model_, y, n_rows)[target])
-        return monitor.frame()
-
-    def stability(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        refits: int = 10,
-    ) -> Frame:
-        """How often each input is chosen when the same fit is repeated on four fifths of the rows.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            Those of training.
-        groups : array-like of shape (n_samples,), optional
-            Rows of a group are left out together.
-        refits : int
-
-        Returns
-        -------
-        Series
-            The share of the refits that read each column, the steadiest first.
-        """
-        table, inputs = as_table(X), self._fitted().input_names
-        y, weights = as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
-        chosen = Counter(dict.fromkeys(inputs, 0))
-        splits = (
-            split for seed in count() for split in make_folds(5, table, y, weights, groups, seed)
-        )
-        for rows, _ in islice(splits, refits):
-            twin = clone(self)
-            if not isinstance(getattr(twin, "cv", None), Integral | None):
-                twin.cv = 3  # the user's folds number all the rows
-            with warnings.catch_warnings(action="ignore"):
-                twin.fit(
-                    take_rows(table, rows), y[rows], None if weights is None else weights[rows]
-                )
-            chosen.update(twin.inputs_)
-        return pd.Series(dict(chosen.most_common()), name="chosen").rename_axis("input") / refits
 
     def _facts(self, ranked: Any, target: int) -> dict[str, str]:
         params, model = self.get_params(), self.model_  # type: ignore[attr-defined]
