@@ -113,8 +113,8 @@ def test_bad_files_are_refused_by_name(tmp_path):
     write_table({"x": [1]}, path)
     with pytest.raises(ArtifactError, match="not a saved model"):
         load(path)
-    write_table(read_table(good), path, model_format=4)
-    with pytest.raises(ArtifactError, match="format 4 is newer"):
+    write_table(read_table(good), path, model_format=5)
+    with pytest.raises(ArtifactError, match="format 5 is newer"):
         load(path)
     write_table(read_table(good)[:4], path, model_format=1)
     with pytest.raises(ArtifactError, match="not a valid model"):

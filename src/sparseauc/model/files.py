@@ -16,7 +16,7 @@ from sparseauc.model.checks import check_fields, check_model
 from sparseauc.model.model import Model
 from sparseauc.model.renamed import RETIRED, part_class
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 # What a file's content can raise as it is taken apart and checked.
 FAULTS = (
     ArithmeticError,

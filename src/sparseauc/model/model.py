@@ -17,6 +17,7 @@ from sparseauc.model.alignment import places_by_name
 from sparseauc.model.drift import Drift
 from sparseauc.model.profile import Profile, range_profile
 from sparseauc.model.ranker import Ranker
+from sparseauc.model.roles import Roles
 from sparseauc.model.schema import Schema, as_table, is_frame
 
 _SIGNS = np.array([-1.0, 1.0])
@@ -56,6 +57,8 @@ class Model:
         The `Ranked.summary` of rows that the fit did not see, for two classes.
     profile : Profile, optional
         The distributions of training, if the fit saw its rows at once.
+    roles : Roles
+        The names of the label, id, group, time and weight in training.
 
     Examples
     --------
@@ -72,6 +75,7 @@ class Model:
     flipped: bool = False
     held_out: dict[str, float] | None = None
     profile: Profile | None = None
+    roles: Roles = Roles()
 
     def __getstate__(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}

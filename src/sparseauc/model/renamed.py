@@ -19,6 +19,7 @@ PARTS = {
     "Projections": "families.cosines.projections",
     "RandomFeatures": "families.fourier.features",
     "Ranker": "model.ranker",
+    "Roles": "model.roles",
     "Rule": "families.cards.features",
     "Scaling": "families.linear.scaling",
     "Schema": "model.schema",
