@@ -126,7 +126,7 @@ def test_rows_around_the_table_are_skipped_aloud(save, content, label):
         (CLEAN.replace("-2.25", "about 2"), "line 3, column 'income': 'about 2' is not a number"),
         (GERMAN.replace("-2,25", "-2.25"), "line 3, column 'income'.* decimal mark"),
         (CLEAN.replace("02-13", "02-30"), "line 4, column 'day'.* not a date"),
-        (CLEAN.replace("fraud", ""), "line 3, column 'outcome'.* not a label"),
+        ("x,label\n1,\n2,NA\n", "no row has a label in column 'label'"),
         (CLEAN.replace("true,ok", "true,unsure"), "3 values.*Set `positive`"),
         (CLEAN.replace("age", "city"), "line 1: 2 columns are named 'city'"),
         (CLEAN.replace("Oslo", "Oslo\0"), "line 3: a NUL byte"),
@@ -142,7 +142,6 @@ def test_rows_around_the_table_are_skipped_aloud(save, content, label):
         ("1 1:1\n-1 1:nan\n", "line 2: '1:nan'"),
         ("1 1:1\n-1 1:1e99\n", "line 2: .* overflows"),
         ("1 1:1\n-1 -2:1\n", "line 2: '-2:1'"),
-        ("1 1:1\n2:1\n", "line 2, .* not a label"),
     ],
 )
 def test_refusals_name_file_line_and_cause(save, content, message):

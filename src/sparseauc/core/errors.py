@@ -4,13 +4,32 @@ import errno
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from pathlib import Path
 
 
 class InputError(ValueError):
     """Bad data or settings. The message names the file, the line or key, and the cause."""
+
+
+class CellError(InputError):
+    """One cell of a table cannot be read.
+
+    Attributes
+    ----------
+    place : str
+        The file and the line, or the row of a data frame.
+    column : str
+    cause : str
+        The cell and what is wrong with it, without advice.
+    """
+
+    def __init__(self, message: str, place: str = "", column: str = "", cause: str = "") -> None:
+        super().__init__(message)
+        self.place, self.column, self.cause = place, column, cause
 
 
 class ArtifactError(OSError):
@@ -26,15 +45,103 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 class DataWarning(UserWarning):
-    """The file was read, but something in it deserves a look."""
+    """The data were read, but something in them deserves a look.
+
+    Filter by a subclass and read its attributes. The wording of a message may change.
+    """
 
 
-def warn(message: str) -> None:
-    """Issue a `DataWarning` that points at the first caller outside this package."""
+class DriftWarning(DataWarning):
+    """The rows being scored differ from those of training.
+
+    Attributes
+    ----------
+    findings : dict
+        For each input that has moved, the change in words.
+    """
+
+    def __init__(self, message: str, findings: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.findings = dict(findings or {})
+
+
+class UnlabelledWarning(DataWarning):
+    """Some rows have no label, and were left out of a fit or of a measure.
+
+    Attributes
+    ----------
+    counts : dict
+        The number of rows for each word that stood in place of a label; "" for a missing value.
+    """
+
+    def __init__(self, message: str, counts: Mapping[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.counts = dict(counts or {})
+
+
+class ColumnWarning(DataWarning):
+    """A warning about one column, whose name is `column`."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class IdWarning(ColumnWarning):
+    """A column names rows or groups of rows, and measures nothing."""
+
+
+class LeakWarning(ColumnWarning):
+    """A column alone all but gives the label."""
+
+
+class CategoriesWarning(ColumnWarning):
+    """A column that may be meant as numbers or dates is read as categories, for a `cause`."""
+
+    def __init__(self, message: str, column: str = "", cause: str = "") -> None:
+        super().__init__(message, column)
+        self.cause = cause
+
+
+class MissingValuesWarning(ColumnWarning):
+    """Some `values` in a column of numbers, words or codes, count as missing."""
+
+    def __init__(self, message: str, column: str = "", values: Sequence[str | float] = ()) -> None:
+        super().__init__(message, column)
+        self.values = list(values)
+
+
+_SILENCED: ContextVar[tuple[type[Warning], ...]] = ContextVar("silenced", default=())
+
+
+@contextmanager
+def silenced(*categories: type[Warning]) -> Iterator[None]:
+    """Keep `warn` from issuing these classes in this thread.
+
+    `warnings.catch_warnings` acts on every thread, so it is not safe where Dask scores.
+    """
+    token = _SILENCED.set((*_SILENCED.get(), *categories))
+    try:
+        yield
+    finally:
+        _SILENCED.reset(token)
+
+
+def warn(message: str | Warning) -> None:
+    """Issue a warning that points at the first caller outside this package.
+
+    Parameters
+    ----------
+    message : str or Warning
+        Text is issued as a plain `DataWarning`.
+    """
+    warning = DataWarning(message) if isinstance(message, str) else message
+    if isinstance(warning, _SILENCED.get()):
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("sparseauc."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(warning, stacklevel=level)
 
 
 class Unsupported(InputError, AttributeError):

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray
-from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.core.errors import CellError, InputError, unknown_name
 from sparseauc.data.columns import match_name
 
 Kind = Literal["number", "text"]
@@ -54,13 +54,15 @@ class Cells:
             raise InputError(f"{self.path}: {message[:600]}{'...' * (len(message) > 600)}")
         return found
 
-    def refuse(self, name: str, wrong: Any, cause: str) -> None:
+    def refuse(self, name: str, wrong: Any, cause: str, advice: str = "") -> None:
         """Raise an error about the first cell of a column that is marked `wrong`, if any is."""
         if (wrong := np.asarray(wrong)).any():
             row = int(wrong.argmax())
             value = self.columns[name][row].as_py()
             shown = "" if value is None else str(value)[:60]
-            raise InputError(f"{self.place(row)}, column {name!r}: {shown!r} {cause}.")
+            place, cause = self.place(row), f"{shown!r} {cause}"
+            message = f"{place}, column {name!r}: {cause}."
+            raise CellError(f"{message} {advice}." if advice else message, place, name, cause)
 
 
 def joined(tables: Sequence[Cells], path: str | Path) -> Cells:

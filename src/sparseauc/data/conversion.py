@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import CategoriesWarning, InputError, warn
 from sparseauc.data import dates
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import (
@@ -219,19 +219,20 @@ class Converter:
             what = {DATE: "a date", BOOLEAN: "true or false"}.get(known.kind, "a number")
             self.table.refuse(name, is_word, f"is not {what}, as the cells of training were")
         elif count and (share > _MOSTLY or (count == 1 and share > 0.5)):
-            cause = "is not a number. Correct it, or list the column under `categories` or `drop`"
-            self.table.refuse(name, is_word, cause)
+            advice = "Correct it, or list the column under `categories` or `drop`"
+            self.table.refuse(name, is_word, "is not a number", advice)
         elif count:
             if share > 0.5:
                 place = self.table.place(int(is_word.argmax()))
-                warn(f"{place}: text among the numbers of {name!r}, which is read as categories.")
+                cause = f"{place}: text among the numbers of {name!r}"
+                warn(CategoriesWarning(f"{cause}, which is read as categories.", name, cause))
             return None
         is_doubtful = _differ(readings)
         mark = self._spelling(name, readings, lambda later: later.numbers)
         if mark is None and self._marks[name] in (None, "?"):
             doubted = is_doubtful & (words.has_comma[at] | (self._marks[name] == "?"))
-            cause = "may hold decimals or thousands. Set `decimal` to ',' or '.'"
-            self.table.refuse(name, doubted, cause)
+            advice = "Set `decimal` to ',' or '.'"
+            self.table.refuse(name, doubted, "may hold decimals or thousands", advice)
         mark = mark or ("," if self._marks[name] == "," else ".")
         if is_doubtful.any():
             self._settled[name] = mark
@@ -284,13 +285,13 @@ class Converter:
             days = np.where(words.is_date[at], days, bare)
         self.table.refuse(name, filled & np.isnan(days), f"is not a date written like {first!r}")
         if order is None:
-            cause = "may start with the day or the month. Set `dayfirst` to true or false"
-            self.table.refuse(name, _differ(readings), cause)
+            cause = "may start with the day or the month"
+            self.table.refuse(name, _differ(readings), cause, "Set `dayfirst` to true or false")
         if self.dayfirst is None and not (known and known.spelling):
             by_year = words.dates.year_first[at][filled]
             if np.unique(by_year).size > 5 and 3 * np.ptp(by_year) < np.ptp(days[filled]):
-                cause = "may start with the year. Write that in full, or else set `dayfirst`"
-                self.table.refuse(name, filled, cause)
+                advice = "Write that in full, or else set `dayfirst`"
+                self.table.refuse(name, filled, "may start with the year", advice)
         if (is_short := words.dates.lacks_century[at] & ~np.isnan(days)).any():
             assumed, days[is_short] = days[is_short], dates.in_century(days[is_short], known)
             is_ahead = days[is_short] > time.time() / dates.SECONDS_A_DAY

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray, Frame
-from sparseauc.core.errors import DataWarning, InputError, warn
+from sparseauc.core.errors import CategoriesWarning, CellError, InputError, warn
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import (
     BOOLEAN,
@@ -93,18 +93,20 @@ def infer_column(values: Stored, name: str, index: NDArray) -> Column:
     if cells.type == pa.large_string() and _are_codes(cells.unique().drop_null(), name):
         return Column(CATEGORY)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", ".*read as categories", DataWarning)
+        with warnings.catch_warnings(action="error", category=CategoriesWarning):
             return _converted(cells, name, index, None)[1]
-    except (InputError, DataWarning) as doubt:
+    except CategoriesWarning as doubt:
+        cause = doubt.cause
+    except CellError as error:
         if cells.type != pa.large_string():
             raise
-        cause = str(doubt).split(". ")[0].split(", which is read")[0]
-        warn(
-            f"column {name!r} is read as categories ({cause}). Convert it with `pd.to_numeric` "
-            f"or `pd.to_datetime`, or say that it is meant so with `astype('category')`."
-        )
-        return Column(CATEGORY)
+        cause = f"{error.place}: {error.cause}"
+    message = (
+        f"column {name!r} is read as categories ({cause}). Convert it with `pd.to_numeric` "
+        f"or `pd.to_datetime`, or say that it is meant so with `astype('category')`."
+    )
+    warn(CategoriesWarning(message, name, cause))
+    return Column(CATEGORY)
 
 
 def _are_codes(distinct: ArrowArray, name: str) -> bool:
@@ -119,10 +121,12 @@ def _are_codes(distinct: ArrowArray, name: str) -> bool:
     if len(distinct) > _FEW_LEVELS and matches(distinct, r"\.").any():
         return False
     if len(distinct) > _FEW_LEVELS:
-        warn(
-            f"column {name!r} holds whole numbers as text, and is read as categories. Convert it "
-            f"with `pd.to_numeric`, or say that it is meant so with `astype('category')`."
+        cause = "holds whole numbers as text"
+        message = (
+            f"column {name!r} {cause}, and is read as categories. Convert it with "
+            f"`pd.to_numeric`, or say that it is meant so with `astype('category')`."
         )
+        warn(CategoriesWarning(message, name, cause))
     return True
 
 
@@ -143,10 +147,10 @@ def column_numbers(values: Stored, name: str, frame: Frame, known: Column) -> ND
         known = Column()  # the unit is in doubt, and only typed dates ever counted in seconds
     try:
         return np.asarray(_converted(cells, name, frame.index, known)[0])
-    except InputError as error:
+    except CellError as error:
         held = NUMBER if known.kind == SECONDS else known.kind
-        cause = str(error).replace(f", column {name!r}", "", 1).split(". Set `")[0].rstrip(".")
-        raise InputError(f"column {name!r} held {held}s in training: {cause}.") from None
+        message = f"column {name!r} held {held}s in training: {error.place}: {error.cause}."
+        raise CellError(message, error.place, name, error.cause) from None
 
 
 def distinct_values(values: Stored) -> tuple[NDArray, list]:

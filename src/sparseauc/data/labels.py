@@ -1,17 +1,19 @@
-"""From a column of labels to 0 and 1."""
+"""A column of labels: which rows have one, and which class each belongs to."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import InputError, UnlabelledWarning, warn
 from sparseauc.data.cells import Cells
 
 OTHER_LABELS = "other"
@@ -19,6 +21,63 @@ _USUAL_NAMES = {"class", "label", "outcome", "target", "y"}
 _YES = {"true", "t", "yes", "y", "positive", "pos", "+"}
 _NO = {"false", "f", "no", "n", "negative", "neg", "-"}
 _NO_LABEL = {"", "?", "n/a", "#n/a", "na", "nan", "null"}
+_NOT_YET_KNOWN = {"pending", "tbd", "undetermined", "unknown", "unlabeled", "unlabelled"}
+_TRUTH_NUMBERS = {"false": "0", "true": "1"}
+_NAMED_WORDS = 5
+NO_CLASS = -1
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Which rows have a label, and what stood in its place in the others.
+
+    Attributes
+    ----------
+    rows : ndarray of bool, of shape (n_rows,)
+        A mask of the labelled rows.
+    left_out : Counter
+        The number of the other rows for each word, and under "" for a missing value. Those of
+        several batches can be added.
+    places : ndarray of int, of shape (n_labelled,), or None
+        If the classes are known, the place among them of each labelled row's. Of two classes, 1
+        is the positive one.
+    """
+
+    rows: NDArray[np.bool_]
+    left_out: Counter[str]
+    places: NDArray[np.intp] | None = None
+
+    @classmethod
+    def of(cls, labels: Sequence[str], codes: NDArray, places: Sequence[int]) -> "Labelled":
+        """From distinct `labels`, each row's code, and each label's class or `NO_CLASS`."""
+        row_places = np.array(places, np.intp)[codes]
+        rows = row_places != NO_CLASS
+        return cls(rows, +count_labels(labels, codes[~rows]), row_places[rows])
+
+    def warn(self, outcome: str = "They are left out", source: str | Path | None = None) -> None:
+        """Issue an `UnlabelledWarning`, if any row has no label."""
+        if self.left_out:
+            text = f"{unlabelled_text(self.left_out, self.rows.size)}. {outcome}."
+            warn(UnlabelledWarning(f"{source}: {text}" if source else text, self.left_out))
+
+
+def unlabelled_text(left_out: Mapping[str, int], n_rows: int) -> str:
+    """Word the rows that have no label.
+
+    Examples
+    --------
+    >>> unlabelled_text({"": 20, "pending": 300}, 1000)
+    "320 of 1,000 rows have no label (300 'pending', 20 missing)"
+    """
+    counts = Counter(left_out)
+    named = [
+        f"{count:,} {repr(word[:40]) if word else 'missing'}"
+        for word, count in counts.most_common(_NAMED_WORDS)
+    ]
+    if len(counts) > _NAMED_WORDS:
+        named.append("...")
+    verb = "has" if counts.total() == 1 else "have"
+    return f"{counts.total():,} of {n_rows:,} rows {verb} no label ({', '.join(named)})"
 
 
 def guess_label(table: Cells) -> str:
@@ -51,31 +110,94 @@ def spelling(label: Any) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-def label_codes(table: Cells, name: str) -> tuple[list[str], NDArray]:
-    """The distinct labels of a column, and for each row the position of its own."""
+def distinct_labels(y: Any) -> tuple[list[str], NDArray[np.intp]]:
+    """The `spelling` of each distinct label, "" if it is missing, and each row's place in them."""
+    if isinstance(y, pa.Array | pa.ChunkedArray):
+        whole = y.combine_chunks() if isinstance(y, pa.ChunkedArray) else y
+        encoded = whole.dictionary_encode(null_encoding="encode")
+        codes, distinct = np.asarray(encoded.indices, np.intp), encoded.dictionary.to_pylist()
+    else:
+        values = np.asarray(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+        if values.ndim != 1 and values.shape[1:] != (1,):
+            raise InputError(f"y should be a 1d array, got an array of shape {values.shape}.")
+        codes, found = pd.factorize(values.ravel(), use_na_sentinel=False)
+        distinct = [None if pd.isna(label) else label for label in found.tolist()]
+    return [spelling(label) for label in distinct], codes
+
+
+def column_labels(table: Cells, name: str) -> tuple[list[str], NDArray[np.intp]]:
+    """`distinct_labels` of a file's column, in which marks such as "NA" are missing too."""
     column = table.columns[name]
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
     if pa.types.is_nested(column.type):
         raise InputError(f"{table.path}: column {name!r} has type {column.type}, not labels.")
-    encoded = column.dictionary_encode(null_encoding="encode")
-    labels = [spelling(label) for label in encoded.dictionary.to_pylist()]
-    codes = np.asarray(encoded.indices)
-    unlabelled = np.array([label.casefold() in _NO_LABEL for label in labels])[codes]
-    table.refuse(name, unlabelled, "is not a label. Fill it in or remove the row")
+    labels, codes = distinct_labels(column)
+    return ["" if label.casefold() in _NO_LABEL else label for label in labels], codes
+
+
+def label_codes(table: Cells, name: str) -> tuple[list[str], NDArray]:
+    """`column_labels`, where every row must have one."""
+    labels, codes = column_labels(table, name)
+    unlabelled = np.array([not label for label in labels])[codes]
+    table.refuse(name, unlabelled, "is not a label", "Fill it in or remove the row")
     return labels, codes
 
 
-def count_labels(labels: list[str], codes: NDArray) -> Counter[str]:
+def count_labels(labels: Sequence[str], codes: NDArray) -> Counter[str]:
     """How many rows have each label."""
     counts: Counter[str] = Counter()
-    for label, count in zip(labels, np.bincount(codes), strict=True):
+    for label, count in zip(labels, np.bincount(codes, minlength=len(labels)), strict=True):
         counts[label] += int(count)
     return counts
 
 
 def loose(label: str) -> str:
+    """What stays of a label whatever its letter case, and without a final full stop."""
     return label.casefold().rstrip(".")
+
+
+def label_key(label: Any) -> str:
+    """What all the spellings of one label share. True and false are 1 and 0."""
+    key = loose(spelling(label))
+    return _TRUTH_NUMBERS.get(key, key)
+
+
+def not_labels(labels: Iterable[str], positive: Any = None) -> set[str]:
+    """Those of training's distinct labels that only say that the outcome is not known.
+
+    They are "", and words such as "pending" or "NA" that stand beside two classes. If the
+    `positive` labels are named, there may be more classes, and none of those named is such a word.
+    """
+    labels = set(labels)
+    named = set() if positive is None else set(map(label_key, np.ravel(np.array(positive, object))))
+    words = {label for label in labels if loose(label) in (_NOT_YET_KNOWN | _NO_LABEL) - named}
+    n_classes = len(set(map(loose, labels - words)))
+    if n_classes == 2 or (n_classes > 2 and named):
+        return words
+    return labels & {""}
+
+
+def class_places(labels: Iterable[str], classes: Sequence[Sequence[str]]) -> list[int]:
+    """For each label, the place of the class that has it, or `NO_CLASS`.
+
+    Each class is a list of its labels. If the first is empty, training's negative labels are not
+    known, and any label that no other class has is negative unless it is a word such as "pending".
+    """
+    exact = {label: place for place, members in enumerate(classes) for label in members}
+    alike = {label_key(label): place for label, place in exact.items()}
+
+    def place_of(label: str) -> int:
+        if label in exact:
+            return exact[label]
+        if label_key(label) in alike:
+            return alike[label_key(label)]
+        return NO_CLASS if classes[0] or loose(label) in _NOT_YET_KNOWN | _NO_LABEL else 0
+
+    return [place_of(label) for label in labels]
+
+
+def marks_mislead(negative: Iterable[str], positive: Iterable[str]) -> bool:
+    """Whether 1 for a positive row and 0 for a negative one could be taken for the other class."""
+    return "1" in map(label_key, negative) or "0" in map(label_key, positive)
 
 
 def _listed(counts: Mapping[str, int]) -> str:
@@ -122,17 +244,8 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
 
 
 def mark_positive(labels: list[str], codes: NDArray, positive: tuple[str, ...]) -> NDArray[np.int8]:
-    """1 for the rows whose label is one of `positive`, 0 for the others.
-
-    Their dtype notes what 1 stands for, so that no model takes it for the file's own label 1.
-    """
-    marks = np.array([label in positive for label in labels], np.int8)[codes]
-    return marks.view(np.dtype(np.int8, metadata={"positive": positive}))
-
-
-def marked_labels(y: Any) -> tuple[str, ...] | None:
-    """The file's labels that 1 stands for, if `y` is from `mark_positive`."""
-    return (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get("positive")
+    """1 for the rows whose label is one of `positive`, 0 for the others."""
+    return np.array([label in positive for label in labels], np.int8)[codes]
 
 
 def file_classes(negative: Sequence[str], positive: Sequence[str]) -> NDArray:

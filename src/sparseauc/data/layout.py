@@ -36,7 +36,9 @@ class Layout:
     trained : sequence of str
         The names of all the columns of training, if `columns` are only some of them.
     negative : sequence of str
-        Some labels of the negative class.
+        The labels of the negative class. Empty if they are not known, or too many to list.
+    outcomes : sequence
+        What `Dataset.y` holds for a negative row and for a positive one.
     """
 
     label: str | None
@@ -48,6 +50,7 @@ class Layout:
     is_guess: bool = False
     trained: Sequence[str] = ()
     negative: Sequence[str] = ()
+    outcomes: Sequence[Any] = (0, 1)
 
     @property
     def heading(self) -> str | None:
@@ -66,8 +69,8 @@ class Layout:
 
     def noted(self, frame: Frame) -> Frame:
         """`frame`, carrying for `fit` what its floats cannot show: dates, spellings and labels."""
-        notes = {"label": self.label, "positive": self.positive, "columns": self.notes or {}}
-        return attach_notes(frame, notes)
+        labels = {"label": self.label, "positive": self.positive, "negative": self.negative}
+        return attach_notes(frame, {**labels, "columns": self.notes or {}})
 
     def sources(self, table: Cells, left_out: Collection[str | None]) -> dict[str, str]:
         """For each feature, the column of `table` that holds it."""

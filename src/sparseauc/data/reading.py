@@ -1,27 +1,31 @@
 """`read_dataset`: a user's LIBSVM, delimited, Parquet or .xlsx file as rows and 0/1 labels."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame, Matrix
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import IdWarning, InputError, warn
 from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, attach_notes, match_name
 from sparseauc.data.conversion import Converter, frame_of, known_columns
 from sparseauc.data.labels import (
+    NO_CLASS,
+    Labelled,
     choose_positive,
+    class_places,
+    column_labels,
     count_labels,
     guess_label,
-    label_codes,
-    mark_positive,
+    not_labels,
 )
 from sparseauc.data.layout import Layout, layout_of
 from sparseauc.data.libsvm import LibsvmRows
@@ -30,17 +34,38 @@ from sparseauc.data.sources import Source
 
 Names = str | int | Iterable[str | int]
 
+_MOST_LABELS = 1000  # of the negative class, for a model to remember
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|dob|time)($|[\W_]))|[a-z]Date|_(at|on)$")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows `X` (a data frame, or CSR from LIBSVM) and labels `y` (1 is positive), if any."""
+    """The rows of a file, and their labels.
+
+    Attributes
+    ----------
+    X : DataFrame, or CSR matrix from LIBSVM
+    y : ndarray or None
+        1 for a positive row and 0 for a negative one. With `like`, NaN where a row has no label,
+        and the model's own labels if those give 1 or 0 another meaning.
+    layout : Layout
+    aside : DataFrame or None
+        The columns that were set aside.
+    unlabelled : Counter
+        The number of the file's rows that have no label, for each word that stood in its place and
+        under "" for a missing value. They are in `X` only if the file was read with `like`.
+    """
 
     X: Matrix
-    y: NDArray[np.int8] | None
+    y: NDArray | None
     layout: Layout
-    aside: Any = None  # a data frame of the columns that were set aside
+    aside: Any = None
+    unlabelled: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_positive(self) -> NDArray[np.bool_] | None:
+        """A mask of the positive rows, whatever the labels."""
+        return None if self.y is None else np.asarray(self.y == self.layout.outcomes[1])
 
     @property
     def label(self) -> str | None:
@@ -61,7 +86,8 @@ class Dataset:
         return [str(index) for index in range(first, first + count)]
 
     def __repr__(self) -> str:
-        labels = "no labels" if self.y is None else f"{self.y.sum()} positive: {self.positive!r}"
+        mask = self.is_positive
+        labels = "no labels" if mask is None else f"{mask.sum()} positive: {self.positive!r}"
         return f"Dataset({self.X.shape[0]} rows, {self.X.shape[1]} features, {labels})"
 
 
@@ -74,7 +100,8 @@ def as_list(names: Names | None) -> list[str | int]:
 
 def _warn_of_row_ids(X: Frame, path: str | Path) -> None:
     for j, found in id_columns(X, None, dated_columns(X)).items():
-        warn(f"{path}: {found.cause(X.columns[j])}. If it is no measurement, list it under `drop`.")
+        cause = f"{path}: {found.cause(X.columns[j])}"
+        warn(IdWarning(f"{cause}. If it is no measurement, list it under `drop`.", X.columns[j]))
 
 
 def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
@@ -89,24 +116,60 @@ def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
                 )
 
 
-def _labels(
-    table: Cells, name: str | None, positive: Any, like: Layout | None
-) -> tuple[NDArray[np.int8] | None, tuple[str, ...], list[str]]:
-    """Which rows are positive, the positive labels, and the commonest others."""
-    inherited = tuple(like.positive) if like else ()
+class _FileLabels(NamedTuple):
+    """The class of each of a file's rows, and the labels of the two classes."""
+
+    found: Labelled | None
+    positive: Sequence[str]
+    negative: Sequence[str]
+
+    @property
+    def left_out(self) -> Counter[str]:
+        return self.found.left_out if self.found else Counter()
+
+    def y(self, like: Layout | None) -> NDArray | None:
+        """`Dataset.y`. Rows without a label stay only if they are to be scored."""
+        if self.found is None:
+            return None
+        is_marked = like is None or list(like.outcomes) == [0, 1]
+        outcomes = np.array([0, 1], np.int8) if like is None or is_marked else like.outcomes
+        labelled = np.asarray(outcomes)[self.found.places]
+        if like is None or not self.left_out:
+            return labelled
+        y = np.full(self.found.rows.size, np.nan, float if labelled.dtype.kind in "iuf" else object)
+        y[self.found.rows] = labelled
+        return y
+
+
+def _labels(table: Cells, name: str | None, positive: Any, like: Layout | None) -> _FileLabels:
+    """Read the column `name` as training's labels, or else by `positive` or the default rule."""
+    trained = _FileLabels(None, tuple(like.positive), like.negative) if like else None
     if name is None:
-        return None, inherited, []
-    labels, codes = label_codes(table, name)
+        return trained or _FileLabels(None, (), ())
+    labels, codes = column_labels(table, name)
     counts = count_labels(labels, codes)
-    if like and like.is_guess and not counts.keys() & set(inherited):
-        inherited = ()
-    if not inherited or positive is not None:
-        inherited = choose_positive(counts, positive, table.path)
-    elif len(counts) > 1:
-        present = [label for label in inherited if label in counts]
-        inherited = choose_positive(counts, present or inherited[0], table.path)
-    others = [label for label, _ in counts.most_common() if label not in inherited][:10]
-    return mark_positive(labels, codes, inherited), inherited, others
+    for word in not_labels(labels, positive):
+        del counts[word]
+    if not counts and not like:
+        raise InputError(f"{table.path}: no row has a label in column {name!r}.")
+    if like and trained and trained.positive and (positive is None or not counts):
+        places = class_places(labels, [like.negative, like.positive])
+        is_recognised = 1 in places or (like.negative and 0 in places)
+        if like.is_guess and len(counts) == 2 and all(map(str.isdecimal, counts)):
+            is_recognised = False  # the model may have had 1 and 0 for these two numbers
+        if is_recognised or len(counts) < (1 if like.is_guess else 2):
+            found = Labelled.of(labels, codes, places)
+            found.warn("They are scored, but left out of any measure", table.path)
+            return trained._replace(found=found)
+        positive = None if like.is_guess else like.positive[0]
+    chosen = choose_positive(counts, positive, table.path) if counts else ()
+    places = [int(label in chosen) if label in counts else NO_CLASS for label in labels]
+    found = Labelled.of(labels, codes, places)
+    found.warn(
+        "They are scored, but left out of any measure" if like else "They are left out", table.path
+    )
+    negative = [label for label, _ in counts.most_common() if label not in chosen]
+    return _FileLabels(found, chosen, negative if len(negative) <= _MOST_LABELS else [])
 
 
 def _from_libsvm(
@@ -115,13 +178,20 @@ def _from_libsvm(
     first, count = rows.first_index, rows.X.shape[1] - rows.first_index
     if like:
         first, count = like.libsvm_indices([rows], path)
+    name = "label" if labelled and rows.labels.null_count < len(rows.labels) else None
+    labels = _labels(Cells(path, {"label": rows.labels}, rows.lines), name, positive, like)
+    if labels.found and labels.left_out and not like:
+        rows = replace(rows, X=rows.X[labels.found.rows])
     X = rows.columns(first, count)
     Layout.warn_of_ignored(rows.X.nnz - X.nnz, (first, count), path)
-    name = "label" if labelled and rows.labels.null_count < len(rows.labels) else None
-    y, chosen, others = _labels(
-        Cells(path, {"label": rows.labels}, rows.lines), name, positive, like
+    layout = Layout(
+        None,
+        labels.positive,
+        indices=(first, count),
+        negative=labels.negative,
+        outcomes=like.outcomes if like else (0, 1),
     )
-    return Dataset(X, y, Layout(None, chosen, indices=(first, count), negative=others))
+    return Dataset(X, labels.y(like), layout, None, labels.left_out)
 
 
 def label_column(table: Cells, label: str | int | None, like: Layout | None) -> str | None:
@@ -165,7 +235,9 @@ def table_dataset(
         features = {}
     if not known:
         raise InputError(f"{table.path}: no column is left for features. Is the file delimited?")
-    y, chosen, others = _labels(table, name, positive, like)
+    labels = _labels(table, name, positive, like)
+    if labels.found and labels.found.left_out and not like:
+        table = table.take(np.flatnonzero(labels.found.rows))
     converter = Converter(known, **spelling)
     found = converter.convert(replace(table, columns={**table.columns, **features}))
     kinds_aside = known_columns({c: "text" if c in text else None for c in kept})
@@ -184,10 +256,10 @@ def table_dataset(
             column = column._replace(low=float(np.nanmin(values)), high=float(np.nanmax(values)))
         if column.kind != CATEGORY and (column[:2] != Column()[:2] or column.unit):
             notes[feature] = list(column[: 2 if np.isnan(column.low) and not column.unit else 5])
-    layout = replace(like, label=name, positive=chosen) if like else Layout(name, chosen, kinds)
-    layout = layout if like else replace(layout, notes=notes, negative=others)
+    layout = like or Layout(name, (), kinds, notes=notes)
+    layout = replace(layout, label=name, positive=labels.positive, negative=labels.negative)
     X = layout.noted(frame_of(found, table.lines.size))
-    return Dataset(X, y, layout, extra)
+    return Dataset(X, labels.y(like), layout, extra, labels.left_out)
 
 
 def read_dataset(

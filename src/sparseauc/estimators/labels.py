@@ -3,16 +3,28 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError, unknown_name
-from sparseauc.data.labels import OTHER_LABELS, default_positive, loose, marked_labels, spelling
-from sparseauc.fitting.sample import targets_of
+from sparseauc.data.columns import notes_of
+from sparseauc.data.labels import default_positive, loose, spelling
+from sparseauc.model.labels import labelled_rows
 from sparseauc.model.model import Model
+from sparseauc.model.schema import is_frame
 
 MAX_CLASSES = 1000
+
+
+def _typed(y: NDArray[np.object_]) -> NDArray:
+    """Objects that are all numbers, or all truth values, as an array of that type."""
+    kind = pd.api.types.infer_dtype(y, skipna=False)
+    if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
+        return np.array(y.tolist())
+    return y
 
 
 def as_labels(y: Any, n_rows: int) -> NDArray:
@@ -24,7 +36,8 @@ def as_labels(y: Any, n_rows: int) -> NDArray:
         was_boolean = getattr(getattr(y, "dtype", None), "kind", None) == "b"
         y = column_or_1d(np.asarray(y, bool) if was_boolean else y, warn=True)
         if y.dtype.kind == "O":
-            missing = np.array([label is None or label != label for label in y])
+            missing = np.asarray(pd.isna(y))
+            y = _typed(y)
         elif y.dtype.kind == "f":
             missing = ~np.isfinite(y)
     if missing.any():
@@ -60,6 +73,16 @@ def _default_label(classes: NDArray, y: NDArray, weights: NDArray | None) -> int
     return words.index(chosen[0]) if chosen else 1
 
 
+def marked_pos_label(X: Table, y: NDArray, pos_label: Any) -> Any:
+    """`pos_label`, or 1 or 0 if it is a label of the file that `read_dataset` made X and y of."""
+    if not (isinstance(pos_label, str) and is_frame(X) and y.dtype.kind in "iu"):
+        return pos_label
+    for mark, side in ((1, "positive"), (0, "negative")):
+        if loose(pos_label) in map(loose, notes_of(X).get(side) or ()):
+            return mark
+    return pos_label
+
+
 def ranked_classes(
     y: NDArray, weights: NDArray | None, pos_label: Any, labels: Any = None, guess: bool = True
 ) -> NDArray:
@@ -78,7 +101,7 @@ def ranked_classes(
         return classes if is_sorted else classes[::-1].copy()
     is_numbered = classes.dtype.kind in "iu" and classes.tolist() == [0, 1]
     if guess and is_numbered and isinstance(pos_label, str) and not pos_label.isdecimal():
-        pos_label = int(2 * y.sum() <= y.size or marked_labels(y) is not None)
+        pos_label = int(2 * y.sum() <= y.size)
     if pos_label not in classes.tolist():
         raise InputError(unknown_name("pos_label", pos_label, map(repr, classes.tolist())))
     if classes.size > 2:
@@ -92,23 +115,8 @@ def ranked_classes(
 def known_targets(model: Model, given: ArrayLike, n_rows: int) -> list[NDArray[np.bool_]]:
     """Each ranker's positives, from labels as in training, as in its file, or as 1 and 0."""
     y, classes = as_labels(given, n_rows), model.classes
-    own = [loose(spelling(label)) for label in classes.tolist()]
-    if classes.size > 2 or (own == ["0", "1"] and model.file_positive != ["1"]):
-        return targets_of(y, classes)  # it was fitted on 1 and 0 from `read_dataset`
-    wanted = {*map(loose, model.file_positive), own[1]}
-    marked = set(map(loose, marked_labels(given) or ()))
-    if marked & wanted or own[0] in marked:
-        return [y == bool(marked & wanted)]
-    if np.isin(y, classes).all() or not model.schema.positive:
-        return targets_of(y, classes)
-    labels, places = np.unique(y, return_inverse=True)
-    if (
-        y.dtype.kind in "biu"
-        and set(labels.tolist()) <= {0, 1}
-        and not {"0", "1"} & {*wanted, *own}
-    ):
-        return [y == 1]
-    spelt = [loose(spelling(label)) for label in labels.tolist()]
-    if own[0] != OTHER_LABELS and not set(spelt) <= {*wanted, own[0]}:
-        return targets_of(y, classes)
-    return [np.isin(spelt, list(wanted))[places]]
+    found = labelled_rows(y, model)
+    if found.left_out:
+        raise InputError(f"y holds {y[~found.rows].tolist()[0]!r}, not one of {classes.tolist()}.")
+    ranked = [1] if classes.size == 2 else range(classes.size)
+    return [found.places == place for place in ranked]

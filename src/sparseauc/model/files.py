@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from sparseauc.core.artifacts import read_metadata, read_table, write_table
 from sparseauc.core.errors import ArtifactError, InputError
+from sparseauc.data.parquet import is_parquet
 from sparseauc.model.checks import check_fields, check_model
 from sparseauc.model.model import Model
 from sparseauc.model.renamed import RETIRED, part_class
@@ -86,6 +87,11 @@ def write_model(content: dict[str, Any], path: str | Path) -> None:
 
 def read_model(path: str | Path, only: Collection[str] | None = None) -> dict[str, Any]:
     """What `write_model` was given, with all the "fitted" attributes or `only` some."""
+    if Path(path).is_file() and not is_parquet(path) and Path(path).stat().st_size:
+        raise ArtifactError(
+            f"{path}: not a saved model. If it is a card, make a model of it first: "
+            f"sparseauc fit DATA --from-card {path} -o model.parquet"
+        )
     version = read_metadata(path).get("model_format")
     if not isinstance(version, int):
         raise ArtifactError(f"{path}: a sparseauc table, but not a saved model.")

@@ -11,7 +11,7 @@ from sparseauc.core.arrays import Matrix, Table, dense, is_sparse, sigmoid
 from sparseauc.data.cells import Kind
 from sparseauc.data.columns import CATEGORY, DAYS, NUMBER, SECONDS, Column
 from sparseauc.data.dates import days_in_unit
-from sparseauc.data.labels import spelling
+from sparseauc.data.labels import OTHER_LABELS, marks_mislead, spelling
 from sparseauc.data.layout import Layout
 from sparseauc.model.alignment import places_by_name
 from sparseauc.model.drift import Drift
@@ -21,6 +21,7 @@ from sparseauc.model.roles import Roles
 from sparseauc.model.schema import Schema, as_table, is_frame
 
 _SIGNS = np.array([-1.0, 1.0])
+_COUNTED_ROWS = 2000
 _WIDEST_TABLE = 200_000  # columns without names; any more came from sparse rows
 
 
@@ -142,10 +143,11 @@ class Model:
             return X.select([given[j] for j in places])
         return X.select(places).replace_schema_metadata()
 
-    def read(self, X: Table, owner: str = "the model") -> Coded:
+    def read(self, X: Table, owner: str = "the model", drift: Drift | None = None) -> Coded:
         """The columns `inputs` of X as training would have read them. Errors name the `owner`.
 
-        If the rows plainly differ from those of training, one `DataWarning` names the columns.
+        If the rows plainly differ from those of training, one `DriftWarning` names the columns.
+        Given a `drift`, some of the rows are counted into it instead, for the caller to judge.
         """
         if isinstance(X, Coded):
             return X
@@ -155,17 +157,20 @@ class Model:
         if is_sparse(table):
             self.schema.check_array(table, owner)
             return Coded(table if self.inputs.size == table.shape[1] else table[:, self.inputs])
-        drift = self.drift()
+        counts = self.drift() if drift is None else drift
         if is_frame(table):
             places = self.schema.places(table, self.inputs, owner)
-            values = schema.values(table, places, drift.doubts)
+            values = schema.values(table, places, counts.doubts)
         else:
             self.schema.check_array(table, owner)
             values = table if self.inputs.size == table.shape[1] else table[:, self.inputs]
             if is_plain and np.isinf(values).any():
                 as_table(values)  # refuses them in scikit-learn's words
             values = schema.array_values(values)
-        drift.check(values)
+        if drift is None:
+            counts.check(values)
+        else:
+            drift.add(values[:: len(values) // _COUNTED_ROWS | 1])
         return Coded(values)
 
     def scores(self, X: Table, n_jobs: int | None = None, owner: str = "the model") -> NDArray:
@@ -202,6 +207,29 @@ class Model:
         return noted if noted and (is_marked or own in (*noted, ", ".join(noted))) else [own]
 
     @property
+    def file_negative(self) -> list[str]:
+        """The labels of the negative class, as a file spells them. Empty if they are not known."""
+        if self.classes.size > 2:
+            return []
+        negative, own = map(spelling, self.classes.tolist())
+        noted = self.schema.negative or []
+        if self.file_positive != [own] or (negative == OTHER_LABELS and self.schema.positive):
+            return noted
+        is_marked = self.schema.positive == [own] and (negative, own) == ("0", "1")
+        if is_marked:
+            return noted
+        is_signed = negative in ("0", "-1") and own == "1" and not self.schema.positive
+        return ["0", "-1"] if is_signed else [negative]
+
+    @property
+    def marks_mislead(self) -> bool:
+        """Whether 1 for a positive row and 0 for a negative one would be read the other way."""
+        if list(map(spelling, self.classes.tolist())) == ["0", "1"]:
+            return False
+        negative, positive = self.classes.tolist()[0], self.classes.tolist()[-1]
+        return marks_mislead([negative, *self.file_negative], [positive, *self.file_positive])
+
+    @property
     def layout(self) -> Layout:
         """What a file must hold to be scored, for `read_dataset(path, like=model)`."""
         schema, classes = self.schema, self.classes.tolist()
@@ -225,6 +253,8 @@ class Model:
             width=0 if trained else schema.n_columns,
             is_guess=is_binary and not schema.positive,
             trained=trained or (),
+            negative=self.file_negative,
+            outcomes=classes if len(classes) == 2 and self.marks_mislead else (0, 1),
         )
 
     def affine(self, threshold: float | None = None) -> tuple[NDArray, NDArray]:

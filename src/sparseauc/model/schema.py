@@ -128,6 +128,8 @@ class Schema:
         What followed every number of a column in training's text, such as "%" or "kg".
     orders : dict or None
         The levels of each ordered category, from the lowest.
+    negative : list of str or None
+        If `read_dataset` gave the rows, the file's labels of the negative class.
     """
 
     shapes = dict.fromkeys(_PROFILE, "n")
@@ -150,6 +152,7 @@ class Schema:
     weight_unit: float = 1.0
     units: dict[str, str] | None = None
     orders: dict[str, list[str]] | None = None
+    negative: list[str] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
@@ -187,6 +190,7 @@ class Schema:
                 headings=names if numbered else None,
                 label=notes.get("label"),
                 positive=notes.get("positive"),
+                negative=notes.get("negative") or None,
                 units={j: c.unit for j, c in columns.items() if c.unit},
             )
             ._usable()
