@@ -2,6 +2,7 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
+from browser import chromium
 from engines import DIALECTS, database, run_onnx
 
 
@@ -20,3 +21,10 @@ def engine(request, databases):
 @pytest.fixture(params=DIALECTS)
 def db(request, databases):
     return databases(request.param)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Closed after each module, since Playwright's event loop would hinder other tests."""
+    with chromium(tmp_path_factory.mktemp("chromium")) as opened:
+        yield opened

@@ -12,6 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sparseauc import __version__
 from sparseauc.core.arrays import Frame
 
+_LONGEST_WORD = 13  # characters; a cell with a longer one is text, and may break anywhere
+
 
 def picture(title: str, draw: Callable[[Any], object], size: tuple = (4.4, 2.9)) -> dict[str, str]:
     """As SVG with live text, so that the browser finds a font for any script."""
@@ -36,6 +38,7 @@ def rendered(template: str, **values: Any) -> str:
     """The page of one of the templates beside this file. Every value is escaped."""
     loader = PackageLoader("sparseauc.deploy")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.tests["unbroken"] = lambda word: len(word) > _LONGEST_WORD
     return pages.get_template(f"{template}.html").render(version=__version__, **values)
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import sigmoid
-from sparseauc.core.intervals import influence, standard_error
+from sparseauc.core.intervals import Spread, effective_size
 from sparseauc.model.calibration import logit
 
 Z_95 = 1.959964
 _FEW = 20  # rows of the rarer class, below which DeLong's interval is too narrow
+_NEWTON_STEPS = 100
 
 
 class Estimate(NamedTuple):
@@ -29,14 +30,15 @@ class Estimate(NamedTuple):
         return f"{self.value:{form}} ({words}{self.low:{form}} to {self.high:{form}})"
 
 
-def share(part: float, total: float, squares: float) -> Estimate:
-    """Wilson's interval, at the effective size that the `squares` of the weights give."""
-    if total <= 0:
-        return Estimate(np.nan, np.nan, np.nan)
-    p, pull = min(part / total, 1.0), Z_95**2 * squares / total**2
-    reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
-    low, high = np.clip((p + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1)
-    return Estimate(float(p), float(low), float(high))
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
+
+
+def wilson(share: float, size: float) -> Estimate:
+    """Wilson's (1927) interval for a share that was seen among `size` independent rows."""
+    pull = Z_95**2 / size
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1)
+    return Estimate(float(share), float(min(low, share)), float(max(high, share)))
 
 
 def _newcombe(auc: float, m: float, n: float) -> tuple[float, float]:
@@ -48,14 +50,24 @@ def _newcombe(auc: float, m: float, n: float) -> tuple[float, float]:
     return float(inside.min()), float(inside.max())
 
 
-def probability_text(probability: float) -> str:
-    """Three significant digits, and as many more as tell it from 1."""
-    return f"{probability:.{max(3, 2 + int(-np.log10(max(1 - probability, 1e-15))))}g}"
+def probability_text(probability: float, digits: int = 3) -> str:
+    """Some significant digits, and as many more as tell it from 1, with no exponent."""
+    digits = max(digits, 2 + int(-np.log10(max(1 - probability, 1e-15))))
+    return np.format_float_positional(probability, digits, fractional=False, trim="-")
+
+
+class Members(NamedTuple):
+    """The single rows behind a `Ranked`. Intervals need them where rows come in groups."""
+
+    places: NDArray[np.intp]  # of each row's score, among the distinct ones
+    positive: NDArray[np.bool_]
+    weights: NDArray[np.float64]
+    groups: NDArray
 
 
 @dataclass(frozen=True)
 class Ranked:
-    """Rows summed by their probability, the highest first. `a + b` merges them.
+    """Rows summed by their probability, the highest first. `a + b` merges two batches.
 
     Attributes
     ----------
@@ -63,10 +75,13 @@ class Ranked:
     sums : ndarray of shape (5, n)
         The weight of the negatives and of the positives, the squares of those weights, from which
         every interval comes, and the value of the positives.
+    members : Members, optional
+        The single rows, if they have groups.
     """
 
     scores: NDArray[np.float64]
     sums: NDArray[np.float64]
+    members: Members | None = None
 
     @classmethod
     def of(
@@ -79,29 +94,56 @@ class Ranked:
         groups: NDArray | None = None,
         value: NDArray | None = None,
     ) -> Self:
-        """Without labels, no row is positive.
+        """Sum some rows by their scores.
 
-        A row is one observation whatever its weight, unless the weights are `counts`. Rows of one
-        of the `groups` widen the intervals as far as they vary together (Obuchowski, 1997).
+        Parameters
+        ----------
+        scores : ndarray of shape (n_rows,)
+            Probabilities. The measures of ranking take any scores that rise with the risk.
+        positive : ndarray of bool, optional
+            A mask of the positive rows. Without it, no row is positive.
+        weights : ndarray, optional
+            How many rows of the population each row stands for. They move every estimate, but a
+            row is one observation whatever its weight. Rows without weight are left out.
+        counts : bool
+            Take the weights for numbers of independent rows instead.
+        groups : ndarray, optional
+            Rows of one group widen each interval as far as they vary together. Batches that are
+            to be merged must name a group alike.
+        value : ndarray, optional
+            An amount for each row, of which the positives' are summed.
+
+        Returns
+        -------
+        Ranked
         """
         up = np.zeros(scores.size, bool) if positive is None else np.asarray(positive, bool)
-        weights = np.ones(scores.size) if weights is None else weights
+        weights = np.ones(scores.size) if weights is None else np.asarray(weights, np.float64)
+        worth = np.zeros(scores.size) if value is None else np.nan_to_num(value)
+        if not (kept := weights > 0).all():
+            scores, up, weights, worth = scores[kept], up[kept], weights[kept], worth[kept]
+            groups = None if groups is None else groups[kept]
         squares = weights if counts else weights**2
-        if groups is not None and 1 < up.sum() < up.size - 1:
-            errors = influence(up, scores)
-            ratio = standard_error(errors, groups) / (standard_error(errors) or np.inf)
-            squares = squares * (ratio**2 if ratio > 0 else up.size / np.unique(groups).size)
-        worth = 0 if value is None else np.nan_to_num(value)
         sums = [weights * ~up, weights * up, squares * ~up, squares * up, weights * up * worth]
-        return cls._summed(scores, sums)
+        if groups is None:
+            return cls._summed(scores, sums, None)
+        return cls._summed(scores, sums, Members(np.arange(up.size), up, weights, groups))
 
     @classmethod
-    def _summed(cls, scores: NDArray, sums: Iterable[NDArray]) -> Self:
-        distinct, places = np.unique(-scores, return_inverse=True)
-        return cls(-distinct, np.array([np.bincount(places, own, distinct.size) for own in sums]))
+    def _summed(cls, scores: NDArray, sums: Iterable[NDArray], members: Members | None) -> Self:
+        distinct, places = np.unique(-np.asarray(scores, np.float64), return_inverse=True)
+        if members is not None:
+            members = members._replace(places=places[members.places])
+        totals = np.array([np.bincount(places, part, distinct.size) for part in sums], np.float64)
+        return cls(-distinct, totals, members)
 
     def __add__(self, other: Self) -> Self:
-        return self._summed(np.r_[self.scores, other.scores], np.hstack([self.sums, other.sums]))
+        members = None
+        if self.members is not None and other.members is not None:
+            later = other.members._replace(places=other.members.places + self.scores.size)
+            members = Members(*map(np.concatenate, zip(self.members, later, strict=True)))
+        scores = np.r_[self.scores, other.scores]
+        return self._summed(scores, np.hstack([self.sums, other.sums]), members)
 
     @property
     def rows(self) -> NDArray[np.float64]:
@@ -113,20 +155,84 @@ class Ranked:
         """Whether there are positives and negatives, as the measures of ranking need."""
         return bool(self.sums[0].any() and self.sums[1].any())
 
+    def _in_groups(self, spread: Spread, influences: NDArray) -> Spread:
+        """Widen a spread for the groups. A unit of weight has `influences[class, score]`."""
+        if (members := self.members) is None:
+            return spread
+        each = influences[members.positive.astype(np.intp), members.places]
+        return spread.in_groups(members.weights * each, members.positive, members.groups)
+
+    def _spread(self, influences: NDArray) -> Spread:
+        """The spread of an estimate to which a unit of weight adds `influences[class, score]`."""
+        independent = Spread(float(np.sqrt(np.sum(self.sums[2:4] * influences**2))))
+        return self._in_groups(independent, influences)
+
+    def _class_sizes(self) -> NDArray[np.float64]:
+        """The effective numbers of negative and of positive rows."""
+        return self.sums[:2].sum(axis=1) ** 2 / self.sums[2:4].sum(axis=1)
+
+    def _variance_sizes(self, influences: NDArray, variances: NDArray) -> NDArray[np.float64]:
+        """By class, how many normal rows would give as steady a variance (Satterthwaite, 1946)."""
+        row_weights = self.sums[2:4] / np.maximum(self.sums[:2], 1e-300)
+        fourth_powers = np.sum(self.sums[2:4] * row_weights**2 * influences**4, axis=1)
+        return np.divide(
+            3 * variances**2, fourth_powers, np.full(2, np.inf), where=variances > 1e-20
+        )
+
+    def _group_count(self, cells: NDArray[np.bool_]) -> float:
+        """The effective number of groups, or without any of rows, in `cells[class, score]`."""
+        size = self.sums[:2][cells].sum() ** 2 / self.sums[2:4][cells].sum()
+        if (members := self.members) is None or np.all(members.groups == members.groups[0]):
+            return float(size)
+        inside = cells[members.positive.astype(np.intp), members.places]
+        codes = np.unique(members.groups[inside], return_inverse=True)[1]
+        return effective_size(np.bincount(codes, members.weights[inside]))
+
+    def _cells(self, negative: NDArray | bool, positive: NDArray | bool) -> NDArray[np.bool_]:
+        """A mask by class and score, from one for each class."""
+        cells = np.empty((2, self.scores.size), bool)
+        cells[0], cells[1] = negative, positive
+        return cells
+
+    def _share(self, part: NDArray[np.bool_], whole: NDArray[np.bool_]) -> Estimate:
+        """The weight in the cells `part`, as a share of that in the cells `whole`."""
+        inside, outside = self.sums[:2][part].sum(), self.sums[:2][whole & ~part].sum()
+        if not (total := inside + outside):
+            return UNDEFINED
+        share = inside / total
+        if not 0 < share < 1:  # the rows show no variance, so each group counts once
+            return wilson(share, self._group_count(whole))
+        spread = self._spread(whole * (part - share) / total)
+        return wilson(share, share * (1 - share) * (Z_95 / spread.reach) ** 2)
+
     def auc(self, centre: float | None = None) -> Estimate:
-        """With DeLong's interval on the logit scale, about any `centre` measured otherwise."""
-        totals = self.sums[:2].sum(axis=1)
+        """The AUC, with DeLong's interval on the logit scale, about any `centre` measured apart.
+
+        Few rows or groups of a class misjudge their own variance, so the interval then also
+        covers Newcombe's, which takes the variance from a model.
+        """
+        if not self.has_both:
+            return UNDEFINED
+        totals, sizes = self.sums[:2].sum(axis=1), self._class_sizes()
         down, up = self.sums[:2] / totals[:, None]
-        beaten, beating = 1 - np.cumsum(down) + down / 2, np.cumsum(up) - up / 2
-        own = float(np.clip(up @ beaten, 0, 1))
-        auc, sizes = own if centre is None else centre, totals**2 / self.sums[2:4].sum(axis=1)
-        spreads = self.sums[2] @ (beating - own) ** 2, self.sums[3] @ (beaten - own) ** 2
-        error = np.sqrt(np.sum(spreads / totals**2 * sizes / np.maximum(sizes - 1, 1e-9)))
-        is_measured = error > 1e-9 and 1e-9 < auc < 1 - 1e-9
-        ends = [] if is_measured and sizes.min() >= _FEW else list(_newcombe(auc, *sizes))
-        if is_measured and sizes.min() > 1.5:
-            reach = Z_95 * error / (auc * (1 - auc))
+        placements = np.array([np.cumsum(up) - up / 2, 1 - np.cumsum(down) + down / 2])
+        measured = float(np.clip(up @ placements[1], 0, 1))
+        auc = measured if centre is None else centre
+        influences = (placements - measured) / totals[:, None]
+        variances = np.sum(self.sums[2:4] * influences**2, axis=1)
+        sizes = np.minimum(sizes, self._variance_sizes(influences, variances))
+        independent = Spread.of_classes(variances * sizes / np.maximum(sizes - 1, 1), sizes)
+        spread = self._in_groups(independent, influences)
+        ends: list[float] = []
+        if spread.error > 1e-9 and 1e-9 < auc < 1 - 1e-9 and sizes.min() > 1.5:
+            reach = spread.reach / (auc * (1 - auc))
             ends += sigmoid(logit(auc) + np.array([-reach, reach])).tolist()
+            sizes = np.maximum(sizes * (independent.error / spread.error) ** 2, 1)
+        else:
+            classes = self._cells(True, False), self._cells(False, True)
+            sizes = np.array([self._group_count(cells) for cells in classes])
+        if not ends or sizes.min() < _FEW:
+            ends += _newcombe(auc, *sizes)
         return Estimate(auc, min(ends), max(ends))
 
     def curve(self) -> tuple[NDArray, NDArray]:
@@ -134,7 +240,7 @@ class Ranked:
         return np.cumsum(self.rows), np.cumsum(self.sums[1])
 
     def ks(self) -> float:
-        """The greatest gap between the two classes' distributions of the score."""
+        """The greatest distance between the two classes' distributions of the score."""
         down, up = np.cumsum(self.sums[:2], axis=1)
         return float(np.abs(up / up[-1] - down / down[-1]).max())
 
@@ -148,9 +254,14 @@ class Ranked:
         errors = self.sums[0] @ self.scores**2 + self.sums[1] @ (1 - self.scores) ** 2
         return float(errors / self.rows.sum())
 
-    def take(self, chosen: NDArray | slice) -> Self:
-        """The rows of some of the scores."""
-        return type(self)(self.scores[chosen], self.sums[:, chosen])
+    def take(self, chosen: NDArray[np.bool_]) -> Self:
+        """The rows of the scores in a mask."""
+        members = self.members
+        if members is not None:
+            kept = chosen[members.places]
+            members = members._replace(places=(np.cumsum(chosen) - 1)[members.places])
+            members = Members(*(part[kept] for part in members))
+        return type(self)(self.scores[chosen], self.sums[:, chosen], members)
 
     def predicted(self) -> float:
         """The mean probability."""
@@ -163,19 +274,100 @@ class Ranked:
 
     def rate(self) -> Estimate:
         """The share of positives."""
-        down, up, down_squares, up_squares, _ = self.sums.sum(axis=1)
-        if not (down and up):
-            return share(up, down + up, down_squares + up_squares)
-        # Where only negatives were sampled, the positives' weights set the error.
-        return share(up, down + up, (down / up * up_squares + up / down * down_squares))
+        return self._share(self._cells(False, True), self._cells(True, True))
+
+    def _logistic(self, design: NDArray, offset: NDArray | float) -> Estimate:
+        """The last coefficient of a logistic regression of the labels, with a sandwich interval."""
+        down, up = self.sums[:2] / self.rows.sum()
+        coefficients = np.zeros(design.shape[1])
+
+        def loss(trial: NDArray) -> float:
+            odds = design @ trial + offset
+            return float(down @ np.logaddexp(0, odds) + up @ np.logaddexp(0, -odds))
+
+        for _ in range(_NEWTON_STEPS):
+            fitted = sigmoid(design @ coefficients + offset)
+            inverse = np.linalg.pinv(design.T * ((down + up) * fitted * (1 - fitted)) @ design)
+            step = inverse @ (design.T @ (up - (down + up) * fitted))
+            if np.abs(step).max() < 1e-8:
+                leverage = design @ inverse[-1] / self.rows.sum()
+                reach = self._spread(np.array([-fitted, 1 - fitted]) * leverage).reach
+                last = float(coefficients[-1])
+                return Estimate(last, last - reach, last + reach)
+            before = loss(coefficients) + 1e-14
+            while loss(coefficients + step) > before:
+                step /= 2
+            coefficients += step
+        return UNDEFINED
+
+    def _log_odds(self) -> NDArray[np.float64]:
+        probabilities = np.clip(self.scores, 1e-15, 1 - 1e-15)
+        return np.log(probabilities) - np.log1p(-probabilities)
+
+    def calibration_slope(self) -> Estimate:
+        """Cox's (1958) slope of the labels on the log-odds. Below 1, the risks are too extreme.
+
+        It is undefined unless the two classes' scores overlap.
+        """
+        if not self.has_both:
+            return UNDEFINED
+        down, up = (self.scores[weights > 0] for weights in self.sums[:2])
+        if up[-1] >= down[0] or down[-1] >= up[0]:
+            return UNDEFINED
+        odds = self._log_odds()
+        centred = odds - np.average(odds, weights=self.rows)
+        return self._logistic(np.column_stack([np.ones(odds.size), centred]), 0.0)
+
+    def calibration_intercept(self) -> Estimate:
+        """What the log-odds lack, with the slope held at 1. Below 0, the risks are too high."""
+        if not self.has_both:
+            return UNDEFINED
+        return self._logistic(np.ones((self.scores.size, 1)), self._log_odds())
 
     def above(self, cut: float) -> Self:
         """The alerts of a threshold. Their `rate` is its precision."""
         return self.take(self.scores > cut)
 
+    def not_above(self, cut: float) -> Self:
+        """The rows that a threshold passes."""
+        return self.take(self.scores <= cut)
+
+    def alert_rate(self, cut: float) -> Estimate:
+        """The share of the rows that lie above a threshold."""
+        alerts = self.scores > cut
+        return self._share(self._cells(alerts, alerts), self._cells(True, True))
+
+    def precision(self, cut: float) -> Estimate:
+        """The share of positives above a threshold: its positive predictive value."""
+        alerts = self.scores > cut
+        return self._share(self._cells(False, alerts), self._cells(alerts, alerts))
+
     def recall(self, cut: float) -> Estimate:
-        """The share of the positives that lie above a threshold."""
-        return share(self.above(cut).sums[1].sum(), self.sums[1].sum(), self.sums[3].sum())
+        """The share of the positives that lie above a threshold: its sensitivity."""
+        return self._share(self._cells(False, self.scores > cut), self._cells(False, True))
+
+    def specificity(self, cut: float) -> Estimate:
+        """The share of the negatives that a threshold passes."""
+        return self._share(self._cells(self.scores <= cut, False), self._cells(True, False))
+
+    def negative_predictive_value(self, cut: float) -> Estimate:
+        """The share of negatives among the rows that a threshold passes."""
+        passed = self.scores <= cut
+        return self._share(self._cells(passed, False), self._cells(passed, passed))
+
+    def net_benefit(self, cut: float, risk: float | None = None) -> Estimate:
+        """True alerts per row, less the false ones at the odds of `risk` (Vickers and Elkin, 2006).
+
+        `risk` is the probability at which an alert is just worth its cost, by default the `cut`.
+        A `cut` of -1 alerts on every row.
+        """
+        risk = cut if risk is None else risk
+        if not 0 <= risk < 1:
+            return UNDEFINED
+        gains = np.outer([-risk / (1 - risk), 1], self.scores > cut)
+        benefit = float(np.sum(self.sums[:2] * gains) / self.rows.sum())
+        reach = self._spread((gains - benefit) / self.rows.sum()).reach
+        return Estimate(benefit, benefit - reach, benefit + reach)
 
     def caught(self, budget: float, part: int = 1) -> float:
         """The share of the positives, or of `part` 4 their value, in the top share of the rows."""
@@ -196,6 +388,6 @@ class Ranked:
 
     def summary(self, auc: float | None = None) -> dict[str, float]:
         """What a model keeps of its held-out rows, and monitoring compares."""
-        ranking = self.auc(auc) if self.has_both else (np.nan,) * 3
+        ranking = self.auc(auc)
         names = "auc auc_low auc_high predicted observed observed_low observed_high".split()  # noqa: SIM905
         return dict(zip(names, (*ranking, self.predicted(), *self.rate()), strict=True))

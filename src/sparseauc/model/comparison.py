@@ -1,0 +1,121 @@
+"""Two rankings of the same rows, side by side: a champion and its challenger."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.core.errors import InputError
+from sparseauc.core.intervals import gap_interval
+from sparseauc.model.measures import Estimate, Ranked
+
+
+class Swapped(NamedTuple):
+    """The weight of some rows, and of the positives among them."""
+
+    rows: float
+    positives: float
+
+
+def auc_difference(
+    positive: NDArray[np.bool_],
+    scores: NDArray,
+    other: NDArray,
+    weights: NDArray | None = None,
+    groups: NDArray | None = None,
+) -> Estimate:
+    """The AUC of `scores` less that of `other`, with DeLong's paired 95% interval.
+
+    Parameters
+    ----------
+    positive : ndarray of bool, of shape (n_rows,)
+    scores, other : ndarray of shape (n_rows,)
+        Both rise with the risk.
+    weights, groups : ndarray, optional
+        As in `Ranked.of`.
+
+    Returns
+    -------
+    Estimate
+    """
+    own, rival = Ranked.of(scores, positive, weights), Ranked.of(other, positive, weights)
+    if not own.has_both:
+        raise InputError("a comparison needs rows of both classes; the labels hold one.")
+    difference = own.auc().value - rival.auc().value
+    return Estimate(difference, *gap_interval(positive, scores, other, groups, weights))
+
+
+def _alerted(scores: NDArray, weights: NDArray, budget: float) -> NDArray[np.float64]:
+    """Each row's chance of an alert, if ties at the end of the budget are drawn by lot."""
+    places = np.unique(-scores, return_inverse=True)[1]
+    tied = np.bincount(places, weights)
+    room = budget * tied.sum() - (np.cumsum(tied) - tied)
+    chances = np.divide(room, tied, out=np.zeros(tied.size), where=tied > 0)
+    return np.clip(chances, 0, 1).round(9)[places]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How one ranking differs from another, on the same rows and at the same budget of alerts.
+
+    Attributes
+    ----------
+    own, other : Ranked
+        The rows by each ranking. Without labels, no row is positive.
+    difference : Estimate, optional
+        The `auc_difference`, if the rows hold both classes.
+    budget : float
+        The share of the rows on which each ranking alerts.
+    both, swapped_in, swapped_out : Swapped
+        The alerts of both, of this ranking alone, and of the other alone.
+    """
+
+    own: Ranked
+    other: Ranked
+    difference: Estimate | None
+    budget: float
+    both: Swapped
+    swapped_in: Swapped
+    swapped_out: Swapped
+
+    @classmethod
+    def of(
+        cls,
+        positive: NDArray[np.bool_] | None,
+        scores: NDArray,
+        other: NDArray,
+        budget: float,
+        weights: NDArray | None = None,
+        groups: NDArray | None = None,
+    ) -> Self:
+        """Compare two vectors of scores.
+
+        Parameters
+        ----------
+        positive : ndarray of bool, or None
+            Without labels, only the swapped rows are counted.
+        scores, other : ndarray of shape (n_rows,)
+            Both rise with the risk.
+        budget : float
+            The share of the rows to alert on. Rows that tie at its end count in part.
+        weights, groups : ndarray, optional
+            As in `Ranked.of`.
+
+        Returns
+        -------
+        Comparison
+        """
+        own, rival = (Ranked.of(s, positive, weights, groups=groups) for s in (scores, other))
+        difference = None
+        if positive is not None and own.has_both:
+            difference = auc_difference(positive, scores, other, weights, groups)
+        each = np.ones(scores.size) if weights is None else weights
+        found = np.zeros(scores.size) if positive is None else each * positive
+        ours, theirs = _alerted(scores, each, budget), _alerted(other, each, budget)
+        shared = np.minimum(ours, theirs)
+        both, swapped_in, swapped_out = (
+            Swapped(float(each @ chances), float(found @ chances))
+            for chances in (shared, ours - shared, theirs - shared)
+        )
+        return cls(own, rival, difference, budget, both, swapped_in, swapped_out)
