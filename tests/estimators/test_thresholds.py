@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sparseauc import InputError, SparseAUCClassifier, load
+from sparseauc import DataWarning, InputError, SparseAUCClassifier, load
 
 
 @pytest.fixture
@@ -13,9 +13,7 @@ def rows():
     return X, X[:, 0] + rng.logistic(size=1000) > 2
 
 
-@pytest.mark.parametrize(
-    ("budget", "alerts"), [(0.05, 50), (0.29, 290), (0.0004, 0), (0.9999, 999)]
-)
+@pytest.mark.parametrize(("budget", "alerts"), [(0.05, 50), (0.29, 290), (0.9999, 999)])
 def test_a_budget_is_met_and_saved(rows, budget, alerts, tmp_path):
     X, y = rows
     model = SparseAUCClassifier(kernel="linear").fit(X, y)
@@ -24,6 +22,13 @@ def test_a_budget_is_met_and_saved(rows, budget, alerts, tmp_path):
     model = load(tmp_path / "model.parquet")
     assert model.predict(X).sum() == alerts
     assert np.array_equal(model.predict(X), model.predict_proba(X)[:, 1] > model.threshold_)
+
+
+def test_a_budget_of_less_than_one_row_gives_no_alerts_and_says_so(rows):
+    model = SparseAUCClassifier(kernel="linear").fit(*rows)
+    with pytest.warns(DataWarning, match="gives no alerts"):
+        model.set_threshold(rows[0], budget=0.0004)
+    assert not model.predict(rows[0]).any()
 
 
 def test_ties_never_overrun_the_budget(rows):
@@ -67,3 +72,38 @@ def test_three_classes_have_no_threshold(rows):
     assert model.threshold_ is None
     with pytest.raises(InputError, match="needs two classes, and the model has 3"):
         model.set_threshold(rows[0], budget=0.1)
+
+
+def thinned():
+    """A population of which 4% are positive, and a file with one in ten of its negatives."""
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(60_000, 2))
+    y = 1.5 * X[:, 0] + rng.logistic(size=len(X)) > 4.1
+    kept = y | (rng.random(len(X)) < 0.1)
+    return (X, y), (X[kept], y[kept], np.where(y[kept], 1.0, 10.0))
+
+
+def test_a_budget_is_a_share_of_the_weighted_population():
+    (everyone, _), (X, y, weights) = thinned()
+    model = SparseAUCClassifier(kernel="linear").fit(X, y, weights)
+    model.set_threshold(X, budget=0.05, sample_weight=weights)
+    assert 0.0495 < np.average(model.predict(X), weights=weights) <= 0.05
+    assert model.predict(everyone).mean() == pytest.approx(0.05, rel=0.1)
+
+
+def test_rows_without_weight_do_not_move_a_threshold(rows):
+    X, y = rows
+    model, weights = SparseAUCClassifier(kernel="linear").fit(X, y), np.arange(1000) % 2
+    expected = model.set_threshold(X[1::2], budget=0.1).threshold
+    assert model.set_threshold(X, budget=0.1, sample_weight=weights).threshold == expected
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1.0, 1e4])
+def test_calibrate_and_score_speak_of_the_weighted_population(unit):
+    (everyone, outcomes), (X, y, weights) = thinned()
+    model = SparseAUCClassifier(kernel="linear").fit(everyone[:5000], outcomes[:5000])
+    model.calibrate(X, y, unit * weights)
+    assert model.threshold_ == pytest.approx(outcomes.mean(), rel=0.05)
+    assert model.predict_risk(everyone).mean() == pytest.approx(outcomes.mean(), rel=0.05)
+    expected = model.score(everyone, outcomes)
+    assert model.score(X, y, unit * weights) == pytest.approx(expected, abs=0.005)

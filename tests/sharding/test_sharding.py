@@ -175,7 +175,7 @@ def test_a_small_dask_frame_gives_the_model_of_its_rows_and_scores_stay_lazy(das
         lazy, expected = getattr(model, method)(table), getattr(model, method)(X[5000:])
         assert dask.is_dask_collection(lazy) and lazy.npartitions == 5
         found, expected = (
-            pd.DataFrame(own).astype(object).fillna(0) for own in (lazy.compute(), expected)
+            pd.DataFrame(np.asarray(own, object)).fillna(0) for own in (lazy.compute(), expected)
         )
         pd.testing.assert_frame_equal(found, expected)
     assert model.score(*frames(3)) == model.score(X, Y)
@@ -190,8 +190,8 @@ def test_the_model_of_a_dask_frame_does_not_depend_on_its_partitions(dask):
     linear = sampled(SparseAUCClassifier(kernel="linear"), frames(3)[0], Y)
     expected = SparseAUCClassifier(kernel="linear").fit(X, Y).selected_weights_
     assert_allclose(linear.selected_weights_, expected, rtol=1e-3)
-    with pytest.raises(InputError, match="3 partitions, but y has 4"):
-        one.fit(frames(3)[0], frames(4)[1])
+    apart = sampled(SparseAUCClassifier(), frames(3)[0], frames(4)[1])
+    assert_array_equal(apart.predict_risk(NEW), one.predict_risk(NEW))
 
 
 @pytest.mark.whole_run
@@ -224,7 +224,9 @@ def test_a_cluster_gives_the_same_model_and_scores_though_a_worker_dies(dask, fo
         )
         return (tmp_path / name).read_text()
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+    with LocalCluster(
+        host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
+    ) as cluster:
         with Client(cluster):
             table, y = frames(6)
             model = sampled(SparseAUCClassifier(), table.map_partitions(fatal, meta=table._meta), y)

@@ -1,6 +1,7 @@
 """What comes after the fit: explanations, the threshold, and export."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import copy
 from functools import wraps
 from numbers import Real
@@ -8,18 +9,20 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from sparseauc.core.arrays import Frame, Table, is_dask
-from sparseauc.core.errors import InputError, unknown_name, warn
+from sparseauc.core.errors import DriftWarning, InputError, silenced, unknown_name, warn
 from sparseauc.deploy.reasons import Reasons, Wording
+from sparseauc.estimators.labels import as_weights
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.importances import importances
 from sparseauc.model.measures import Ranked
-from sparseauc.model.model import Coded, Model
+from sparseauc.model.model import Model
 from sparseauc.model.schema import is_frame
+from sparseauc.sharding.gathering import in_memory
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -31,13 +34,13 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def partitioned(method: Method) -> Method:
-    """Given a Dask frame, the scoring method gives a lazy result with the same partitions."""
+    """Given a Dask frame, the scoring method gives a lazy result with the same index."""
 
     @wraps(method)
     def score(self: Any, X: Table, *arguments: Any, **options: Any) -> Any:
         if not is_dask(X):
             return method(self, X, *arguments, **options)
-        from sparseauc.sharding.frames import by_partition
+        from sparseauc.sharding.scores import lazy_scores
 
         check_is_fitted(self)
         twin = copy(self)  # a later fit must not change these scores
@@ -45,9 +48,7 @@ def partitioned(method: Method) -> Method:
         def own(rows: Table) -> Any:
             return getattr(twin, method.__name__)(rows, *arguments, **options)
 
-        model = twin.model_
-        example = own(Coded(np.full((1, model.inputs.size), np.nan)))
-        return by_partition(X, model.input_names if model.schema.names else None, own, example)
+        return lazy_scores(X, twin.model_, own, method.__name__, twin.classes_)
 
     return cast(Method, score)
 
@@ -68,9 +69,22 @@ class DeploymentMixin:
     def _scores(self, X: Table) -> NDArray[np.float64]:
         return self._fitted().scores(X, self.n_jobs, type(self).__name__)
 
-    @partitioned
-    def _log_odds(self, X: Table) -> NDArray[np.float64]:
-        return self._fitted().log_odds(X, self.n_jobs, type(self).__name__)[:, 0]
+    def _scores_with(
+        self, X: Table, given: Mapping[str, Any]
+    ) -> tuple[NDArray[np.float64], dict[str, Any]]:
+        """The raw scores in memory, each beside its own label or whatever else is `given`.
+
+        Weighted rows draw no warning of drift, since only their weights make them a population.
+        """
+        model = self._fitted()
+        is_weighted = given.get("sample_weight") is not None
+        with silenced(DriftWarning) if is_weighted else nullcontext():
+            if is_dask(X):
+                from sparseauc.sharding.scores import gathered_scores
+
+                return gathered_scores(X, given, model, self._scores)
+            X, given = in_memory(X, given)
+            return self._scores(X), given
 
     def _target(self, label: Any) -> int:
         """The place of the ranker of class `label`."""
@@ -165,6 +179,7 @@ class DeploymentMixin:
         X: Table | None = None,
         *,
         budget: float | None = None,
+        sample_weight: ArrayLike | None = None,
         miss_cost: float | None = None,
         false_alarm_cost: float | None = None,
     ) -> Self:
@@ -179,6 +194,8 @@ class DeploymentMixin:
         budget : float, optional
             The share of those rows to alert on, such as 0.05. Rows of equal score stay together,
             so the alerts may fall short of the budget, but never exceed it.
+        sample_weight : array-like of shape (n_samples,), optional
+            The number of rows that each row of `X` stands for. The budget is a share of those.
         miss_cost, false_alarm_cost : float, optional
             The cost of a positive row without an alert, and of a negative row with one. The
             expected cost is least at the threshold false_alarm_cost / (their sum).
@@ -199,7 +216,11 @@ class DeploymentMixin:
         """
         self._require_two_classes("a threshold")
         if X is not None and budget is not None and miss_cost is false_alarm_cost is None:
-            self.threshold = budget_threshold(np.asarray(self._log_odds(X)), budget)
+            scores, given = self._scores_with(X, {"sample_weight": sample_weight})
+            weights = as_weights(given["sample_weight"], len(scores))
+            calibration = self.model_.rankers[0].calibration
+            log_odds = scores[:, 0] * calibration.slope + calibration.intercept
+            self.threshold = budget_threshold(log_odds, budget, weights)
         elif budget is None and miss_cost is not None and false_alarm_cost is not None:
             self.threshold = cost_threshold(miss_cost, false_alarm_cost)
         else:
@@ -282,6 +303,8 @@ def budget_threshold(log_odds: NDArray, budget: float, weights: NDArray | None =
     """A probability that at most the share `budget` of these rows exceed, between two of them."""
     if not (isinstance(budget, Real) and 0 < budget < 1):
         raise InputError(f"`budget` is a share between 0 and 1, such as 0.05; got {budget!r}.")
+    if weights is not None:
+        log_odds, weights = log_odds[weights > 0], weights[weights > 0]
     ranked = Ranked.of(log_odds, None, weights)
     highest_quiet = ranked.budget_cut(budget)
     # Scores that differ by rounding alone are ties, or a database might split them otherwise.

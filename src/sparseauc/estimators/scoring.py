@@ -21,9 +21,9 @@ class ScoringMixin(DeploymentMixin):
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
         """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
-        scores = np.asarray(self._scores(X))
-        targets = known_targets(self.model_, y, len(scores))
-        weights = as_weights(sample_weight, len(scores))
+        scores, given = self._scores_with(X, {"y": y, "sample_weight": sample_weight})
+        targets = known_targets(self.model_, given["y"], len(scores))
+        weights = as_weights(given["sample_weight"], len(scores))
         kept = slice(None) if weights is None else weights > 0
         pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
         return pairs, None if weights is None else weights[kept]
@@ -123,6 +123,8 @@ class ScoringMixin(DeploymentMixin):
             Best, rows that training never saw.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
+            The number of rows that each row stands for. The probabilities, and the default
+            threshold, are those of that population.
 
         Returns
         -------

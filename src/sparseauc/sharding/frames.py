@@ -1,49 +1,48 @@
-"""Dask data frames: their rows for a fit, and scores that stay lazy and partitioned."""
+"""Dask data frames: their rows for a fit, whole or as a sample that stands for them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import dask
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.dataframe.dispatch import concat
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame, is_dask
+from sparseauc.core.arrays import Frame, Table
 from sparseauc.core.errors import InputError, warn
 from sparseauc.fitting.sample import Origin
-from sparseauc.model.schema import Schema, is_frame
+from sparseauc.model.schema import Schema
+from sparseauc.sharding.joining import Part, joined, stacked, starts_of
 from sparseauc.sharding.partitions import Block, Outcomes, Partitions, Reader
 from sparseauc.sharding.sampling import draw, row_limit, sieve, survey
 
 _BLOCK_CELLS = 1 << 21
-_NOTES = {"y": "label", "sample_weight": "given", "groups": "group"}
 
 
-def _as_frame(X: Any) -> Any:
-    return X if hasattr(X, "columns") else dd.from_dask_array(X.rechunk({1: -1}))
+def _note(name: str) -> str:
+    """The column of a block's notes that carries an argument."""
+    return "label" if name == "y" else f"given {name}"
 
 
 @dataclass(frozen=True)
 class _FrameReader(Reader):
-    """Partitions, each with its first row's place and its parts of `y` and the like."""
+    """Joined partitions, each with the position of its first row."""
 
     labels: tuple[Any, ...] = ()
 
-    def blocks(self, piece: tuple[Frame, int, dict[str, Any]]) -> Iterator[Block]:
-        frame, first, given = piece
+    def blocks(self, piece: list[Any]) -> Iterator[Block]:
+        part: Part = piece[0]
+        frame, first = part.table, piece[1]
         notes = pd.DataFrame({"key": first + np.arange(len(frame))})
-        for name, values in given.items():
+        for name, values in part.given.items():
             if np.size(values) != len(frame):
-                raise InputError(f"X and {name} differ in the lengths of their partitions.")
-            notes[_NOTES[name]] = (
-                values.array if isinstance(values, pd.Series) else np.ravel(values)
-            )
-        if (blank := notes["label"].isna()).any():
-            raise InputError(f"y has no label (NaN) at position {first + blank.argmax()}.")
+                raise InputError(f"{name} must have one value for each row of X.")
+            notes[_note(name)] = values.array if isinstance(values, pd.Series) else np.ravel(values)
+        if (missing := notes["label"].isna()).any():
+            raise InputError(f"y has no label (NaN) at position {first + missing.argmax()}.")
         step = max(256, _BLOCK_CELLS // frame.shape[1])
         for at in range(0, len(frame), step):
             yield Block(frame.iloc[at : at + step], notes.iloc[at : at + step])
@@ -60,40 +59,45 @@ class _FrameReader(Reader):
 
     def outcomes(self, block: Block) -> Outcomes:
         classes = pd.Index(self.labels).get_indexer(block.notes["label"])
-        weights = np.asarray(block.notes.get("given", np.ones(classes.size)), np.float64)
+        weights = np.asarray(
+            block.notes.get(_note("sample_weight"), np.ones(classes.size)), np.float64
+        )
         if not np.all(np.isfinite(weights) & (weights >= 0)):
             raise InputError("sample_weight must be finite and not negative.")
         return Outcomes(classes, weights, np.zeros(classes.size, bool))
 
 
-def _partitioned(name: str, values: Any, starts: NDArray) -> list[Any]:
-    if not is_dask(values):
-        if len(values) != starts[-1]:
-            raise InputError(f"X has {starts[-1]} rows, but {name} has {len(values)}.")
-        return np.split(np.asarray(values), starts[1:-1])
-    parts = values.to_delayed()
-    if len(parts := parts if isinstance(parts, list) else list(parts.flat)) != starts.size - 1:
-        raise InputError(f"X has {starts.size - 1} partitions, but {name} has {len(parts)}.")
-    return parts
-
-
 def gathered(
-    X: Any, given: dict[str, Any], seed: int
+    X: Table, given: Mapping[str, Any], seed: int
 ) -> tuple[Frame, dict[str, Any], Origin | None]:
-    """In memory, `X` with its "y", "sample_weight" and "groups": whole, or as a weighted sample."""
+    """The rows of a Dask frame in memory, for a fit: all of them, or a weighted sample.
+
+    Parameters
+    ----------
+    X : Dask data frame or array
+    given : mapping
+        A value for each row, by the argument's name: "y", and any of "sample_weight", "groups",
+        "time" and so on.
+    seed : int
+
+    Returns
+    -------
+    X : DataFrame
+    given : dict
+        With the same keys. In a sample, "sample_weight" makes each row stand for those left out.
+    origin : Origin or None
+        None unless the rows were sampled.
+    """
     if given["y"] is None:
         raise InputError("fitting requires y to be passed, but the target y is None.")
-    X, given = _as_frame(X), {name: values for name, values in given.items() if values is not None}
-    starts = np.r_[0, np.cumsum(X.map_partitions(len).compute())]
-    max_rows = dask.config.get("sparseauc.max-rows", None) or row_limit(len(X.columns))
+    parts = joined(X, given)
+    starts = starts_of(parts)
+    n_columns = len(X.columns) if hasattr(X, "columns") else X.shape[1]
+    max_rows = dask.config.get("sparseauc.max-rows", None) or row_limit(n_columns)
     if starts[-1] <= max_rows:
-        table, own = dask.compute(X, given)
-        return table, own, None
-    parts = {name: _partitioned(name, values, starts) for name, values in given.items()}
-    pieces = [
-        (part, int(starts[at]), {name: own[at] for name, own in parts.items()})
-        for at, part in enumerate(X.to_delayed())
-    ]
+        table, fetched = stacked(dask.compute(*parts))
+        return table, {**given, **fetched}, None
+    pieces = [[part, int(first)] for part, first in zip(parts, starts[:-1], strict=True)]
     found = survey(partitions := Partitions(_FrameReader(), pieces, True), max_rows, seed)
     (block,), reader = found.blocks, _FrameReader(tuple(sorted(found.counts)))
     partitions = replace(partitions, reader=reader)
@@ -103,19 +107,11 @@ def gathered(
         f"to bound the memory, {len(notes):,} of the {starts[-1]:,} rows were sampled, and "
         f"weighted to stand for all. Dask's setting sparseauc.max-rows sets how many."
     )
-    own = {"y": notes["label"], "sample_weight": notes["weight"], "groups": notes.get("group")}
-    return table, own, Origin(unit, partial(partitions.total, with_test=True), reader.labels)
-
-
-def _scored(part: Frame, score: Callable[[Frame], Any], nothing: Any) -> Any:
-    return score(part) if len(part) else nothing
-
-
-def by_partition(
-    X: Any, names: list[str] | None, score: Callable[[Frame], Any], example: Any
-) -> Any:
-    """`score` of each partition. It needs the columns `names`, and gives the like of `example`."""
-    X = _as_frame(X)
-    X = X[names] if names and set(names) <= set(X.columns) else X
-    nothing = example[:0].set_axis(X._meta.index) if is_frame(example) else example[:0]
-    return X.map_partitions(partial(_scored, score=score, nothing=nothing), meta=nothing)
+    sampled = {**given, "sample_weight": notes["weight"]}
+    for name, values in given.items():
+        if _note(name) in notes:
+            own = notes["weight" if name == "sample_weight" else _note(name)]
+            title = values.name if hasattr(values, "to_frame") else None  # only a series has one
+            sampled[name] = own.rename(title)
+    origin = Origin(unit, partial(partitions.total, with_test=True), reader.labels)
+    return table, sampled, origin
