@@ -175,7 +175,8 @@ def test_a_small_dask_frame_gives_the_model_of_its_rows_and_scores_stay_lazy(das
         lazy, expected = getattr(model, method)(table), getattr(model, method)(X[5000:])
         assert dask.is_dask_collection(lazy) and lazy.npartitions == 5
         found, expected = (
-            pd.DataFrame(np.asarray(own, object)).fillna(0) for own in (lazy.compute(), expected)
+            pd.DataFrame(np.asarray(own), dtype=object).fillna(0)
+            for own in (lazy.compute(), expected)
         )
         pd.testing.assert_frame_equal(found, expected)
     assert model.score(*frames(3)) == model.score(X, Y)
