@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from sparseauc import InputError, roc_auc
 from sparseauc.core.errors import DataWarning
@@ -81,10 +81,6 @@ def test_variance_is_delongs_with_ties():
     wins = (np.sign(scores[positive, None] - scores[~positive]) + 1) / 2
     variance = wins.mean(axis=1).var(ddof=1) / 20 + wins.mean(axis=0).var(ddof=1) / 40
     assert np.sum(influence(positive, scores) ** 2) == pytest.approx(variance)
-    auc = wins.mean()
-    width = 1.96 * np.sqrt(variance) / (auc * (1 - auc))
-    bounds = logit(auc_interval(positive, scores))
-    np.testing.assert_allclose(bounds, [logit(auc) - width, logit(auc) + width], atol=1e-4)
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval():

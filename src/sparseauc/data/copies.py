@@ -1,0 +1,100 @@
+"""Finding the rows that are copies of one another, as oversampling or a careless join leaves."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sparseauc.core.arrays import Table, is_sparse
+from sparseauc.data.agreement import agreement, joint_codes
+from sparseauc.data.frames import Stored, column_at
+from sparseauc.data.patterns import patterns
+
+_LEAST_COPIES = 50
+_LEAST_SHARE = 0.05  # of one class's rows; fewer copies cannot move a figure
+_LEAST_AGREEMENT = 0.5
+_MOST_BY_CHANCE = 0.05  # the equal rows that independent columns would give a copied row
+
+
+def value_codes(values: Stored) -> NDArray[np.intp]:
+    """A number for each distinct value. Missing values share one."""
+    try:
+        return pd.factorize(values, use_na_sentinel=False)[0]
+    except TypeError:  # cells such as lists, which the fit refuses or reads as text
+        return pd.factorize(np.array([str(value) for value in values], object))[0]
+
+
+def _columns(table: Table, left_out: Collection[int]) -> Iterator[Stored]:
+    for j in range(table.shape[1]):
+        if j not in left_out:
+            yield column_at(table, j) if isinstance(table, pd.DataFrame) else table[:, j]
+
+
+def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]:
+    """A number for each row, the same for rows that are equal but for the columns `left_out`."""
+    if not isinstance(table, pd.DataFrame):
+        return patterns(table)
+    rows, codes = np.arange(len(table)), np.zeros(len(table), np.intp)
+    for values in _columns(table, left_out):
+        codes = pd.factorize(joint_codes(codes, value_codes(values[rows])))[0]
+        repeats = np.bincount(codes)[codes] > 1
+        rows, codes = rows[repeats], codes[repeats]
+        if not rows.size:  # most tables get here within a few columns
+            break
+    numbers = np.arange(len(table))
+    numbers[rows] = len(table) + codes
+    return pd.factorize(numbers)[0]
+
+
+def _log_chances(table: Table, left_out: Collection[int]) -> NDArray[np.float64]:
+    """The log of each row's probability, if the columns were independent."""
+    n_rows = table.shape[0]
+    if is_sparse(table):
+        stored = (table != 0).astype(np.float64)
+        return stored @ np.log(np.maximum(np.asarray(stored.sum(axis=0)).ravel(), 1) / n_rows)
+    total = np.zeros(n_rows)
+    for codes in map(value_codes, _columns(table, left_out)):
+        total += np.log(np.bincount(codes) / n_rows)[codes]
+    return total
+
+
+def _are_many(alike: NDArray, positive: NDArray) -> bool:
+    is_copy = pd.Series(alike).duplicated().to_numpy()
+    shares = np.bincount(positive, is_copy, 2) / np.maximum(np.bincount(positive, minlength=2), 1)
+    return bool(is_copy.sum() >= _LEAST_COPIES and shares.max() >= _LEAST_SHARE)
+
+
+def copied_rows(
+    table: Table, positive: NDArray[np.bool_], left_out: Collection[int] = ()
+) -> NDArray[np.intp] | None:
+    """Number the sets of copies, if the rows hold enough of them to flatter a held-out figure.
+
+    Equal rows are copies if they share their label, and if their values are too rare to meet by
+    chance. Common combinations of a few coarse columns are no copies: new rows repeat them too.
+
+    Parameters
+    ----------
+    table : data frame, array or CSR matrix of shape (n_rows, n_columns)
+    positive : ndarray of bool of shape (n_rows,)
+    left_out : collection of int
+        The places of columns in which copies may differ, such as a row id.
+
+    Returns
+    -------
+    ndarray of int of shape (n_rows,), or None
+        The same number for a row and its copies.
+    """
+    if positive.size <= _LEAST_COPIES:
+        return None
+    alike = equal_rows(table, left_out)
+    if not _are_many(alike, positive):
+        return None
+    # The commonness of a value is that among distinct rows, or copies would vouch for themselves.
+    first = np.unique(alike, return_index=True)[1]
+    distinct = table.iloc[first] if isinstance(table, pd.DataFrame) else table[first]
+    is_rare = _log_chances(distinct, left_out) + np.log(first.size) < np.log(_MOST_BY_CHANCE)
+    alike = pd.factorize(np.where(is_rare[alike], alike, alike.size + np.arange(alike.size)))[0]
+    if _are_many(alike, positive) and agreement(alike, positive) > _LEAST_AGREEMENT:
+        return alike
+    return None

@@ -1,0 +1,170 @@
+"""Columns whose values repeat and name someone: a patient, a device or a shop."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sparseauc.data.agreement import agreement, joint_codes, neighbour_agreement
+from sparseauc.data.frames import Stored
+
+LEAST_VALUES = 20
+_GLANCE = 1000  # rows that show whether a column has many values
+_MANY_VALUES = 100
+_MORE_THAN_BINS = 200  # values, which a table of a number cannot keep apart
+_FEW_ROWS = 20  # of one value, on average
+_LEAST_AGREEMENT, _PLAIN_AGREEMENT = 0.05, 0.5
+_MOST_ROWS, _NEARLY_ALL = 0.75, 0.95
+
+
+def _explained(values: NDArray, n_stretches: int) -> float:
+    """The share of the variance of a sequence that lies between equally long stretches of it."""
+    stretches, centred = np.arange(values.size) * n_stretches // values.size, values - values.mean()
+    between = np.sum(np.bincount(stretches, centred) ** 2 / np.bincount(stretches))
+    return float(between / (centred @ centred + 1e-9))
+
+
+@dataclass(frozen=True)
+class Repeating:
+    """A column of many values, which repeat.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        The rows that have a value. The other arrays are of these rows.
+    codes : ndarray of int
+        Each row's value, as a place. Those of numbers are in increasing order.
+    numbers : ndarray or None
+        The distinct values, unless they are text.
+    is_named : bool
+        Whether the heading is one that ids have. It only settles what the rows leave open.
+    """
+
+    rows: NDArray[np.intp]
+    codes: NDArray[np.intp]
+    numbers: NDArray[np.float64] | None
+    is_named: bool
+
+    @classmethod
+    def of(cls, values: Stored, is_named: bool) -> Self | None:
+        """The description of a column, or None if its values are too few or repeat by chance."""
+        glance = values[:: max(1, len(values) // _GLANCE)]
+        if values.dtype.kind in "bcmM" or len(pd.unique(glance)) < LEAST_VALUES:
+            return None
+        is_numeric = values.dtype.kind in "iuf"
+        if isinstance(values, np.ndarray) and is_numeric:  # sorting is quicker than hashing
+            ordered = np.sort(values)
+            if 10 * np.count_nonzero(ordered[1:] == ordered[:-1]) < len(values):
+                return None
+        codes, distinct = pd.factorize(values, sort=is_numeric)
+        rows = np.flatnonzero(codes >= 0)
+        numbers = np.asarray(distinct, np.float64) if is_numeric else None
+        is_named = is_named and (numbers is None or not np.any(numbers % 1))
+        column = cls(rows, codes[rows], numbers, is_named)
+        if column.effective_count < LEAST_VALUES:
+            return None
+        if numbers is None:
+            return column
+        # Measurements repeat now and then too, and more often where they are common.
+        repeats = is_named or column.sizes[column.sizes > 1].sum() >= _MOST_ROWS * rows.size
+        return column if repeats and not column._has_a_density() else None
+
+    def _has_a_density(self) -> bool:
+        """Whether the stretch in which a number lies tells how common it is."""
+        logs = np.log(self.sizes)
+        return bool(_explained(logs, min(20, logs.size // 5)) > 0.4)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of rows of each value."""
+        return np.bincount(self.codes)
+
+    @cached_property
+    def effective_count(self) -> float:
+        """The number of equally common values with which two rows would match as often."""
+        return float(self.rows.size**2 / np.sum(self.sizes.astype(np.float64) ** 2))
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        """Whether the values are text or whole numbers."""
+        return self.numbers is None or not np.any(self.numbers % 1)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether the values are whole numbers that fill their range, or rise down the rows."""
+        if self.numbers is None or not self.is_discrete:
+            return False
+        is_dense = np.ptp(self.numbers) < 2 * self.numbers.size
+        return bool(is_dense or np.all(np.diff(self.codes) >= 0))
+
+    def groups(self, n_rows: int) -> NDArray[np.intp]:
+        """A number for each of all the rows. One without a value is a group of its own."""
+        groups = self.sizes.size + np.arange(n_rows)
+        groups[self.rows] = self.codes
+        return pd.factorize(groups)[0]
+
+    def label_agreement(self, positive: NDArray, units: NDArray | None) -> float:
+        """How far rows of one value share their label, beyond any trend of the numbers."""
+        own = positive[self.rows]
+        found = agreement(self.codes, own)
+        if found > _LEAST_AGREEMENT and units is not None:
+            found = min(found, agreement(self.codes, own, units[self.rows]))
+        if found > _LEAST_AGREEMENT and self.numbers is not None and not self._counts_up(found):
+            trend = max(neighbour_agreement(self.codes, own), 0)
+            found = found - trend if trend < 0.7 * found else 0.0
+        return found if found > _LEAST_AGREEMENT else 0.0
+
+    def _counts_up(self, label_agreement: float) -> bool:
+        """Whether ids were given out in the order of the label, which looks like a trend."""
+        if self.numbers is None or not self.is_discrete or label_agreement < _NEARLY_ALL:
+            return False
+        is_consecutive = np.all(np.diff(self.numbers) == 1) and np.all(np.diff(self.codes) >= 0)
+        return self.is_named or bool(is_consecutive and self.numbers.size >= _MANY_VALUES)
+
+    def is_measurement(self, positive: NDArray) -> bool:
+        """Whether the values are a trait that happens to tell people apart, such as an income."""
+        if self.numbers is None or not self.is_discrete:
+            return not self.is_discrete
+        if self.is_named or self.is_serial:
+            return False
+        rates = np.bincount(self.codes, positive[self.rows]) / self.sizes
+        return _explained(rates, 5) * rates.size > 13.3  # chi-squared, 4 degrees of freedom, 1%
+
+    def _fixes(self, values: Stored) -> bool:
+        """Whether a column of measurements is the same in all the rows of each value."""
+        if values.dtype.kind not in "iuf":
+            return False
+        other = pd.factorize(values[self.rows], use_na_sentinel=False)[0]
+        if np.bincount(other).max() > other.size / 2 or other.max() < 10:
+            return False
+        changes = pd.unique(joint_codes(self.codes, other)).size - self.sizes.size
+        return changes < (1 - _NEARLY_ALL) / 2 * (self.rows.size - self.sizes.size)
+
+    def names_subjects(self, label_agreement: float, others: Iterable[Stored]) -> bool:
+        """Whether the values name those whom the rows are about, so that new rows bring new ones.
+
+        Otherwise they are the levels of a category, which will return.
+        """
+        count, mean_size = self.effective_count, self.sizes.mean()
+        if count < _MANY_VALUES / 2 and mean_size > _FEW_ROWS:
+            return False
+        if label_agreement > _PLAIN_AGREEMENT and (count >= _MANY_VALUES or mean_size <= _FEW_ROWS):
+            return True
+        runs = 1 + np.count_nonzero(np.diff(self.codes))
+        if self.is_discrete and runs * _NEARLY_ALL < self.sizes.size:
+            return True  # once its rows have ended, a value never returns
+        if self.is_discrete and self.sizes.var() < mean_size / 4:
+            return True  # a panel: chance would deal the rows far less evenly
+        if self.is_discrete and self.numbers is not None and count >= _MORE_THAN_BINS:
+            return True
+        if self.is_named and 2.2 * count > self.sizes.size:
+            return True  # a category's levels differ more in how common they are
+        return any(map(self._fixes, others))
+
+    def lies_within(self, groups: NDArray) -> bool:
+        """Whether each value occurs in only one of the `groups`, so that new groups lack it."""
+        return pd.unique(joint_codes(self.codes, groups[self.rows])).size == self.sizes.size

@@ -1,0 +1,272 @@
+"""The one policy for ids and copies: which columns are no inputs, and which rows go together."""
+
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.errors import IdWarning, InputError, warn
+from sparseauc.data.columns import CATEGORY, DATE, DURATION, noted_column
+from sparseauc.data.copies import copied_rows
+from sparseauc.data.entities import LEAST_VALUES, Repeating
+from sparseauc.data.frames import Stored, column_at, infer_column
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|number|no|nr)\.?$|^id_|^unnamed: 0$"
+    r"|^(patient|subject|customer|client|account|member|user|claim|policy|loan)(id)?$)"
+    r"|[a-z](I[Dd]|Number|No)$"
+)
+_HEAD_ROWS = 200
+_NEARLY_ALL = 0.9
+_UNLIKELY = 10  # repeats that chance would have given
+_LARGEST_JOINED = 0.2  # of the rows; a larger group would leave little to split
+_MOST_KEYS = 3
+
+
+class Id(NamedTuple):
+    """A column that names each row, or whom several rows are about."""
+
+    name: str
+    repeats: bool
+
+    def cause(self) -> str:
+        """Why the column is no input."""
+        if self.repeats:
+            return f"column {self.name!r} looks like an id: its rows belong together"
+        return f"column {self.name!r} looks like a row id: nearly every row has a value of its own"
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who some rows are.
+
+    Attributes
+    ----------
+    left_out : dict of int to Id
+        The columns that are ids and no inputs, by their places.
+    groups : ndarray of int of shape (n_rows,), or None
+        The same number for rows that are not independent: by the groups that were given, by an id,
+        or as copies.
+    keys : list of str
+        The columns that were found to mark such rows.
+    has_copies : bool
+        Whether copies joined any rows that nothing else did.
+    returning : list of str
+        Inputs of many levels whose rows share their label in part, as those of a shop do.
+    """
+
+    left_out: dict[int, Id] = field(default_factory=dict)
+    groups: NDArray[np.intp] | None = None
+    keys: list[str] = field(default_factory=list)
+    has_copies: bool = False
+    returning: list[str] = field(default_factory=list)
+
+    def warn(self, way_to_keep: str = "name it under `required`", source: str = "") -> None:
+        """Name each column that is left out. A message starts with `source`, such as "a.csv: "."""
+        for found in self.left_out.values():
+            apart = ", and they stay on one side of each split" if found.name in self.keys else ""
+            text = f"{source}{found.cause()}. It is no input{apart}. To keep it, {way_to_keep}."
+            warn(IdWarning(text, found.name))
+
+
+def group_codes(groups: ArrayLike) -> NDArray[np.intp]:
+    """A number for each distinct value, and one of its own for each missing value."""
+    codes = pd.factorize(pd.Series(groups))[0]
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+
+def _checked_groups(groups: ArrayLike, n_rows: int) -> NDArray[np.intp]:
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups has shape {np.shape(groups)}; expected {(n_rows,)}.")
+    if (missing := pd.Series(groups).isna()).any():
+        raise InputError(
+            f"groups has a missing value at position {missing.argmax()}. "
+            f"Give that row a group of its own."
+        )
+    return group_codes(groups)
+
+
+def _names_rows(name: str, values: Stored) -> bool:
+    """Whether nearly every row has a value of its own, which is no measurement."""
+    is_numeric, is_named = values.dtype.kind in "iuf", _is_named(name)
+    if values.dtype.kind in "bcmM":
+        return False
+    head = values[:_HEAD_ROWS]
+    head = head[~pd.isna(head)].tolist()
+    if is_numeric and any(x % 1 for x in head):
+        return False
+    try:
+        if 2 * len(set(head)) < len(head):
+            return False
+        codes, distinct = pd.factorize(values)
+    except TypeError:  # cells such as lists
+        return False
+    n_filled, count = int(np.count_nonzero(codes >= 0)), len(distinct)
+    if count < max(LEAST_VALUES, _NEARLY_ALL * n_filled):
+        return False
+    if not is_numeric:
+        return is_named or pd.api.types.infer_dtype(np.asarray(distinct)) == "string"
+    if np.any((numbers := np.asarray(distinct, np.float64)) % 1):
+        return False
+    # Amounts can all differ too, but not within a range so narrow that chance would repeat some.
+    is_dense = np.ptp(numbers) < max(2 * n_filled, n_filled**2 / (2 * _UNLIKELY))
+    return is_named or (count == n_filled and bool(is_dense or np.all(np.diff(numbers) > 0)))
+
+
+def _is_read_as_text_or_number(frame: Frame, j: int) -> bool:
+    """False for dates and durations, and for numbers that came as text."""
+    values = column_at(frame, j)
+    if values.dtype.kind in "iuf":
+        return noted_column(frame, str(frame.columns[j])).kind not in (DATE, DURATION)
+    with warnings.catch_warnings(action="ignore"):  # the fit gives them
+        return infer_column(values, "", frame.index).kind == CATEGORY
+
+
+def _row_ids(frame: Frame, exempt: Collection[int]) -> dict[int, Id]:
+    """The columns that name single rows, by their places."""
+    if len(frame) < LEAST_VALUES:
+        return {}
+    return {
+        j: Id(name, False)
+        for j, name in enumerate(map(str, frame.columns))
+        if j not in exempt
+        and _names_rows(name, column_at(frame, j))
+        and _is_read_as_text_or_number(frame, j)
+    }
+
+
+def _repeating_columns(frame: Frame, exempt: Collection[int]) -> dict[int, Repeating]:
+    columns = {}
+    for j, name in enumerate(map(str, frame.columns)):
+        try:
+            column = None if j in exempt else Repeating.of(column_at(frame, j), _is_named(name))
+        except TypeError:  # cells such as lists
+            continue
+        if column is not None:
+            columns[j] = column
+    return columns
+
+
+def _is_named(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
+def _joined(groups: NDArray | None, others: NDArray) -> NDArray[np.intp]:
+    """Groups in which rows go together if either of two groupings links them."""
+    if groups is None:
+        return others
+    first, size = groups.max() + 1, groups.max() + others.max() + 2
+    links = sparse.coo_array((np.ones(groups.size, bool), (groups, first + others)), (size, size))
+    joined = connected_components(links, directed=False)[1][groups].astype(np.intp)
+    largest = max(_LARGEST_JOINED * groups.size, np.bincount(groups).max())
+    return joined if np.bincount(joined).max() <= largest else groups
+
+
+def _best_key(
+    frame: Frame, columns: dict[int, Repeating], agreements: dict[int, float]
+) -> int | None:
+    """The column that most plainly names whom the rows are about. Ids come before amounts."""
+
+    def merit(j: int) -> tuple[bool, bool, float]:
+        column = columns[j]
+        is_label_like = column.numbers is None or column.is_named or column.is_serial
+        return column.is_discrete, is_label_like, agreements[j]
+
+    for j in sorted(agreements, key=merit, reverse=True):
+        others = (column_at(frame, other) for other in range(frame.shape[1]) if other != j)
+        if columns[j].names_subjects(agreements[j], others):
+            return j
+    return None
+
+
+def _restates_groups(column: Repeating, groups: NDArray, positive: NDArray) -> bool:
+    """Whether a column is another name for the groups, or for parts of them."""
+    if not column.is_discrete or not column.lies_within(groups):
+        return False
+    if column.numbers is None or column.is_named:
+        return True
+    is_one_to_one = column.sizes.size == np.unique(groups[column.rows]).size
+    return is_one_to_one and not column.is_measurement(positive)
+
+
+def identify(
+    table: Table,
+    positive: NDArray[np.bool_],
+    groups: ArrayLike | None = None,
+    kept: Collection[int] = (),
+) -> Identity:
+    """Find the ids and the copies among some rows.
+
+    A column of a data frame is an id if nearly every row has its own text or serial number, or if
+    its rows share their label as those of one person do. Arrays are only searched for copies.
+
+    Parameters
+    ----------
+    table : data frame, array or CSR matrix of shape (n_rows, n_columns)
+    positive : ndarray of bool of shape (n_rows,)
+    groups : array-like of shape (n_rows,), optional
+        What is already known of which rows belong together.
+    kept : collection of int
+        The places of columns that must not be taken for ids.
+
+    Returns
+    -------
+    Identity
+        It never leaves out every column.
+    """
+    given = None if groups is None else _checked_groups(groups, positive.size)
+    is_frame = isinstance(table, pd.DataFrame)
+    left_out = _row_ids(table, kept) if is_frame else {}
+    if len(left_out) == table.shape[1]:
+        left_out = {}
+    copies = copied_rows(table, positive, left_out)
+    units = given if copies is None else _joined(given, copies)
+    keys: dict[int, NDArray] = {}
+    agreements: dict[int, float] = {}
+    columns = _repeating_columns(table, {*kept, *left_out}) if is_frame else {}
+    while columns and len(keys) < _MOST_KEYS:
+        agreements = {
+            j: shared
+            for j, column in columns.items()
+            if j not in keys
+            and (shared := column.label_agreement(positive, units))
+            and _is_read_as_text_or_number(table, j)
+        }
+        if (key := _best_key(table, columns, agreements)) is None:
+            break
+        keys[key] = columns[key].groups(positive.size)
+        units = _joined(units, keys[key])
+    repeating = [
+        j
+        for j, column in columns.items()
+        if (
+            not column.is_measurement(positive)
+            if j in keys
+            else units is not None
+            and _restates_groups(column, units, positive)
+            and _is_read_as_text_or_number(table, j)
+        )
+    ]
+    names = list(map(str, table.columns)) if is_frame else []
+    if len(left_out) + len(repeating) == table.shape[1]:  # nothing else could be learned
+        return Identity(left_out, given)
+    left_out |= {j: Id(names[j], True) for j in repeating}
+    named = given
+    for key_groups in keys.values():
+        named = _joined(named, key_groups)
+    returning = [j for j in agreements if j not in left_out and columns[j].numbers is None]
+    return Identity(
+        dict(sorted(left_out.items())),
+        units,
+        [names[j] for j in keys],
+        units is not None and (named is None or units.max() < named.max()),
+        [names[j] for j in sorted(returning, key=agreements.__getitem__, reverse=True)],
+    )
