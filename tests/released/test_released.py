@@ -7,18 +7,31 @@ import sys
 from pathlib import Path
 
 import pytest
-from cases import CASES, predictions
+from cases import CASES, loans, predictions
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
-from sparseauc import load
+from sparseauc import Scorecard, load
 
 HERE = Path(__file__).parent
-STORED = [
-    pytest.param(path.parent / name, expected, id=f"{path.parent.name}-{name}")
-    for path in sorted(HERE.glob("*/predictions.json"))
-    for name, expected in json.loads(path.read_text()).items()
-]
+
+
+def listed(pattern):
+    return [
+        pytest.param(path.parent / name, expected, id=f"{path.relative_to(HERE).parts[0]}-{name}")
+        for path in sorted(HERE.glob(pattern))
+        for name, expected in json.loads(path.read_text()).items()
+    ]
+
+
+STORED, CARDS = listed("*/predictions.json"), listed("*/cards/totals.json")
+
+
+def parameters(model):
+    """A model file holds a tuple as a list."""
+    found = model.get_params().items()
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in found}
 
 
 def assert_predicts(model, rows, expected):
@@ -30,10 +43,12 @@ def assert_predicts(model, rows, expected):
 @pytest.mark.parametrize("form", [".parquet", ".pickle"])
 @pytest.mark.parametrize(("stem", "expected"), STORED)
 def test_stored_estimators_score_save_and_go_on(stem, expected, form, tmp_path):
-    path, (fresh, rows, method) = stem.with_suffix(form), CASES[stem.name]
+    path = stem.with_suffix(form)
+    fresh, rows, method = CASES.get(stem.name, (None, loans, None))
     model = load(path) if form == ".parquet" else pickle.loads(path.read_bytes())
     assert_predicts(model, rows, expected)
-    assert clone(model).get_params() == fresh.get_params()
+    if fresh is not None:
+        assert parameters(clone(model)) == parameters(fresh)
     model.save(tmp_path / "again.parquet")
     assert_predicts(load(tmp_path / "again.parquet"), rows, expected)
     assert_predicts(pickle.loads(pickle.dumps(model)), rows, expected)
@@ -42,9 +57,23 @@ def test_stored_estimators_score_save_and_go_on(stem, expected, form, tmp_path):
         assert_predicts(model.partial_fit(X[160:], y[160:]), rows, expected["continued"])
 
 
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+@pytest.mark.parametrize("form", [".csv", ".pickle"])
+@pytest.mark.parametrize(("stem", "expected"), CARDS)
+def test_stored_cards_give_their_totals_and_risks_in_their_direction(stem, expected, form):
+    """The pickles are of cards that were read from these files, and have met no rows."""
+    path, (X, y) = stem.with_suffix(form), loans()
+    card = Scorecard.from_card(path) if form == ".csv" else pickle.loads(path.read_bytes())
+    assert card.points(X[:42]).tolist() == expected["points"]
+    assert card.score(X, y) == pytest.approx(expected["auc"])
+    card.calibrate(X, y)
+    assert card.points(X[:42]).tolist() == expected["points"]
+    assert roc_auc_score(y == "bad", card.predict_risk(X)) == pytest.approx(expected["auc"])
+
+
 def test_a_new_process_opens_every_pickle():
     program = "import pickle, sys\nfor p in sys.argv[1:]: pickle.load(open(p, 'rb')).classes_"
-    subprocess.run([sys.executable, "-c", program, *HERE.glob("*/*.pickle")], check=True)
+    subprocess.run([sys.executable, "-c", program, *HERE.glob("**/*.pickle")], check=True)
 
 
 @pytest.mark.whole_run
