@@ -99,6 +99,8 @@ def shown_warnings() -> Iterator[list[str]]:
         try:
             yield messages
         finally:
-            messages += dict.fromkeys(str(w.message) for w in caught if w.category is DataWarning)
+            messages += dict.fromkeys(
+                str(w.message) for w in caught if issubclass(w.category, DataWarning)
+            )
             for message in messages:
                 console.warning("Warning: %s", message)

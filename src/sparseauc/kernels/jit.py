@@ -17,11 +17,15 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
+from numba.extending import register_jitable
 
 from sparseauc.core.digests import source_digest
+from sparseauc.kernels.waiting import CompilationWatcher
 
 # Enough to vectorise sums. `nnan` and `ninf` stay off, so that divergence remains visible.
 FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {"fastmath": FASTMATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CHANGED = (AttributeError, ImportError, RuntimeError, TypeError)
 
 
@@ -101,9 +105,19 @@ def _attach_cache(compiled: Any, function: Callable[..., Any], folder: Path) -> 
         compiled._cache = store
 
 
+_WATCHER = CompilationWatcher(lambda: cache_directory() is not None)
+event.register("numba:compile", _WATCHER)
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Mark a function that only kernels call. It compiles faster, having no entry from Python."""
+    return register_jitable(**_OPTIONS)(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use. It releases the GIL, so plain threads run it in parallel."""
-    compiled = numba.njit(nogil=True, fastmath=FASTMATH, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    _WATCHER.kernels.add(compiled)
     if (folder := cache_directory()) and not numba.config.DISABLE_JIT:
         with contextlib.suppress(*_CHANGED):
             _attach_cache(compiled, function, folder)

@@ -8,11 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MANY_CELLS = 2**19
+_CELLS_A_CALL = 2**8  # what a call of NumPy's costs, however few its cells
+_cells_so_far = 0
 
 
 def worth_compiling(n_cells: int) -> bool:
-    """Whether compiled loops beat NumPy's, counting the time that importing numba takes."""
-    return n_cells >= _MANY_CELLS or "numba" in sys.modules
+    """Whether compiled loops beat NumPy's, counting the time of starting numba and compiling.
+
+    Small work never starts numba. Where it runs already, small work moves to the compiled loops
+    once it has added up, so that one small fit does not wait for them.
+    """
+    global _cells_so_far
+    if "numba" not in sys.modules:
+        return n_cells >= _MANY_CELLS
+    _cells_so_far += n_cells + _CELLS_A_CALL
+    return n_cells >= _MANY_CELLS or _cells_so_far >= 2 * _MANY_CELLS
 
 
 def leeway(code: float) -> float:

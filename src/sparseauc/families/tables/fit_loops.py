@@ -1,19 +1,23 @@
 """The loops that fit tables: passes over the rows, and one term's posterior from its sums.
 
 `sums` has a row per cell: Σ weight·(y - p) and Σ weight·p(1 - p), called g and h below.
+
+Every first fit waits for these loops to compile, and numba compiles each NumPy function and array
+expression in a kernel as a program of its own. So Python allocates, and plain loops fill.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.kernels.jit import kernel
+from sparseauc.kernels.jit import helper, kernel
 
 _LARGEST_MOVE = 1.1  # of a log variance in one step: a factor of 3
 _LARGEST_LOG_VARIANCE = 6.0
 _SCREEN_VARIANCES = (0.003, 0.02, 0.15)
 
 
-@kernel
 def advance(
     odds: NDArray,
     y: NDArray,
@@ -28,80 +32,125 @@ def advance(
     Keeping odds rather than log-odds leaves no exponential in the loop.
     """
     sums = np.zeros((size, 2))
+    _advance(odds, y, weights, moved, factors, cells, sums)
+    return sums
+
+
+@kernel
+def _advance(
+    odds: NDArray,
+    y: NDArray,
+    weights: NDArray,
+    moved: NDArray,
+    factors: NDArray,
+    cells: NDArray,
+    sums: NDArray,
+) -> None:
     for i in range(odds.size):
         odds[i] = now = odds[i] * factors[moved[i]]
         q = 1 / (1 + now)
         p, cell = now * q, cells[i]
         sums[cell, 0] += weights[i] * (y[i] - p)
         sums[cell, 1] += weights[i] * p * q
+
+
+def cell_sums(slopes: NDArray, first: NDArray, second: NDArray, width: int, size: int) -> NDArray:
+    """The sums of the rows' (g, h) over the cells first·width + second. Width 0 is one axis."""
+    sums = np.zeros((size, 2))
+    _add_slopes(slopes, first, second, width, sums)
     return sums
 
 
 @kernel
-def cell_sums(slopes: NDArray, first: NDArray, second: NDArray, width: int, size: int) -> NDArray:
-    """The sums of the rows' (g, h) over the cells first·width + second. Width 0 is one axis."""
-    sums = np.zeros((size, 2))
+def _add_slopes(
+    slopes: NDArray, first: NDArray, second: NDArray, width: int, sums: NDArray
+) -> None:
     for i in range(len(slopes)):
         cell = np.uint64(first[i] * width + second[i])
         sums[cell, 0] += slopes[i, 0]
         sums[cell, 1] += slopes[i, 1]
-    return sums
 
 
-@kernel
 def normal_equations(basis: NDArray, sums: NDArray, table: NDArray) -> tuple:
     """Newton's equations for table = basis @ w, beside a free intercept.
 
     Returns the matrix, the right side, and (mean, shift): the intercept moves by shift - mean·w.
     """
-    size, rank = basis.shape
-    h = sums[:, 1].copy()
-    total, b = h.sum() + 1e-300, sums[:, 0] + h * table
-    mean = h @ basis / total
-    rooted, right = np.empty((size, rank)), np.zeros(rank)
-    for i in range(size):
-        root = np.sqrt(h[i])
-        for j in range(rank):
-            centred = basis[i, j] - mean[j]
-            rooted[i, j] = centred * root
-            right[j] += centred * b[i]
-    return rooted.T @ rooted, right, mean, b.sum() / total
+    rooted, right, mean = np.empty(basis.shape), np.zeros(basis.shape[1]), np.zeros(basis.shape[1])
+    shift = _centre_basis(basis, sums, table, rooted, right, mean)
+    return rooted.T.dot(rooted), right, mean, shift
 
 
 @kernel
-def _posterior(matrix: NDArray, right: NDArray, scales: NDArray) -> tuple:
-    """With D = diag(scales) and M = I + D·matrix·D: M⁻¹D·right, diag(M⁻¹) and log det M."""
-    rank = scales.size
-    lower, pivots, log_det = np.zeros((rank, rank)), np.empty(rank), 0.0
+def _centre_basis(
+    basis: NDArray, sums: NDArray, table: NDArray, rooted: NDArray, right: NDArray, mean: NDArray
+) -> float:
+    """Fill `mean` and `right`, and `rooted` with √h·(basis - mean). Returns the shift."""
+    total, b_total = 1e-300, 0.0
+    for i in range(table.size):
+        total += sums[i, 1]
+    for i in range(table.size):
+        share = sums[i, 1] / total
+        for j in range(mean.size):
+            mean[j] += share * basis[i, j]
+    for i in range(table.size):
+        root, b = np.sqrt(sums[i, 1]), sums[i, 0] + sums[i, 1] * table[i]
+        b_total += b
+        for j in range(mean.size):
+            centred = basis[i, j] - mean[j]
+            rooted[i, j] = centred * root
+            right[j] += centred * b
+    return b_total / total
+
+
+@kernel
+def _posterior(
+    matrix: NDArray,
+    right: NDArray,
+    spectra: NDArray,
+    log_variances: NDArray,
+    factors: NDArray,
+    found: NDArray,
+) -> float:
+    """Fill `found`, which is zero, and return log det M. `factors` is room for two matrices.
+
+    With the prior's standard deviations on the diagonal of D, and M = I + D·matrix·D, the rows of
+    `found` are the diagonal of D, M⁻¹D·right and the diagonal of M⁻¹.
+    """
+    scales, mean, variance, rank = found[0], found[1], found[2], right.size
+    for c in range(log_variances.size):
+        size = np.exp(log_variances[c])
+        for j in range(rank):
+            scales[j] += size * spectra[c, j]
+    log_det = 0.0
     for i in range(rank):
-        row = lower[i]
+        scales[i] = np.sqrt(scales[i] + 1e-12)
+        row, inverse_row, pivot = factors[0, i], factors[1, i], 0.0
         for j in range(i + 1):
-            other, known = lower[j], 0.0
+            other, known = factors[0, j], 0.0
             for k in range(j):
                 known += row[k] * other[k]
             rest = matrix[i, j] * scales[i] * scales[j] - known
             if j < i:
-                row[j] = rest * pivots[j]
+                row[j] = rest * factors[1, j, j]
             else:
-                pivots[i] = 1 / np.sqrt(1 + max(rest, 0.0))
-                log_det -= 2 * np.log(pivots[i])
-    inverse, mean, variance = np.zeros((rank, rank)), np.zeros(rank), np.zeros(rank)
-    for i in range(rank):
-        row = inverse[i]
+                pivot = 1 / np.sqrt(1 + (0.0 if rest < 0 else rest))
+        log_det -= 2 * np.log(pivot)
         for j in range(i):
-            other, factor = inverse[j], -lower[i, j] * pivots[i]
-            for k in range(min(rank, (j | 7) + 1)):  # whole vectors; the excess is zeros
-                row[k] += factor * other[k]
-        row[i], along = pivots[i], 0.0
+            other, factor = factors[1, j], -row[j] * pivot
+            whole = (j | 7) + 1  # whole vectors; the excess is zeros
+            for k in range(whole if whole < rank else rank):
+                inverse_row[k] += factor * other[k]
+        inverse_row[i], along = pivot, 0.0
         for k in range(i + 1):
-            along += row[k] * scales[k] * right[k]
+            along += inverse_row[k] * scales[k] * right[k]
         for k in range(i + 1):
-            mean[k] += along * row[k]
-            variance[k] += row[k] * row[k]
-    return mean, variance, log_det
+            mean[k] += along * inverse_row[k]
+            variance[k] += inverse_row[k] * inverse_row[k]
+    return log_det
 
 
-@kernel
+@helper
 def _revised(log_variance: float, used: float, freedom: float, pull: float, to: float) -> float:
     """A scoring step on the evidence, under a normal prior of precision `pull` about `to`.
 
@@ -113,6 +162,19 @@ def _revised(log_variance: float, used: float, freedom: float, pull: float, to: 
 
 
 @kernel
+def _revise_all(
+    spectra: NDArray, log_variances: NDArray, usual: NDArray, pull: float, found: NDArray
+) -> None:
+    """Take a step on each of `log_variances`, given what `_posterior` has found."""
+    for c in range(log_variances.size):
+        size, used, freedom = np.exp(log_variances[c]), 0.0, 0.0
+        for j in range(spectra.shape[1]):
+            share = size * spectra[c, j] / (found[0, j] * found[0, j])
+            used += share * found[1, j] * found[1, j]
+            freedom += share * max(1 - found[2, j], 0.0)
+        log_variances[c] = _revised(log_variances[c], used, freedom, pull, usual[c])
+
+
 def smooth_step(
     basis: NDArray,
     spectra: NDArray,
@@ -130,23 +192,15 @@ def smooth_step(
     """
     matrix, right, mean, shift = normal_equations(basis, sums, table)
     for _ in range(repeats):
-        sizes = np.exp(log_variances)
-        variances = sizes @ spectra + 1e-12
-        scales = np.sqrt(variances)
-        standard, uncertain, log_det = _posterior(matrix, right, scales)
-        for c in range(sizes.size):
-            used = freedom = 0.0
-            for j in range(variances.size):
-                share = sizes[c] * spectra[c, j] / variances[j]
-                used += share * standard[j] ** 2
-                freedom += share * max(1 - uncertain[j], 0.0)
-            log_variances[c] = _revised(log_variances[c], used, freedom, pull, usual[c])
-    w = standard * scales
-    evidence, price = (w @ right - log_det) / 2, (standard @ standard + log_det) / 2
-    return basis @ w, shift - mean @ w, evidence, price
+        factors, found = np.zeros((2, *matrix.shape)), np.zeros((3, right.size))
+        log_det = _posterior(matrix, right, spectra, log_variances, factors, found)
+        _revise_all(spectra, log_variances, usual, pull, found)
+    standard = found[1]
+    w = standard * found[0]
+    evidence, price = (w.dot(right) - log_det) / 2, (standard.dot(standard) + log_det) / 2
+    return basis.dot(w), shift - mean.dot(w), evidence, price
 
 
-@kernel
 def level_step(
     log_variances: NDArray,
     usual: NDArray,
@@ -162,6 +216,21 @@ def level_step(
     """
     h = sums[:, 1].copy()
     b, new = sums[:, 0] + h * table, np.empty(table.size)
+    return new, *_fit_levels(log_variances, usual[0], pull, deflation, h, b, repeats, new)
+
+
+@kernel
+def _fit_levels(
+    log_variances: NDArray,
+    usual: float,
+    pull: float,
+    deflation: float,
+    h: NDArray,
+    b: NDArray,
+    repeats: int,
+    new: NDArray,
+) -> tuple:
+    """Fill the table `new`, and return the rest of `level_step`'s results."""
     for _ in range(repeats):
         variance, top, bottom = np.exp(log_variances[0]), 0.0, 1e-300
         for i in range(h.size):
@@ -175,32 +244,45 @@ def level_step(
             used += new[i] * rest * kept
             freedom += variance * h[i] * kept * (1 - h[i] * kept / bottom)
             fit += new[i] * rest
-        log_variances[0] = _revised(log_variances[0], used / deflation, freedom, pull, usual[0])
-    total = h.sum() + 1e-300
-    log_det, product = np.log(bottom / total), 1.0
+        log_variances[0] = _revised(log_variances[0], used / deflation, freedom, pull, usual)
+    total, b_total, log_det, product = 1e-300, 0.0, 0.0, 1.0
     for i in range(h.size):
+        total += h[i]
+        b_total += b[i]
         product *= 1 + variance * h[i]
         if product > 1e100:
             log_det, product = log_det + np.log(product), 1.0
-    log_det += np.log(product)
-    fit -= total * (shift - b.sum() / total) ** 2
-    return new, shift, (fit - log_det) / 2, (used + log_det) / 2
+    log_det += np.log(product) + np.log(bottom / total)
+    fit -= total * (shift - b_total / total) ** 2
+    return shift, (fit - log_det) / 2, (used + log_det) / 2
 
 
-@kernel
 def move(table: NDArray, target: NDArray, shift: float, limit: float, by_cell: bool) -> tuple:
     """Move `table` toward `target` by at most `limit`. Returns the odds' factors and the shift."""
-    step = target - table
-    if by_cell:
-        step, shift = np.minimum(np.maximum(step, -limit), limit), min(max(shift, -limit), limit)
-    else:
-        length = min(1.0, limit / (np.abs(step + shift).max() + 1e-300))
-        step, shift = length * step, length * shift
-    table += step
-    return np.exp(step + shift), shift
+    factors = np.empty(table.size)
+    return factors, _move(table, target, shift, limit, by_cell, factors)
 
 
 @kernel
+def _move(
+    table: NDArray, target: NDArray, shift: float, limit: float, by_cell: bool, factors: NDArray
+) -> float:
+    longest = limit
+    if by_cell:
+        shift = min(max(shift, -limit), limit)
+    else:
+        for i in range(table.size):
+            longest = max(longest, abs(target[i] - table[i] + shift))
+    length = limit / longest
+    for i in range(table.size):
+        step = length * (target[i] - table[i])
+        if by_cell:
+            step = min(max(step, -limit), limit)
+        table[i] += step
+        factors[i] = np.exp(step + length * shift)
+    return length * shift
+
+
 def rough_evidence(
     sums: NDArray, first: NDArray, first_sizes: NDArray, second: NDArray, second_sizes: NDArray
 ) -> float:
@@ -209,17 +291,23 @@ def rough_evidence(
     It is averaged over a few sizes of the prior.
     """
     shape = len(first), len(second)
-    g = first.T @ sums[:, 0].copy().reshape(shape) @ second
-    h = (first * first).T @ sums[:, 1].copy().reshape(shape) @ (second * second)
-    evidence = -1e300
-    for size in _SCREEN_VARIANCES:
-        twice = 0.0
-        for i in range(first_sizes.size):
-            product = 1.0
-            for j in range(second_sizes.size):
-                variance = size * first_sizes[i] * second_sizes[j]
-                twice += g[i, j] ** 2 * variance / (1 + variance * h[i, j])
-                product *= 1 + variance * h[i, j]
-            twice -= np.log(product)
-        evidence = np.logaddexp(evidence, twice / 2)
-    return evidence - np.log(len(_SCREEN_VARIANCES))
+    g = first.T.dot(sums[:, 0].reshape(shape)).dot(second)
+    h = (first * first).T.dot(sums[:, 1].reshape(shape)).dot(second * second)
+    logs = [_log_evidence(g, h, size, first_sizes, second_sizes) for size in _SCREEN_VARIANCES]
+    largest = max(logs)
+    return largest + math.log(sum(math.exp(log - largest) for log in logs) / len(logs))
+
+
+@kernel
+def _log_evidence(
+    g: NDArray, h: NDArray, size: float, first_sizes: NDArray, second_sizes: NDArray
+) -> float:
+    twice = 0.0
+    for i in range(first_sizes.size):
+        product = 1.0
+        for j in range(second_sizes.size):
+            variance = size * first_sizes[i] * second_sizes[j]
+            twice += g[i, j] * g[i, j] * variance / (1 + variance * h[i, j])
+            product *= 1 + variance * h[i, j]
+        twice -= np.log(product)
+    return twice / 2

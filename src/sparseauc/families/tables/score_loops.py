@@ -47,4 +47,6 @@ def look_up(X: NDArray, arrays: tuple, weights: NDArray, apart: bool, out: NDArr
             table, weight = values[value_starts[t] : value_starts[t + 1]], weights[t]
             sums = out[t if apart else 0][start:]
             for i in range(n):
-                sums[i] += weight * table[np.uint64(cells[i])]
+                column[i] = weight * table[np.uint64(cells[i])]
+            for i in range(n):  # apart, so that the product is rounded as NumPy's twin rounds it
+                sums[i] += column[i]
