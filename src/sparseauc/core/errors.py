@@ -15,6 +15,10 @@ class InputError(ValueError):
     """Bad data or settings. The message names the file, the line or key, and the cause."""
 
 
+class NoRowsError(InputError):
+    """A file is empty, or has only a header. In a folder it adds no rows."""
+
+
 class CellError(InputError):
     """One cell of a table cannot be read.
 

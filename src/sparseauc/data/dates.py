@@ -24,7 +24,7 @@ DATE_SHAPE = (
     rf"(?i)^{_WEEKDAY}(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}"
     rf"|\d\d?(st|nd|rd|th|\.)?[- /]?{_MONTH}[- /]?(\d\d){{1,2}}|\d{{4}}[- /]{_MONTH}[- /]\d\d?"
     rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}|{_MONTH}[- /]?\d{{4}}|(19|20)\d\d-(0\d|1[0-2]))"
-    r"((,? +|T|:)\d\d?:\d\d[\w :.,+-]*)?$"
+    r"((,? +|T|:)\d\d?(:\d\d|\.\d\d\.\d\d)[\w :.,+-]*)?$"
 )
 _PARTS = (
     rf"(?i)^{_WEEKDAY}(?P<a>\d+|[a-z]+)(?:st|nd|rd|th)?(?P<gap>[-/. ]*)(?P<b>\d+|[a-z]+)"
@@ -60,6 +60,8 @@ def read_dates(text: ArrowArray) -> DateReadings:
     # A month stands for its first day.
     text = pc.replace_substring_regex(text, rf"(?i)^({_MONTH})[- /]?(\d{{4}})$", r"1 \1 \2")
     text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d)$", r"\1-01")
+    # Oracle writes the time with full stops.
+    text = pc.replace_substring_regex(text, r"(\d[ T]+\d\d?)\.(\d\d)\.(\d\d)", r"\1:\2:\3")
     parts = pc.extract_regex(text, _PARTS)
 
     def part(name: str) -> ArrowArray:

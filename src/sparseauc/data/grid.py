@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import InputError, NoRowsError, warn
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.numerals import cell_kinds, matches, without
@@ -128,13 +128,13 @@ class Grid:
         self, head: list[Row], path: str | Path, header: bool | None, label: str | None
     ) -> None:
         if not head:
-            raise InputError(f"{path}: the file has no rows.")
+            raise NoRowsError(f"{path}: the file has no rows.")
         sample = [list(map(str.strip, cells)) for _, cells in head]
         width = _usual_width(sample)
         at, start = _find_header(sample, width, header, label)
         given = [""] * width if at is None else _names(head[at], sample[start:], width, path)
         if start == len(head):
-            raise InputError(f"{path}: the file has a header but no rows.")
+            raise NoRowsError(f"{path}: the file has a header but no rows.")
         if skipped := [str(line) for i, (line, _) in enumerate(head[:start]) if i != at]:
             warn(f"{path}: skipped what stands above the data, on line {', '.join(skipped)}.")
         self.path, self.first_line, self._given = path, head[start][0], set(given)
@@ -192,6 +192,6 @@ class Grid:
     def cells(self, part: Part | None) -> Cells:
         """A part as a table."""
         if part is None:
-            raise InputError(f"{self.path}: the file has a header but no rows.")
+            raise NoRowsError(f"{self.path}: the file has a header but no rows.")
         columns = {self.names[j]: column for j, column in part[1].items()}
         return Cells(self.path, columns, part[0], unnamed=frozenset(columns.keys() - self._given))

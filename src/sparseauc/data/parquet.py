@@ -32,7 +32,12 @@ def open_parquet(path: str | Path) -> Iterator[Any]:
         raise InputError(f"{path}: not a Parquet file.")
     with open(path, "rb") as stream:
         source = path if stream.read(4) == _MAGIC else pa.BufferReader(read_bytes(path))
-    options = {"buffer_size": _READ_BUFFER, "pre_buffer": False, "page_checksum_verification": True}
+    options = {
+        "buffer_size": _READ_BUFFER,
+        "pre_buffer": False,
+        "page_checksum_verification": True,
+        "coerce_int96_timestamp_unit": "us",  # nanoseconds overflow after the year 2262
+    }
     try:
         with pq.ParquetFile(source, **options) as file:
             for name, count in Counter(file.schema_arrow.names).items():

@@ -319,7 +319,10 @@ def read_dataset(
     path, layout = Path(path).expanduser(), layout_of(like)
     with within_memory(f"{path}: reading it", READ_LESS):
         hint = label if layout is None or label else layout.heading
-        file = Source(path, header, hint if isinstance(hint, str) else None, encoding, sheet)
+        heading = hint if isinstance(hint, str) else None
+        named = [label, row_id, *as_list(drop), *as_list(aside), *as_list(categories)]
+        needed = {*map(str, named), *(layout.columns if layout else ())}
+        file = Source(path, header, heading, encoding, sheet, needed)
         if file.form == "libsvm":
             for name in [*as_list(drop), *as_list(aside), *as_list(categories)]:
                 raise InputError(f"{path}: a LIBSVM file has no named columns, such as {name!r}.")

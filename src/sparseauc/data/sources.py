@@ -1,6 +1,5 @@
 """The one reader: any file, folder or pattern as batches of cells. A whole file is their sum."""
 
-import glob
 import itertools
 import re
 import warnings
@@ -9,26 +8,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
 
 import pyarrow as pa
 
 from sparseauc.core import limits
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import InputError, NoRowsError, warn
 from sparseauc.core.limits import READ_LESS, too_large
 from sparseauc.data.cells import Cells, joined
 from sparseauc.data.delimited import Delimited
-from sparseauc.data.libsvm import LibsvmRows, looks_like_libsvm, parse_libsvm
-from sparseauc.data.parquet import is_parquet, parquet_batches, row_groups
+from sparseauc.data.folders import data_files, folder_values, named_files, top_folder
+from sparseauc.data.forms import Form, form_of, own_output
+from sparseauc.data.libsvm import LibsvmRows, parse_libsvm
+from sparseauc.data.parquet import parquet_batches, row_groups
 from sparseauc.data.text import Block, stream_blocks
-from sparseauc.data.workbooks import is_workbook, read_workbook
+from sparseauc.data.workbooks import read_workbook
 
 _BLOCK_BYTES = 1 << 20  # larger blocks are no faster, and the process grows with the file
 _MEMORY_PER_CELL = 24  # beside the cell itself: its number, and the data frame's copies
-_DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".libsvm", ""}
 _BEST_COMPRESSION = 50
 _PIECE_ROWS = 1_000_000
-_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 Piece = tuple[Path, range | None]
 Choice = Callable[[Cells], Collection[str]]  # from a file's first cells, the columns to read
@@ -36,31 +34,6 @@ Choice = Callable[[Cells], Collection[str]]  # from a file's first cells, the co
 
 def _every(table: Cells) -> Collection[str]:
     return table.columns
-
-
-def data_files(path: Path) -> list[Path]:
-    """The file itself, the data files below a folder, or those that a pattern matches."""
-    if path.is_dir():
-        found = [
-            file
-            for file in path.rglob("*")
-            if not any(part[0] in "._" for part in file.relative_to(path).parts)
-            and {*map(str.lower, file.suffixes or [""])} & _DATA_SUFFIXES
-        ]
-        found = [file for file in found if file.suffix == ".parquet"] or found
-    elif path.exists() or not re.search(r"[*?[]", str(path)):
-        return [path]
-    else:
-        found = list(map(Path, glob.glob(str(path), recursive=True)))
-    if not (files := sorted(file for file in found if file.is_file())):
-        raise InputError(f"{path}: no data file is there.")
-    return files
-
-
-def _folder_values(file: Path) -> dict[str, str | None]:
-    """The columns that folders such as region=north/ stand for."""
-    pairs = (map(unquote, part.split("=", 1)) for part in file.parent.parts if "=" in part[1:])
-    return {name: None if value in (_NO_VALUE, "") else value for name, value in pairs}
 
 
 def _stored_type(values: list[str | None]) -> pa.DataType:
@@ -72,42 +45,65 @@ def _stored_type(values: list[str | None]) -> pa.DataType:
     return pa.large_string()
 
 
-def _refuse_other_formats(text: str, path: str | Path) -> None:
-    """Name the format of a file that starts with `text`, if it is one that is not read."""
-    expected = "Expected LIBSVM, delimited text, Parquet or .xlsx."
-    if re.match(r"\s*(\{\s*\"|\[\s*[{\[]|<[?!a-zA-Z][^,;\t]*>\s*[<\n])", text):
-        raise InputError(f"{path}: JSON, XML or HTML. {expected}")
-    if re.match(r"(?i)(\s*%.*\n)*+\s*@relation\s", text):
-        raise InputError(f"{path}: an ARFF file, which `scipy.io.arff` can read. {expected}")
-
-
 @dataclass(frozen=True)
 class Source:
-    """Where rows come from. `heading`, a column's name, helps to find the header."""
+    """Where rows come from.
+
+    Attributes
+    ----------
+    path : Path
+        A file, a folder or a pattern.
+    header, encoding, sheet
+        As in `read_dataset`.
+    heading : str, optional
+        A column's name, which helps to find the header.
+    needed : collection of str
+        Columns that may come from the folders in `path` itself, such as region=north/.
+    """
 
     path: Path
     header: bool | None = None
     heading: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    needed: Collection[str] = ()
+
+    @cached_property
+    def _forms(self) -> dict[Path, Form]:
+        """The format of each file that holds rows of the table."""
+        forms = {file: form_of(file, self.encoding) for file in data_files(self.path)}
+        if len(forms) > 1:
+            outputs = {file: own_output(file, form, self.encoding) for file, form in forms.items()}
+            kept = [file for file in forms if forms[file] != "empty" and outputs[file] != "model"]
+            scores = [file for file in kept if outputs[file]]
+            if 0 < len(scores) < len(kept):
+                warn(f"{self.path}: skipped the scores in {named_files(scores)}.")
+                kept = [file for file in kept if not outputs[file]]
+            forms = {file: forms[file] for file in kept}
+        if set(forms.values()) <= {"empty"}:
+            raise NoRowsError(f"{self.path}: the file has no rows.")
+        by_form = {
+            form: [f for f in forms if forms[f] == form] for form in sorted({*forms.values()})
+        }
+        if len(by_form) > 1:
+            listed = "; ".join(f"{form}: {named_files(files)}" for form, files in by_form.items())
+            raise InputError(
+                f"{self.path}: the files differ in format ({listed}). Save them all in one, or "
+                f"name those to read with a pattern such as '*.csv'."
+            )
+        if "libsvm" in by_form and len(forms) > 1:
+            raise InputError(f"{self.path}: LIBSVM files are read one at a time. Join them.")
+        return forms
 
     @cached_property
     def files(self) -> list[Path]:
-        """In the order in which they are read."""
-        return data_files(self.path)
+        """The files that hold the rows, in the order in which they are read."""
+        return list(self._forms)
 
-    @cached_property
-    def form(self) -> str:
-        """That of the first file, by its content: "workbook", "parquet", "libsvm" or "text"."""
-        if is_workbook(first := self.files[0]):
-            return "workbook"
-        if is_parquet(first):
-            return "parquet"
-        _, start = next(self._blocks(first), (1, ""))
-        _refuse_other_formats(start, first)
-        if looks_like_libsvm(start) and len(self.files) > 1:
-            raise InputError(f"{self.path}: LIBSVM files are read one at a time. Join them.")
-        return "libsvm" if looks_like_libsvm(start) else "text"
+    @property
+    def form(self) -> Form:
+        """The format that all the files have: "workbook", "parquet", "libsvm" or "text"."""
+        return self._forms[self.files[0]]
 
     def _blocks(self, file: Path) -> Iterator[Block]:
         return stream_blocks(file, self.encoding, _BLOCK_BYTES)
@@ -123,15 +119,20 @@ class Source:
         return parse_libsvm(self._blocks(self.files[0]), self.path)
 
     @cached_property
+    def _folder_values(self) -> dict[Path, dict[str, str | None]]:
+        top = top_folder(self.path)
+        return {file: folder_values(file, top, self.needed) for file in self.files}
+
+    @cached_property
     def _folder_types(self) -> dict[str, pa.DataType]:
-        found = list(map(_folder_values, self.files))
+        found = list(self._folder_values.values())
         names = dict.fromkeys(itertools.chain(*found))
         if self.form != "parquet":
             return dict.fromkeys(names, pa.large_string())
         return {name: _stored_type([own.get(name) for own in found]) for name in names}
 
     def _with_folders(self, table: Cells) -> Cells:
-        values = _folder_values(Path(table.path))
+        values = self._folder_values[Path(table.path)]
         extra = {
             name: pa.repeat(pa.scalar(values.get(name), pa.string()).cast(kind), table.lines.size)
             for name, kind in self._folder_types.items()
@@ -152,7 +153,13 @@ class Source:
         self, file: Path, choose: Choice = _every, groups: range | None = None
     ) -> Iterator[Cells]:
         """One file's cells, with at least the columns chosen; of Parquet, some row `groups`."""
+        try:
+            yield from self._batches_of(file, choose, groups)
+        except NoRowsError:
+            if len(self.files) == 1:
+                raise
 
+    def _batches_of(self, file: Path, choose: Choice, groups: range | None) -> Iterator[Cells]:
         def chosen(first: Cells) -> Collection[str]:
             return choose(self._with_folders(first))
 
@@ -173,7 +180,8 @@ class Source:
                 is_empty = False
                 yield table
         if is_empty:
-            raise InputError(f"{self.path}: the file has no rows.")
+            what = "the file has no rows" if len(self.files) == 1 else "no file has any rows"
+            raise NoRowsError(f"{self.path}: {what}.")
 
     @cached_property
     def likely_rows(self) -> int:
@@ -182,7 +190,8 @@ class Source:
             return sum(sum(row_groups(file)) for file in self.files)
         if self.form == "workbook":
             return 0
-        start = next(self._blocks(self.files[0]), (1, ""))[1].encode()
+        largest = max(self.files, key=lambda file: file.stat().st_size)
+        start = next(self._blocks(largest), (1, ""))[1].encode()
         size = sum(file.stat().st_size for file in self.files)
         return size * (start.count(b"\n") + 1) // (len(start) + 1)
 

@@ -98,8 +98,9 @@ def scoring_batches(
     InputError
         With the file, the line and the cause, once the batch that holds the fault is reached.
     """
-    source = Source(Path(path).expanduser(), header, model.layout.heading, encoding, sheet)
     kept = [name for name in (row_id, amount, *keep) if name is not None]
+    needed = {*model.layout.columns, *map(str, kept)}
+    source = Source(Path(path).expanduser(), header, model.layout.heading, encoding, sheet, needed)
     known = match_name(
         str(amount), [n for n, kind in model.layout.columns.items() if kind == "number"]
     )
