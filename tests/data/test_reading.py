@@ -286,21 +286,6 @@ def test_set_aside_ids_keep_their_digits(save):
     assert dataset.feature_names == ["x"]
 
 
-def test_row_ids_draw_a_warning_and_measurements_do_not(save):
-    rng = np.random.default_rng(0)
-    columns = {
-        "row": rng.permutation(50),
-        "customerId": rng.choice(10**6, 50, replace=False),
-        "name": [f"n{i}" for i in range(50)],
-        "paid": rng.choice(10**6, 50, replace=False),
-        "store_id": rng.integers(3, size=50),
-        "label": np.arange(50) % 2,
-    }
-    with pytest.warns(DataWarning, match="looks like a row id") as caught:
-        read_dataset(save(pd.DataFrame(columns).to_csv(index=False)))
-    assert [str(w.message).split("'")[1] for w in caught] == ["row", "customerId", "name"]
-
-
 def test_libsvm_scoring_file_is_padded_and_cut(save):
     train = read_dataset(save("1 1:1 5:2\n-1 2:1\n"))
     assert train.feature_names == ["1", "2", "3", "4", "5"]

@@ -181,7 +181,7 @@ def test_libsvm_files_keep_the_models_first_index(tmp_path, small_blocks):
     train, new = tmp_path / "train", tmp_path / "new"
     train.write_text("1 0:1 1:2\n0 2:1\n1 1:3\n0 0:1 2:2\n")
     data = read_dataset(train)
-    model = SparseAUCClassifier(kernel="linear").fit(data.X, data.y)
+    model = SparseAUCClassifier(kernel="linear").fit(data.X[::-1], data.y[::-1])
     new.write_text("1:3\n2:1\n".replace("\n", " 9:1\n") * 30)
     expected = np.tile(model.decision_function([[0, 3, 0], [0, 0, 1]]), 30)
     with pytest.warns(DataWarning, match="ignored 60 values"):

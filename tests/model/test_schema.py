@@ -307,7 +307,7 @@ def test_chunks_share_the_unit_of_their_weights():
     )
 
 
-def test_a_shuffled_sample_still_shows_its_row_ids(save):
+def test_a_shuffled_sample_still_shows_its_row_ids():
     X, y = normal()
     rng = np.random.default_rng(0)
     X = X.assign(
@@ -317,9 +317,8 @@ def test_a_shuffled_sample_still_shows_its_row_ids(save):
         day=pd.date_range("2020-01-01", periods=1000),
     )
     with pytest.warns(DataWarning, match="looks like a row id") as caught:
-        read_dataset(save(X.assign(y=y).to_csv(index=False)))
         SparseAUCClassifier(kernel="linear").fit(X, y)
-    assert [str(w.message).split("'")[1] for w in caught] == ["PolicyNumber", "ticket"] * 2
+    assert [str(w.message).split("'")[1] for w in caught] == ["PolicyNumber", "ticket"]
 
 
 def test_bad_folds_and_groups_are_named():

@@ -58,6 +58,16 @@ class Layout:
         names = () if self.width else self.columns
         return next((name for name in names if name[:1].isalpha()), self.label)
 
+    @property
+    def numbers(self) -> list[str]:
+        """The features that are read as numbers. Dates are among them."""
+        return [name for name, kind in self.columns.items() if kind == "number"]
+
+    @property
+    def categories(self) -> list[str]:
+        """The features that are read as text."""
+        return [name for name, kind in self.columns.items() if kind == "text"]
+
     def known(self) -> dict[str, Column | None]:
         """What training saw in each feature."""
         if self.notes is None:

@@ -40,10 +40,10 @@ class LibsvmRows:
         return int(self.X.indices.min(initial=1))
 
     def columns(self, first_index: int, n_features: int) -> Matrix:
-        """`select_columns` of the rows. They note their `first_index`, for `fit` to keep."""
-        X = select_columns(self.X, first_index, n_features)
-        X.first_index = first_index
-        return X
+        """`select_columns` of the rows, in the type that says where their indices start."""
+        from sparseauc.data.sparse_rows import indexed_from  # tables are read without SciPy
+
+        return indexed_from(first_index, select_columns(self.X, first_index, n_features))
 
 
 def looks_like_libsvm(text: str) -> bool:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame, Matrix
-from sparseauc.core.errors import IdWarning, InputError, warn
+from sparseauc.core.arrays import Matrix
+from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, attach_notes, match_name
@@ -29,7 +29,6 @@ from sparseauc.data.labels import (
 )
 from sparseauc.data.layout import Layout, layout_of
 from sparseauc.data.libsvm import LibsvmRows
-from sparseauc.data.row_ids import dated_columns, id_columns
 from sparseauc.data.sources import Source
 
 Names = str | int | Iterable[str | int]
@@ -96,12 +95,6 @@ def as_list(names: Names | None) -> list[str | int]:
     if names is None:
         return []
     return [names] if isinstance(names, str | int) else list(names)
-
-
-def _warn_of_row_ids(X: Frame, path: str | Path) -> None:
-    for j, found in id_columns(X, None, dated_columns(X)).items():
-        cause = f"{path}: {found.cause(X.columns[j])}"
-        warn(IdWarning(f"{cause}. If it is no measurement, list it under `drop`.", X.columns[j]))
 
 
 def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
@@ -333,6 +326,5 @@ def read_dataset(
             source, label, positive, layout, drop, aside, categories, row_id, **spelling
         )
     if layout is None:
-        _warn_of_row_ids(data.X, path)
         _warn_of_serial_dates(data, path)
     return data

@@ -101,9 +101,7 @@ def scoring_batches(
     kept = [name for name in (row_id, amount, *keep) if name is not None]
     needed = {*model.layout.columns, *map(str, kept)}
     source = Source(Path(path).expanduser(), header, model.layout.heading, encoding, sheet, needed)
-    known = match_name(
-        str(amount), [n for n, kind in model.layout.columns.items() if kind == "number"]
-    )
+    known = match_name(str(amount), model.layout.numbers)
     amounts = {} if amount is None or known else {amount: Column()}
     file = FileBatches(source, model.layout, kept, decimal, dayfirst, amounts)
     schema = model.narrowed.schema

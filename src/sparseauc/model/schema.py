@@ -162,7 +162,9 @@ class Schema:
         """Learn the columns of what `as_table` returned, but nothing of those `ignored`."""
         n_rows, n_columns = table.shape
         if not is_frame(table):
-            first = getattr(table, "first_index", None)
+            from sparseauc.data.sparse_rows import first_index_of  # frames need no SciPy
+
+            first = first_index_of(table)
             return cls(n_columns, None, {}, coded, {}, first_index=first)._profiled(table)
         names = list(map(str, table.columns))
         if len(set(names)) < n_columns:
