@@ -234,7 +234,7 @@ def test_selection_does_not_leak_into_validation(kernel):
 def test_groups_share_a_fold():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(60), 5)
-    X, y = rng.normal(size=(60, 100))[groups], groups % 2
+    X, y = rng.normal(size=(60, 100))[groups] + rng.normal(0, 0.01, (300, 100)), groups % 2
     model = SparseAUCClassifierCV([50], ridge=0.01, random_state=0, kernel="linear")
     assert model.fit(X, y).best_score_ > 0.95 > 0.75 > model.fit(X, y, groups=groups).best_score_
 

@@ -2,75 +2,51 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_random_state
 
-from sparseauc.core.arrays import Frame, Table, is_dask
-from sparseauc.core.errors import InputError
-from sparseauc.core.limits import FIT_LESS, within_memory
+from sparseauc.core.arrays import Frame
 from sparseauc.data.labels import file_classes
 from sparseauc.data.layout import Layout
-from sparseauc.data.reading import as_list
-from sparseauc.estimators.labels import as_labels, as_weights, ranked_classes
 from sparseauc.estimators.monitoring import MonitoringMixin
-from sparseauc.estimators.parameters import defaults, given_parameters
+from sparseauc.estimators.parameters import defaults
 from sparseauc.estimators.review import ReviewMixin
 from sparseauc.estimators.scoring import ScoringMixin
 from sparseauc.estimators.stability import StabilityMixin
-from sparseauc.families.registry import pilot
-from sparseauc.fitting.base import Fitter
-from sparseauc.fitting.constraints import Constraints, position
-from sparseauc.fitting.sample import Origin
+from sparseauc.estimators.training import TrainingMixin
+from sparseauc.fitting.constraints import position
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.training import Training, ignored_ids
-from sparseauc.fitting.weights import Merged, weight_unit
 from sparseauc.model.description import describe
 from sparseauc.model.files import pack, unpack, with_model, write_model
-from sparseauc.model.importances import measured
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.renamed import register_former_modules
-from sparseauc.model.schema import Schema, as_table
 from sparseauc.model.tables import Lookup
 from sparseauc.model.wording import table_frame
 
 register_former_modules()
 
-CONSTRAINTS = ("max_inputs", "required", "input_costs", "monotonic_cst", "special_values")
 T = TypeVar("T")
-Rows = tuple[Any, NDArray, NDArray | None]
-Seed = int | np.random.RandomState | None
-
-
-def model_of(schema: Schema, classes: NDArray, rankers: list[Ranker]) -> Model:
-    """A new model, whose estimator lists its `classes` in order."""
-    return Model(schema, classes, rankers, flipped=bool(classes[0] > classes[1]))
-
-
-def read_rows(X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
-    """The checked table, labels and weights."""
-    table = as_table(X)
-    return table, as_labels(y, table.shape[0]), as_weights(sample_weight, table.shape[0])
 
 
 class BaseSparseAUC(
-    ScoringMixin, ReviewMixin, MonitoringMixin, StabilityMixin, ClassifierMixin, BaseEstimator
+    TrainingMixin,
+    ScoringMixin,
+    ReviewMixin,
+    MonitoringMixin,
+    StabilityMixin,
+    ClassifierMixin,
+    BaseEstimator,
 ):
     """scikit-learn's face on a fitted `Model`, which is `model_`."""
 
     saved_attributes: ClassVar[tuple[str, ...]] = ("model_", "_settings", "_stream")
-    listed: ClassVar[tuple[str, ...]] = ()  # parameters that may hold several values to try
-
-    pos_label: Any
-    random_state: Seed
 
     _settings: Settings
     _stream: Any  # the state from which `partial_fit` can go on, if there is any
@@ -96,78 +72,6 @@ class BaseSparseAUC(
             state |= unpack(*state.pop("_packed"))
         super().__setstate__(with_model(state))
 
-    def _given(self) -> dict[str, Any]:
-        return given_parameters(self, self.listed)
-
-    def _constraints(self) -> dict[str, Any]:
-        return {name: value for name, value in self._given().items() if name in CONSTRAINTS}
-
-    def _seed(self) -> int:
-        seed: Any = self.random_state
-        return int(
-            seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
-        )
-
-    def _training(
-        self,
-        fitter: Fitter,
-        settings: Settings,
-        rows: Rows,
-        labels: ArrayLike | None = None,
-        origin: Origin | None = None,
-    ) -> Training:
-        """Learn the columns and the classes, of rows that may be a sample with that `origin`."""
-        (_, y, weights), asked = rows, self._constraints()
-        kept = slice(None) if weights is None else weights > 0
-        own = None if weights is None else weights[kept]
-        classes = ranked_classes(y[kept], own, self.pos_label, labels, "monotonic_cst" not in asked)
-
-        def schema_of(table: Table, positive: NDArray) -> tuple[Schema, Constraints | None]:
-            ignored = ignored_ids(table, positive, as_list(asked.get("required")))
-            schema = Schema.learn(table, fitter.coded, ignored)
-            constraints = Constraints.of(schema, **asked, by_order=fitter.orders) if asked else None
-            if constraints and constraints.signs.any() and classes.size > 2:
-                raise InputError(f"`monotonic_cst` needs two classes, and y has {classes.size}.")
-            return schema, constraints
-
-        def unit_of(distinct: Merged) -> float:
-            return origin.unit if origin else weight_unit(distinct, pilot)
-
-        training = Training.of(
-            *rows, classes, schema_of, unit_of if settings.is_greedy else None, origin is not None
-        )
-        if origin and origin.total:
-            whole = partial(origin.whole, training.sample.columns, classes)
-            training = replace(training, sample=replace(training.sample, whole=whole))
-        fitter.warn(settings, training.sample)
-        return training
-
-    def _finished(
-        self, training: Training, rankers: list[Ranker], held_out: dict[str, float] | None = None
-    ) -> Model:
-        sample = training.sample
-        model = replace(model_of(sample.columns, training.classes, rankers), held_out=held_out)
-        return measured(model, sample.X, sample.row_weights, training.copies, training.raw)
-
-    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
-        raise NotImplementedError
-
-    def fit_rows(
-        self, X: Table, y: Any, weights: Any, groups: Any = None, origin: Origin | None = None
-    ) -> Self:
-        """`fit`, on rows that may be a sample with that `origin`."""
-        self._given()
-        with within_memory("The fit", FIT_LESS):
-            if is_dask(X):
-                from sparseauc.sharding.frames import gathered
-
-                given = {"y": y, "sample_weight": weights, "groups": groups}
-                X, own, origin = gathered(
-                    X, given, 0 if self.random_state is None else self._seed()
-                )
-                y, weights, groups = map(own.get, given)
-            return self._fit(read_rows(X, y, weights), groups, origin)
-
     def set_model(self, model: Model, settings: Settings, stream: Any = None) -> Self:
         """Take on a finished model all at once, so that a failed fit leaves the old one.
 
@@ -189,7 +93,8 @@ class BaseSparseAUC(
     def with_labels(self, layout: Layout) -> Self:
         """After a fit on 1 and 0 from a file of this `layout`, take on the file's own labels."""
         model, classes = self.model_, file_classes(layout.negative, layout.positive)
-        schema = replace(model.schema, positive=list(layout.positive))
+        negative = list(layout.negative) or None
+        schema = replace(model.schema, positive=list(layout.positive), negative=negative)
         self.model_ = replace(
             model, schema=schema, classes=classes, flipped=bool(classes[0] > classes[1])
         )

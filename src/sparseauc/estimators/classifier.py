@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError, Unsupported
-from sparseauc.estimators.base import CONSTRAINTS, Rows, Seed, model_of, read_rows
 from sparseauc.estimators.kernels import KernelEstimator
+from sparseauc.estimators.training import CONSTRAINTS, Seed, model_of, read_rows
 from sparseauc.families.linear.fixed import solve_moments
 from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.sample import Origin, Sample, targets_of
+from sparseauc.fitting.sample import Sample, targets_of
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.schema import Schema, take_rows
+from sparseauc.fitting.training import Rows
+from sparseauc.model.schema import Schema
 from sparseauc.moments import ClassMoments
 
 
@@ -197,7 +198,13 @@ class SparseAUCClassifier(KernelEstimator):
         own = {"k": self.k, "ridge": self.ridge, "bandwidth": self.bandwidth}
         return self._checked_settings(X, "linear" if X is None else None, **own)
 
-    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn the scaling, the features, their weights and the calibration from these rows.
 
         Parameters
@@ -207,17 +214,20 @@ class SparseAUCClassifier(KernelEstimator):
         y : array-like of shape (n_samples,)
             Two or more classes.
         sample_weight : array-like of shape (n_samples,), optional
-            A weight of 2 equals a repeated row.
+            How many rows of the population each row stands for. It adds no evidence.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value, such as the visits of one patient, are not independent. The
+            model is then fitted and calibrated for new groups.
 
         Returns
         -------
         self
         """
-        return self.fit_rows(X, y, sample_weight)
+        return self.fit_rows(X, y, sample_weight, groups)
 
-    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
-        settings = self.checked_settings(rows[0])
-        training = self._training(KERNELS[settings.kernel], settings, rows, origin=origin)
+    def _fit(self, rows: Rows) -> Self:
+        settings = self.checked_settings(rows.table)
+        training = self._training(KERNELS[settings.kernel], settings, rows)
         return self._fit_as_given(settings, training)
 
     @_streaming
@@ -242,29 +252,32 @@ class SparseAUCClassifier(KernelEstimator):
         self
         """
         settings, stream = self.checked_settings(), getattr(self, "_stream", None)
-        rows, fitter = read_rows(X, y, sample_weight), KERNELS[settings.kernel]
+        rows, fitter = (
+            read_rows(X, y, sample_weight, pos_label=self.pos_label),
+            KERNELS[settings.kernel],
+        )
         if stream is None:
-            if classes is None and np.unique(rows[1]).size < 2:
-                classes = _usual_pair(rows[1])
+            if classes is None and np.unique(rows.y).size < 2:
+                classes = _usual_pair(rows.y)
             training = self._training(fitter, settings, rows, classes)
             sample, classes = training.sample, training.classes
             stream = fitter.fixed(settings).new_stream(settings, sample)
         else:
-            sample = self._later_sample(*rows)
+            sample = self._later_sample(rows.with_weight())
             self._check_resumable(settings, classes)
             settings, classes = replace(settings, seed=self._settings.seed), self.model_.classes
         stream = stream.extended(settings, sample)
         model = model_of(sample.columns, classes, stream.rankers(settings))
         if hasattr(self, "model_"):
-            model = replace(model, flipped=self.model_.flipped)
+            model = replace(model, flipped=self.model_.flipped, roles=self.model_.roles)
+        else:
+            model = replace(model, roles=rows.roles)
         self.set_model(model, settings, stream)
         self._streamed = True
         return self
 
-    def _later_sample(self, table: Table, y: NDArray, weights: NDArray | None) -> Sample:
-        if weights is not None:
-            kept = np.flatnonzero(weights)
-            table, y, weights = take_rows(table, kept), y[kept], weights[kept]
+    def _later_sample(self, rows: Rows) -> Sample:
+        table, y, weights = rows.table, rows.y, rows.weights
         schema = self.model_.schema.extended(table, owner := type(self).__name__)
         if weights is not None or schema.weight_unit != 1:
             weights = (np.ones(y.size) if weights is None else weights) / schema.weight_unit

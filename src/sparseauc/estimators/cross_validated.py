@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError
-from sparseauc.estimators.base import BaseSparseAUC, Rows, Seed
+from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.kernels import KernelEstimator
+from sparseauc.estimators.training import Seed
 from sparseauc.families.registry import KERNELS
 from sparseauc.fitting.models import fit_validated
-from sparseauc.fitting.sample import Origin
 from sparseauc.fitting.search import Choices
+from sparseauc.fitting.training import Rows
 
 
 def _values(name: str, given: Any, kind: type) -> list[Any] | None:
@@ -158,8 +159,10 @@ class SparseAUCClassifierCV(KernelEstimator):
         y : array-like of shape (n_samples,)
             Two or more classes.
         sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for. It adds no evidence.
         groups : array-like of shape (n_samples,), optional
-            Rows of one group share a fold.
+            Rows that share a value, such as the visits of one patient, are not independent. They
+            share a fold, and the model is fitted and calibrated for new groups.
 
         Returns
         -------
@@ -167,10 +170,10 @@ class SparseAUCClassifierCV(KernelEstimator):
         """
         return self.fit_rows(X, y, sample_weight, groups)
 
-    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
-        settings, choices = self._checked_settings(rows[0]), self._choices()
-        training = self._training(fitter := KERNELS[settings.kernel], settings, rows, origin=origin)
-        folds = training.folds(self.cv, groups, settings.seed)
+    def _fit(self, rows: Rows) -> Self:
+        settings, choices = self._checked_settings(rows.table), self._choices()
+        training = self._training(fitter := KERNELS[settings.kernel], settings, rows)
+        folds = training.folds(self.cv, settings.seed)
         found = fit_validated(
             fitter, settings, training.sample, folds, choices, self.one_standard_error
         )

@@ -8,18 +8,22 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import InputError
-from sparseauc.estimators.base import CONSTRAINTS, BaseSparseAUC
+from sparseauc.estimators.base import BaseSparseAUC
+from sparseauc.estimators.training import CONSTRAINTS
 from sparseauc.families.registry import KERNELS, default_kernel
+from sparseauc.fitting.base import Fitted
 from sparseauc.fitting.models import (
     calibrated,
     fit_calibrated,
     fit_validated,
+    judged_as_given,
+    left_out_reference,
     may_overfit,
-    tempered,
 )
 from sparseauc.fitting.search import Choices
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Training
+from sparseauc.model.ranker import Ranker
 
 _KERNEL_PARAMETERS = {name for fitter in KERNELS.values() for name in fitter.takes}
 
@@ -88,7 +92,7 @@ class KernelEstimator(BaseSparseAUC):
                 None if settings.bandwidth == 1 else settings.bandwidth,
             )
             choices = Choices(None, *(None if value is None else [value] for value in given))
-            folds = training.folds(None, None, self._fold_seed(settings))
+            folds = training.folds(None, self._fold_seed(settings))
             found = fit_validated(
                 fitter, replace(settings, k=None, ridge=None), sample, folds, choices, False
             )
@@ -102,15 +106,38 @@ class KernelEstimator(BaseSparseAUC):
                 .extended(settings, sample, whole=True)
             )
             uncalibrated = enumerate(stream.rankers(settings))
-            rankers = [calibrated(r, sample, target, self.n_jobs) for target, r in uncalibrated]
+            fits = [Fitted(calibrated(r, sample, at, self.n_jobs)) for at, r in uncalibrated]
         else:
-            rankers = fit_calibrated(fitter, settings, sample)
-        doubts = (may_overfit(fitter, r, sample, target) for target, r in enumerate(rankers))
-        if can_validate and any(doubts):
-            rankers = tempered(
-                fitter, settings, rankers, training.folds(3, None, self._fold_seed(settings))
-            )
-        return self.set_model(self._finished(training, rankers), settings, stream)
+            fits = fit_calibrated(fitter, settings, sample)
+        model = self._finished(training, *self._judged(settings, training, fits))
+        return self.set_model(model, settings, stream)
+
+    def _judged(
+        self, settings: Settings, training: Training, fits: list[Fitted]
+    ) -> tuple[list[Ranker], dict[str, float] | None]:
+        """The rankers, no surer than new rows will bear out, and a reference AUC of two classes."""
+        fitter, sample = KERNELS[settings.kernel], training.sample
+        rankers, is_binary = [fit.ranker for fit in fits], len(fits) == 1
+        if not training.can_validate or not (is_binary or settings.is_greedy):
+            return rankers, None
+        is_doubtful = (
+            not training.is_independent
+            or rankers[0].solver is not None  # trees and kernel machines can memorise any rows
+            or any(may_overfit(fitter, r, sample, target) for target, r in enumerate(rankers))
+        )
+        if not is_doubtful:
+            return rankers, left_out_reference(fitter, fits[0], sample) if is_binary else None
+        try:
+            judged = judged_as_given(fitter, settings, training.folds(3, self._fold_seed(settings)))
+        except InputError:
+            if settings.is_greedy:
+                raise
+            return rankers, None  # a solver's settings may suit all the rows and not a fold's
+        rankers = [
+            judged[target].applied(ranker, sample, target, to_log_odds=True)
+            for target, ranker in enumerate(rankers)
+        ]
+        return rankers, judged[0].summary if is_binary else None
 
     def _fold_seed(self, settings: Settings) -> int:
         """Without `random_state`, a fit that draws nothing else is the same each time."""

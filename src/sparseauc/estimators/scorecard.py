@@ -15,20 +15,19 @@ from sparseauc.core.auc import roc_auc, weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.intervals import gap_interval
 from sparseauc.core.limits import FIT_LESS, within_memory
-from sparseauc.estimators.base import BaseSparseAUC, Rows, Seed, read_rows
+from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.card_forms import CardFormsMixin
 from sparseauc.estimators.deployment import partitioned
 from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
+from sparseauc.estimators.training import Seed, read_rows
 from sparseauc.families.cards.edited import matched, read_card
 from sparseauc.families.cards.features import Card
 from sparseauc.families.cards.fitter import CardFitter, counted, totals_of
 from sparseauc.families.cards.points import credit_scale, in_credit_form
 from sparseauc.families.cards.sheets import card_of
-from sparseauc.fitting.models import calibrated, held_out_of, may_overfit
-from sparseauc.fitting.sample import Origin
-from sparseauc.fitting.search import Candidate, Choices
+from sparseauc.fitting.models import calibrated
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.training import Training
+from sparseauc.fitting.training import Rows, Training
 from sparseauc.model.measures import Estimate
 from sparseauc.model.model import Model
 from sparseauc.model.ranker import Ranker
@@ -156,25 +155,14 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             del self._places
         return self.set_model(model, self._plan()[1])
 
-    def _fit(self, rows: Rows, groups: ArrayLike | None, origin: Origin | None) -> Self:
+    def _fit(self, rows: Rows) -> Self:
         fitter, settings = self._plan()
-        sample = (training := self._training(fitter, settings, rows, origin=origin)).sample
+        sample = (training := self._training(fitter, settings, rows)).sample
         if (classes := training.classes.size) > 2:
             raise InputError(f"Only binary classification is supported; y has {classes} classes.")
         if sample.constraints and (count := sample.constraints.required.sum()) > self.k:
             raise InputError(f"k = {self.k} cannot hold {count} `required` columns.")
-        (ranker,), held, curve = fitter.fit(settings, sample), None, None
-        if training.can_validate or self.cv is not None:
-            folds = training.folds(self.cv, groups, settings.seed)
-            trials = fitter.search(settings, sample, folds, Choices())
-            correction, held = held_out_of(trials, Candidate(self.k, None, None), 0, folds)
-            if may_overfit(fitter, ranker, sample, 0):
-                ranker = replace(ranker, calibration=ranker.calibration.then(correction))
-            curve = {
-                "rules": np.array([point.k for point in trials.aucs]),
-                "auc": np.array(list(map(trials.mean, trials.aucs))),
-                "standard_error": np.array([trials.delong_error(folds, p) for p in trials.aucs]),
-            }
+        ranker, held, curve = fitter.validated(settings, training, self.cv)
         if scale := self._scale():
             ranker = in_credit_form(ranker, *scale)
         self._take(training, ranker, held)._input_curve = curve
@@ -196,7 +184,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             Two classes.
         sample_weight : array-like of shape (n_samples,), optional
         groups : array-like of shape (n_samples,), optional
-            Rows of one group share a fold.
+            Rows that share a value, such as the visits of one patient, are not independent. They
+            share a fold, and the card is fitted and calibrated for new groups.
 
         Returns
         -------
@@ -244,7 +233,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     ) -> tuple[Training, Ranker]:
         """These rows, and the card on their columns."""
         model, rows = super()._fitted(), read_rows(X, y, sample_weight)
-        training = self._training(*self._plan(), rows)
+        training = self._training(*self._plan(), rows._replace(kept=model.input_names))
         if training.classes.size > 2:
             raise InputError(f"a card needs two classes, and y has {training.classes.size}.")
         card, schema = matched(model, training.sample.columns, getattr(self, "_places", {}))

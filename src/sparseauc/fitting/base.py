@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from math import log
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sparseauc.core.errors import InputError
 from sparseauc.fitting.sample import Fold, Sample
@@ -13,6 +16,13 @@ from sparseauc.model.ranker import Ranker
 
 SOLVING = ("solver", "solver_params", "ridge", "refit")
 BUDGETS = ("max_inputs", "required", "input_costs")
+
+
+class Fitted(NamedTuple):
+    """A ranker, and the log-odds that it would give each training row had it not seen that row."""
+
+    ranker: Ranker
+    left_out: NDArray[np.float64] | None = None
 
 
 class Fitter(ABC):
@@ -52,6 +62,10 @@ class Fitter(ABC):
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         """A ranker for each of the sample's targets."""
 
+    def fit_left_out(self, settings: Settings, sample: Sample) -> list[Fitted]:
+        """`fit`, with the rows' log-odds without their own labels if the kernel can tell them."""
+        return [Fitted(ranker) for ranker in self.fit(settings, sample)]
+
     @abstractmethod
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices
@@ -60,7 +74,7 @@ class Fitter(ABC):
 
     def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
         """The settings with which `fit` makes a model of `sample` like `candidate`."""
-        k, ridge, bandwidth, detail = candidate
+        k, ridge, bandwidth, detail, _ = candidate
         return replace(settings, k=k, ridge=ridge, bandwidth=bandwidth or 1.0, detail=detail)
 
     def fixed(self, settings: Settings) -> Any:

@@ -5,11 +5,10 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.base import Fitted, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Trials, size_grid
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.ranker import Ranker
 
 
 def input_order(fitter: Fitter, settings: Settings, sample: Sample) -> list[int]:
@@ -25,11 +24,14 @@ def input_order(fitter: Fitter, settings: Settings, sample: Sample) -> list[int]
 
 def fit_on(
     fitter: Fitter, settings: Settings, sample: Sample, inputs: list[int], candidate: Candidate
-) -> list[Ranker]:
+) -> list[Fitted]:
     """Rankers like `candidate` that take all the sample's columns and read only `inputs`."""
     narrow, places = sample.narrowed(np.sort(inputs))
-    rankers = fitter.fit(fitter.settled(settings, narrow, candidate), narrow)
-    return [replace(ranker, features=ranker.features.rebased(places)) for ranker in rankers]
+    fits = fitter.fit_left_out(fitter.settled(settings, narrow, candidate), narrow)
+    return [
+        Fitted(replace(ranker, features=ranker.features.rebased(places)), left_out)
+        for ranker, left_out in fits
+    ]
 
 
 def validate_inputs(
@@ -41,17 +43,18 @@ def validate_inputs(
 ) -> Trials:
     """Validate `candidate` on the first 1, 2, … columns of each fold's own order.
 
-    The `k` of each result is its number of columns. Past ten, only some numbers are tried.
+    Each result is known by its number of `inputs`. Past ten, only some numbers are tried.
     """
     trials, constraints = Trials(len(folds), len(folds[0][0].targets)), folds[0][0].constraints
     least, most = int(constraints.required.sum()) if constraints else 0, max(map(len, orders))
     counts = sorted({max(least, 1), *range(1, min(most, 10) + 1), *size_grid(most, 2)})
     for count in settings.progress([c for c in counts if c >= least], "inputs"):
+        point = Candidate(None, None, None, inputs=count)
         for fold, ((train, valid), order) in enumerate(zip(folds, orders, strict=True)):
-            for target, ranker in enumerate(
+            for target, (ranker, _) in enumerate(
                 fit_on(fitter, settings, train, order[:count], candidate)
             ):
                 scores = ranker.scores(valid.X, settings.n_jobs)
                 scores = scores + fitter.calibrates * ranker.calibration.intercept
-                trials.record(Candidate(count, None, None), fold, target, scores, valid)
+                trials.record(point, fold, target, scores, valid)
     return trials

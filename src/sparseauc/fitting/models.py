@@ -1,20 +1,24 @@
 """From a sample to rankers with their calibration, with given settings or with validated ones."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import sigmoid
-from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.base import Fitted, Fitter
 from sparseauc.fitting.budgets import fit_on, input_order, validate_inputs
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.weights import pieces
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.measures import Ranked
 from sparseauc.model.ranker import Ranker
 from sparseauc.solvers.linalg.newton import log_loss
+
+_SAME_RATE = 0.05  # in log-odds
 
 
 def _has_budget(sample: Sample) -> bool:
@@ -28,16 +32,19 @@ def calibrated(ranker: Ranker, sample: Sample, target: int, n_jobs: int | None) 
     return replace(ranker, calibration=calibration)
 
 
-def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[Ranker]:
+def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[Fitted]:
     """A ranker for each target, calibrated on the rows that it learned from."""
     if _has_budget(sample):
         given = Candidate(settings.k, settings.ridge, settings.bandwidth)
-        rankers = fit_on(fitter, settings, sample, input_order(fitter, settings, sample), given)
+        fits = fit_on(fitter, settings, sample, input_order(fitter, settings, sample), given)
     else:
-        rankers = fitter.fit(settings, sample)
+        fits = fitter.fit_left_out(settings, sample)
     if fitter.calibrates:
-        return rankers
-    return [calibrated(r, sample, target, settings.n_jobs) for target, r in enumerate(rankers)]
+        return fits
+    return [
+        Fitted(calibrated(fit.ranker, sample, target, settings.n_jobs))
+        for target, fit in enumerate(fits)
+    ]
 
 
 def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> bool:
@@ -50,31 +57,81 @@ def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> 
     return bool(np.ptp(log_odds)) and gain < least  # a constant has learned nothing to doubt
 
 
-def tempered(
-    fitter: Fitter, settings: Settings, rankers: list[Ranker], folds: list[Fold]
-) -> list[Ranker]:
-    """Rankers that are only as sure as the same fit proves to be on rows that it has not seen."""
-    point, trials = Candidate(None, None, None), Trials(len(folds), len(rankers))
-    for fold, (train, valid) in enumerate(folds):
-        own = fitter.settled(
-            settings, train, Candidate(settings.k, settings.ridge, settings.bandwidth)
+def _ranked(log_odds: NDArray, samples: list[Sample], target: int) -> Ranked:
+    """The measures of the samples' rows, end to end, with each observation as a row."""
+    sizes = pieces(np.concatenate([sample.observations for sample in samples]))
+    positive = np.concatenate([sample.targets[target] for sample in samples])
+    weights = np.concatenate([sample.row_weights for sample in samples]) / sizes
+    groups = [sample.groups for sample in samples if sample.groups is not None]
+    rows = np.repeat(np.arange(sizes.size), sizes)
+    members = np.concatenate(groups)[rows] if groups else None
+    return Ranked.of(sigmoid(log_odds)[rows], positive[rows], weights[rows], groups=members)
+
+
+def left_out_reference(fitter: Fitter, fit: Fitted, sample: Sample) -> dict[str, float]:
+    """The summary that a model keeps, from its training rows, each scored as if left out.
+
+    This stands in for validation where the rows are independent and the fit is far from
+    overfitting. A kernel that cannot tell each row's influence is taken to spread it evenly.
+    """
+    (positive,), weights, log_odds = sample.targets, sample.row_weights, fit.left_out
+    if log_odds is None:
+        log_odds = fit.ranker.log_odds(sample.X)
+        risks = sigmoid(log_odds)
+        information = weights @ (risks * (1 - risks)) + 1
+        variance = fitter.freedom * fit.ranker.features.size / information
+        log_odds = log_odds - variance * weights / sample.observations * (positive - risks)
+    return _ranked(log_odds, [sample], 0).summary()
+
+
+class Judged(NamedTuple):
+    """What the validation rows say of one candidate, for one target.
+
+    Attributes
+    ----------
+    calibration : Calibration
+        Of the scores that were validated.
+    summary : dict
+        The AUC and the rates, as `Model.held_out` keeps them.
+    """
+
+    calibration: Calibration
+    summary: dict[str, float]
+
+    @classmethod
+    def of(cls, trials: Trials, point: Candidate, target: int, folds: list[Fold]) -> Self:
+        """From the validation scores of `point`."""
+        scores, positive, weights = trials.held_out(point, target, folds)
+        held = Calibration.platt(scores, positive, weights)
+        ranked = _ranked(
+            held.slope * scores + held.intercept, [valid for _, valid in folds], target
         )
-        for target, ranker in enumerate(fit_calibrated(fitter, own, train)):
+        return cls(held, ranked.summary(trials.mean(point)))
+
+    def applied(self, ranker: Ranker, sample: Sample, target: int, to_log_odds: bool) -> Ranker:
+        """`ranker` with this calibration, applied to its raw scores or else `to_log_odds`.
+
+        The rate is always that of all the training rows. Where the validation rows have another,
+        as the latest rows may, they give only the slope.
+        """
+        positive, held = sample.targets[target], self.calibration
+        calibration = ranker.calibration.then(held) if to_log_odds else held
+        rate = float(np.average(positive, weights=sample.weights))
+        if abs(logit(held.prevalence) - logit(rate)) > _SAME_RATE:
+            calibration = calibration.levelled(ranker.scores(sample.X), positive, sample.weights)
+        return replace(ranker, calibration=replace(calibration, prevalence=rate))
+
+
+def judged_as_given(fitter: Fitter, settings: Settings, folds: list[Fold]) -> list[Judged]:
+    """Validate the log-odds of the fit with these settings, for each target."""
+    n_targets = len(folds[0][0].targets)
+    point, trials = Candidate(None, None, None), Trials(len(folds), n_targets)
+    given = Candidate(settings.k, settings.ridge, settings.bandwidth)
+    for fold, (train, valid) in enumerate(folds):
+        fits = fit_calibrated(fitter, fitter.settled(settings, train, given), train)
+        for target, (ranker, _) in enumerate(fits):
             trials.record(point, fold, target, ranker.log_odds(valid.X, settings.n_jobs), valid)
-    held = (Calibration.platt(*trials.held_out(point, at, folds)) for at in range(len(rankers)))
-    return [
-        replace(r, calibration=r.calibration.then(h)) for r, h in zip(rankers, held, strict=True)
-    ]
-
-
-def held_out_of(
-    trials: Trials, point: Candidate, target: int, folds: list[Fold]
-) -> tuple[Calibration, dict[str, float]]:
-    """The calibration of a point's validation scores, and the summary that a model keeps."""
-    scores, positive, weights = trials.held_out(point, target, folds)
-    held = Calibration.platt(scores, positive, weights)
-    risks = sigmoid(held.slope * scores + held.intercept)
-    return held, Ranked.of(risks, positive, weights, counts=True).summary(trials.mean(point))
+    return [Judged.of(trials, point, target, folds) for target in range(n_targets)]
 
 
 @dataclass(frozen=True)
@@ -118,9 +175,10 @@ def fit_validated(
         errors = {count: trials.delong_error(folds, count) for count in trials.aucs}
         point = trials.best()
         point = trials.smallest_within(errors[point] * smallest, point)
-        rankers = fit_on(fitter, settings, sample, order[: point.k], candidate)
+        fits = fit_on(fitter, settings, sample, order[: point.inputs], candidate)
+        rankers = [fit.ranker for fit in fits]
         curve = {
-            "inputs": np.array([count.k for count in errors]),
+            "inputs": np.array([count.inputs for count in errors]),
             "auc": np.array([trials.mean(count) for count in errors]),
             "standard_error": np.array(list(errors.values())),
         }
@@ -132,12 +190,10 @@ def fit_validated(
         candidate = point
         rankers = fitter.fit(fitter.settled(settings, sample, candidate), sample)
     for target, ranker in enumerate(rankers):
-        held, summary = held_out_of(trials, point, target, folds)
-        if fitter.calibrates:  # it validated log-odds, not raw scores
-            held = replace(ranker.calibration.then(held), prevalence=held.prevalence)
-        rankers[target] = replace(ranker, calibration=held)
+        judged = Judged.of(trials, point, target, folds)
+        rankers[target] = judged.applied(ranker, sample, target, to_log_odds=fitter.calibrates)
     settings = fitter.settled(settings, sample, candidate)
-    kept = summary if len(rankers) == 1 else None
+    kept = judged.summary if len(rankers) == 1 else None
     return Validated(
         rankers, settings, candidate, trials.mean(point), searched.results(folds), curve, kept
     )

@@ -41,7 +41,11 @@ class Origin(NamedTuple):
 class Sample:
     """Encoded rows, a boolean label vector for each ranker, and positive weights or None.
 
-    Without a `schema`, every column of `X` is a raw column of numbers.
+    Without a `schema`, every column of `X` is a raw column of numbers. The `weights` are in
+    proportion to the population, in the unit that tells as much as one row. `observed` is the
+    number of separately observed rows that each row holds, if that is not 1. Rows that share a
+    code in `groups` are not independent. `is_drawn` marks our own sample of a larger table, whose
+    weights already measure its evidence.
     """
 
     X: Matrix
@@ -52,6 +56,9 @@ class Sample:
     # If the rows were drawn from more: given a function of encoded rows, their targets and their
     # weights, the sum of its results over all of those.
     whole: Callable[[Callable[[Matrix, list[NDArray], NDArray], Any]], Any] | None = None
+    observed: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
+    is_drawn: bool = False
 
     @property
     def total(self) -> float:
@@ -62,6 +69,11 @@ class Sample:
     def row_weights(self) -> NDArray[np.float64]:
         """`weights`, or ones."""
         return np.ones(self.X.shape[0]) if self.weights is None else self.weights
+
+    @property
+    def observations(self) -> NDArray[np.float64]:
+        """`observed`, or ones."""
+        return np.ones(self.X.shape[0]) if self.observed is None else self.observed
 
     @property
     def columns(self) -> Schema:

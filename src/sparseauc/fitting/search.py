@@ -22,6 +22,12 @@ class Candidate(NamedTuple):
     ridge: float | None
     bandwidth: float | None
     detail: tuple = ()  # whatever else its family must know to fit it
+    inputs: int | None = None  # the number of raw columns, where a budget on those is validated
+
+    @property
+    def size(self) -> int:
+        """What a smaller model has fewer of: raw columns if they are counted, or else features."""
+        return self.inputs or self.k or 0
 
 
 class Choices(NamedTuple):
@@ -77,7 +83,7 @@ class Trials:
         points = list(self.aucs if among is None else among)
         top = max(map(self.mean, points))
         tied = [point for point in points if self.mean(point) >= top - _TIE]
-        return max(tied, key=lambda point: (point.ridge or 0, point.k or 0))
+        return max(tied, key=lambda point: (point.ridge or 0, point.size))
 
     def standard_error(self, point: Candidate, folds: Sequence[Fold]) -> float:
         """Over the folds or, with only one, by Hanley and McNeil's (1982) formula."""
@@ -116,11 +122,11 @@ class Trials:
         }
 
     def smallest_within(self, margin: float, of: Candidate) -> Candidate:
-        """The best point of the least k whose AUC is within `margin` of that of `of`."""
+        """The best point of the least size whose AUC is within `margin` of that of `of`."""
         floor = self.mean(of) - margin - _TIE
         close = [point for point in self.aucs if self.mean(point) >= floor]
-        least = min(point.k or 0 for point in close)
-        return self.best(point for point in close if (point.k or 0) == least)
+        least = min(point.size for point in close)
+        return self.best(point for point in close if point.size == least)
 
 
 def size_grid(largest: int, per_doubling: int) -> list[int]:

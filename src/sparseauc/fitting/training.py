@@ -1,50 +1,88 @@
 """A user's rows made ready for any family: encoded, weighted, and split into folds on request."""
 
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
-from sparseauc.core.errors import warn
-from sparseauc.data.columns import CATEGORY
-from sparseauc.data.frames import column_at, infer_column
-from sparseauc.data.row_ids import dated_columns, id_columns
-from sparseauc.fitting.constraints import Constraints, position
+from sparseauc.fitting.constraints import Constraints
 from sparseauc.fitting.folds import make_folds
-from sparseauc.fitting.sample import Fold, Sample, targets_of
-from sparseauc.fitting.weights import Merged, is_whole, merged
-from sparseauc.model.schema import Schema, is_frame, take_rows
+from sparseauc.fitting.sample import Fold, Origin, Sample, targets_of
+from sparseauc.fitting.weights import EqualRows, pieces, unit_weight, unless_ones
+from sparseauc.model.roles import Roles
+from sparseauc.model.schema import Schema, take_rows
 
 _LEAST_ROWS = 6
-_MOST_COUNTED = 2_000_000  # rows that are dealt into folds one by one
+
+_Part = tuple[NDArray, NDArray, NDArray]  # places of rows, their weights and their observations
 
 
-def ignored_ids(table: Table, positive: NDArray, required: Iterable[Any]) -> set[int]:
-    """The places of the columns that are plainly ids, with a warning for each that may be one."""
-    if not is_frame(table):
-        return set()
-    names = list(map(str, table.columns))
-    exempt = dated_columns(table) | {position(names, column, "required") for column in required}
-    ignored = set()
-    for j, found in id_columns(table, positive, exempt).items():
-        values = column_at(table, j)
-        with warnings.catch_warnings(action="ignore"):
-            if (
-                values.dtype.kind not in "iuf"
-                and infer_column(values, "", table.index).kind != CATEGORY
-            ):
-                continue  # dates, and numbers that came as text
-        if found.kind == "counter":
-            warn(f"{found.cause(names[j])}. Drop it, or the model may learn the order of the rows.")
-        elif found.kind == "row" or (found.is_named and found.agreement > 0.8):
-            warn(f"{found.cause(names[j])}. It is left out, unless it is `required`.")
-            ignored.add(j)
-    return ignored
+class Rows(NamedTuple):
+    """What one fit is given, checked.
+
+    Attributes
+    ----------
+    table : array, CSR matrix or data frame
+    y : ndarray of shape (n_rows,)
+    weights : ndarray of shape (n_rows,), optional
+        How many rows of the population each row stands for. Some may be zero.
+    groups, time : ndarray of shape (n_rows,), optional
+    origin : Origin, optional
+        Given if the rows are our own sample of a larger table.
+    roles : Roles
+        The names that `y`, `weights`, `groups` and `time` came with.
+    identified : bool
+        Whether the caller has already taken out the ids and put them into `groups`.
+    kept : collection of str
+        Columns that stay inputs, even if they look like ids or timestamps.
+    """
+
+    table: Any
+    y: NDArray
+    weights: NDArray[np.float64] | None = None
+    groups: NDArray | None = None
+    time: NDArray[np.intp] | None = None
+    origin: Origin | None = None
+    roles: Roles = Roles()
+    identified: bool = False
+    kept: Collection[str] = ()
+
+    def take(self, places: NDArray[np.intp]) -> "Rows":
+        """The rows at these places."""
+        weights, groups, time = (
+            None if values is None else values[places]
+            for values in (self.weights, self.groups, self.time)
+        )
+        table, y = take_rows(self.table, places), self.y[places]
+        return self._replace(table=table, y=y, weights=weights, groups=groups, time=time)
+
+    @property
+    def counted(self) -> NDArray[np.intp]:
+        """The places of the rows whose weight is not zero."""
+        return np.arange(self.y.size) if self.weights is None else np.flatnonzero(self.weights)
+
+    def with_weight(self) -> "Rows":
+        """The rows whose weight is not zero."""
+        return self if self.weights is None or self.weights.all() else self.take(self.counted)
+
+
+def _encoded(rows: Rows, classes: NDArray, schema: Schema, asked: Constraints | None) -> Sample:
+    """The rows as a sample that has no weights yet."""
+    X, targets = schema.apply(rows.table), targets_of(rows.y, classes)
+    return Sample(
+        X, targets, None, schema, asked, groups=rows.groups, is_drawn=rows.origin is not None
+    )
+
+
+def _without_lone_groups(sample: Sample) -> Sample:
+    """Where no two rows share a group, the rows are independent."""
+    if sample.groups is None or np.bincount(sample.groups).max() > 1:
+        return sample
+    return sample if sample.is_drawn else replace(sample, groups=None)
 
 
 @dataclass(frozen=True)
@@ -53,108 +91,113 @@ class Training:
 
     Attributes
     ----------
-    table, y, weights
-        As given, rows of zero weight included.
+    given : Rows
+        Rows of zero weight included, and with the groups as codes from 0.
     classes : ndarray
         Of two, the positive is last.
     sample : Sample
-        Rows that repeat may be merged, and the weights count rows.
+        Equal rows may be merged in it.
     rows : ndarray
-        The place in `table` of each of the sample's rows.
+        The place among those `given` of each of the sample's rows.
+    observed : ndarray
+        For each of the rows `given`, the number of separately observed rows that it holds.
     merges : bool
         False for a solver that takes no weights.
-    counts : bool
-        Whether the sample's weights are numbers of separate rows.
-    copies : ndarray
-        How many of the source's rows each of the sample's stands for.
     """
 
-    table: Table
-    y: NDArray
-    weights: NDArray | None
+    given: Rows
     classes: NDArray
     sample: Sample
     rows: NDArray[np.intp]
+    observed: NDArray[np.float64]
     merges: bool
-    counts: bool
-    copies: NDArray
 
     @classmethod
     def of(
         cls,
-        table: Table,
-        y: NDArray,
-        weights: NDArray | None,
+        given: Rows,
         classes: NDArray,
-        schema_of: Callable[[Table, NDArray], tuple[Schema, Constraints | None]],
-        unit_of: Callable[[Merged], float] | None,
-        is_sample: bool = False,
+        schema: Schema,
+        constraints: Constraints | None = None,
+        merges: bool = True,
     ) -> Self:
-        """Encode the rows. Those of zero weight shape neither the scaling nor the categories."""
-        rows = np.arange(y.size) if weights is None else np.flatnonzero(weights)
-        kept = table if rows.size == y.size else take_rows(table, rows)
-        targets = targets_of(y[rows], classes)
-        schema, constraints = schema_of(kept, targets[0])
-        own, least = None if weights is None else weights[rows], 1.0
-        if own is not None and unit_of is not None and not is_whole(own):
-            multiples = own / own.min()  # shares of counts are counts
-            if multiples.max() < 1e6 and np.allclose(multiples, np.rint(multiples), 0, 1e-9):
-                own, least = np.rint(multiples), float(own.min())
-        sample = Sample(schema.apply(kept), targets, own, schema, constraints)
-        copies: NDArray = np.ones(rows.size)
-        counts = False
-        if unit_of is not None:
-            unit = unit_of(distinct := merged(sample))
-            sample, rows = distinct.sample, rows[distinct.rows]
-            counts = unit == 1 and is_whole(sample.weights)
-            # Money does not make a row commoner. Counts do, and so do the weights of a sample.
-            copies = sample.row_weights if counts or is_sample else distinct.copies
-            if unit != 1:
-                sample = replace(sample, weights=sample.row_weights / unit)
-            sample = replace(sample, schema=replace(schema, weight_unit=least * unit))
-        return cls(table, y, weights, classes, sample, rows, unit_of is not None, counts, copies)
+        """Encode the rows that have weight, whose `schema` this is, and measure their evidence."""
+        if given.groups is not None:
+            given = given._replace(groups=np.unique(given.groups, return_inverse=True)[1])
+        places, kept, observed = given.counted, given.with_weight(), np.ones(given.y.size)
+        sample = replace(_encoded(kept, classes, schema, constraints), weights=kept.weights)
+        if merges:
+            equal = EqualRows(sample.X, kept.y, sample.groups)
+            if given.origin is None:
+                observed[places] = equal.observations(kept.weights)
+            sample, first = equal.merged(replace(sample, observed=unless_ones(observed[places])))
+            places, weights = places[first], sample.row_weights
+            if given.origin is None:
+                unit = unit_weight(given.y[places], weights, sample.observations)
+            else:
+                unit = given.origin.unit
+            schema = replace(schema, weight_unit=unit)
+            sample = replace(sample, weights=unless_ones(weights / unit), schema=schema)
+        return cls(given, classes, _without_lone_groups(sample), places, observed, merges)
 
     @property
     def can_validate(self) -> bool:
-        """Whether each class has rows enough to deal into folds."""
-        counts = self.sample.weights if self.counts else None
-        return all(np.bincount(own, counts, 2).min() >= _LEAST_ROWS for own in self.sample.targets)
+        """Whether each class has rows enough, in groups enough, to deal into folds."""
+        groups, observed = self.sample.groups, self.sample.observed
+        for positive in self.sample.targets:
+            if np.bincount(positive, observed, 2).min() < _LEAST_ROWS:
+                return False
+            if groups is not None and min(np.ptp(groups[positive]), np.ptp(groups[~positive])) == 0:
+                return False
+        return True
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether neither groups nor time tie the rows together."""
+        return self.sample.groups is None and self.given.time is None
 
     def raw(self, rows: NDArray | slice) -> Table:
         """Some of the sample's rows, as they were given."""
-        return take_rows(self.table, self.rows[rows])
+        return take_rows(self.given.table, self.rows[rows])
 
-    def folds(self, cv: Any, groups: Any, seed: int) -> list[Fold]:
-        """Each encoded as its training rows alone say. Our own folds split counts, not rows."""
-        if groups is not None or not (cv is None or isinstance(cv, Integral)):
-            unit = self.sample.columns.weight_unit
-            weights = (np.ones(self.y.size) if self.weights is None else self.weights) / unit
-            splits = make_folds(cv, self.table, self.y, weights, groups, seed)
-            return [self._fold([(rows, weights[rows]) for rows in split]) for split in splits]
-        weights = self.sample.row_weights
-        copies = np.ones(weights.size, np.intp)
-        if self.counts:
-            copies = np.ceil(weights * min(1, _MOST_COUNTED / weights.sum())).astype(np.intp)
-        places = np.repeat(np.arange(weights.size), copies)
+    def folds(self, cv: Any, seed: int) -> list[Fold]:
+        """The folds of `make_folds`, each encoded as its training rows alone say."""
+        if self.is_independent and (cv is None or isinstance(cv, Integral)):
+            return self._folds_of_observations(cv, seed)
+        given = self.given
+        weights = np.ones(given.y.size) if given.weights is None else given.weights
+        weights = weights / self.sample.columns.weight_unit
+        splits = make_folds(cv, given.table, given.y, weights, given.groups, seed, given.time)
+        return [
+            self._fold(*((rows, weights[rows], self.observed[rows]) for rows in split))
+            for split in splits
+        ]
 
-        def part(dealt: NDArray) -> tuple[NDArray, NDArray]:
-            own, counts = np.unique(places[dealt], return_counts=True)
-            return self.rows[own], counts * weights[own] / copies[own]
+    def _folds_of_observations(self, cv: int | Integral | None, seed: int) -> list[Fold]:
+        """The observations that one row holds go to several folds, and its copies to one."""
+        weights, observed = self.sample.row_weights, self.sample.observations
+        sizes = pieces(observed)
+        owners = np.repeat(np.arange(sizes.size), sizes)
 
-        splits = make_folds(cv, None, self.y[self.rows[places]], None, None, seed)
-        return [self._fold(list(map(part, split))) for split in splits]
+        def part(dealt: NDArray) -> _Part:
+            rows, counts = np.unique(owners[dealt], return_counts=True)
+            shares = counts / sizes[rows]
+            return self.rows[rows], shares * weights[rows], shares * observed[rows]
 
-    def _fold(self, parts: list[tuple[NDArray, NDArray]]) -> Fold:
-        tables = [take_rows(self.table, rows) for rows, _ in parts]
-        schema = self.sample.columns.for_rows(tables[0])
+        splits = make_folds(cv, None, self.given.y[self.rows[owners]], None, None, seed)
+        return [self._fold(part(train), part(valid)) for train, valid in splits]
+
+    def _fold(self, *parts: _Part) -> Fold:
+        taken = [self.given.take(places) for places, _, _ in parts]
+        schema = self.sample.columns.for_rows(taken[0].table)
         train, valid = (
-            Sample(
-                schema.apply(table),
-                targets_of(self.y[rows], self.classes),
-                weights if np.any(weights != 1) else None,
-                schema,
-                self.sample.constraints,
+            replace(
+                _encoded(rows, self.classes, schema, self.sample.constraints),
+                weights=unless_ones(weights),
+                observed=unless_ones(observed),
             )
-            for table, (rows, weights) in zip(tables, parts, strict=True)
+            for rows, (_, weights, observed) in zip(taken, parts, strict=True)
         )
-        return merged(train).sample if self.merges else train, valid
+        if self.merges:
+            train = EqualRows(train.X, taken[0].y, train.groups).merged(train)[0]
+        return _without_lone_groups(train), valid

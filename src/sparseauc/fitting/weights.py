@@ -1,84 +1,234 @@
-"""How many rows a weight stands for, which decides how much detail the data can support.
+"""What weights and repeated rows mean for the evidence.
 
-Counts and amounts of money look alike, and so do repeated rows and copies of one. The labels tell
-them apart: counted rows scatter about a fit as chance would have it, and the others far more.
+A weight says how many rows of the population a row stands for, and so does a row's number of
+copies. Neither says how many rows were observed, which is what decides how much detail a model
+can afford. `observations` answers that question, and nothing else in the package does.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.arrays import Matrix
 from sparseauc.data.patterns import SORTED_CELLS, patterns
 from sparseauc.fitting.sample import Sample
 
-_FEW_PATTERNS = 64  # too few to measure a scatter on, and too few to overfit
-_HEAVY = 0.25  # the mean log weight of a class's distinct rows, from which repeats matter
-_MIXED = 0.25  # of the weight, in rows alike but for their label: these are likely counts
-_ROUNDS = 4
-
-
-class Merged(NamedTuple):
-    """A sample's distinct rows, with their summed weights."""
-
-    sample: Sample
-    rows: NDArray[np.intp]  # where each first stood
-    patterns: NDArray[np.intp]  # the same for rows that differ only in their label
-    copies: NDArray[np.intp]  # how many rows each was
-    is_heavy: bool  # whether the weights are such that their unit matters
+_MIXED_SHARE = 0.25  # of a class, in rows whose inputs also occur under another label
+_FEW_PATTERNS, _MANY_REPEATS = 64, 10  # so few distinct inputs must recur, whatever the labels
+_MOST_COPIES = 0.95  # a row that repeats more than this quantile of its class is a common one
+_WORTH_MERGING = 0.25  # the mean logarithm of the repeats of a class's distinct rows
+_MOST_PIECES = 2_000_000
 
 
 def is_whole(weights: NDArray | None) -> bool:
-    """Whether the weights could be counts."""
+    """Whether the weights are all whole numbers."""
     return weights is None or not np.any(weights % 1)
 
 
-def merged(sample: Sample) -> Merged:
-    """The same for any order of a few rows, and for a weight of two as for a repeated row.
+class EqualRows:
+    """The sets of rows that have the same inputs, label and group.
 
-    A large sample whose rows hardly repeat stays as it is.
+    Attributes
+    ----------
+    first : ndarray of shape (n_sets,)
+        The first row of each set. The sets of a small matrix are sorted by their values.
+    places : ndarray of shape (n_rows,)
+        The set of each row.
+    sizes, labels, inputs : ndarray of shape (n_sets,)
+        Each set's number of rows, its class, and a number that it shares with the sets that
+        differ from it only in their class.
     """
-    alike, label = patterns(sample.X), np.arange(1, len(sample.targets) + 1) @ sample.targets
-    keys = alike * (len(sample.targets) + 1) + label
-    _, rows, places = np.unique(keys, return_index=True, return_inverse=True)
-    weights = np.bincount(places, sample.weights).astype(np.float64)
-    logs = np.bincount(label[rows], np.log(weights)) / np.maximum(np.bincount(label[rows]), 1)
-    is_heavy = bool(logs.max() > _HEAVY) or not is_whole(weights)
-    is_large = sample.X.shape[0] * sample.X.shape[1] > SORTED_CELLS
-    if is_large and (not is_heavy or rows.size == keys.size):
-        return Merged(sample, np.arange(keys.size), alike, np.ones(keys.size, np.intp), is_heavy)
-    targets = [positive[rows] for positive in sample.targets]
-    own = replace(
-        sample, X=sample.X[rows], targets=targets, weights=weights if np.any(weights != 1) else None
-    )
-    return Merged(own, rows, alike[rows], np.bincount(places), is_heavy)
+
+    def __init__(self, X: Matrix, y: NDArray, groups: NDArray | None = None) -> None:
+        inputs, labels = patterns(X), np.unique(y, return_inverse=True)[1]
+        if groups is not None:
+            inputs = np.unique(inputs * (groups.max() + 1) + groups, return_inverse=True)[1]
+        self.n_classes = int(labels.max()) + 1
+        _, self.first, self.places, self.sizes = np.unique(
+            inputs * self.n_classes + labels,
+            return_index=True,
+            return_inverse=True,
+            return_counts=True,
+        )
+        self.inputs, self.labels = inputs[self.first], labels[self.first]
+        self._is_mixed = np.bincount(self.inputs)[self.inputs] > 1
+
+    def sums(self, values: NDArray) -> NDArray[np.float64]:
+        """The sum of the rows' `values` in each set."""
+        return np.bincount(self.places, values)
+
+    def _mixed_shares(self, amounts: NDArray) -> NDArray[np.float64]:
+        """The share of each class's `amounts` whose inputs also occur under another label."""
+        mixed = np.bincount(self.labels, amounts * self._is_mixed)
+        return mixed / np.bincount(self.labels, amounts)
+
+    def are_counted_by(self, weights: NDArray | None) -> bool:
+        """Whether the rows are a table of counts, as `is_table_of_counts` describes it."""
+        if weights is None or not is_whole(weights) or np.mean(self.sizes > 1) > 0.1:
+            return False
+        totals = self.sums(weights)
+        # Where each class has one weight, its rows were thinned and not counted.
+        varies = any(np.ptp(weights[self.first[self.labels == c]]) for c in range(self.n_classes))
+        return bool(varies and self._mixed_shares(totals).max() > _MIXED_SHARE)
+
+    def _recur_by_chance(self, label: int) -> bool:
+        """Whether the inputs are so coarse that separate rows of this class are often equal."""
+        members, n_patterns = self.labels == label, self.inputs.max() + 1
+        if n_patterns <= _FEW_PATTERNS and self.places.size >= _MANY_REPEATS * n_patterns:
+            return True
+        if members.all():
+            return False
+        if np.isin(self.inputs[~members], self.inputs[members]).mean() >= 0.5:
+            return True
+        is_often_mixed = self._mixed_shares(self.sizes)[label] > _MIXED_SHARE
+        return bool(is_often_mixed and np.median(self.sizes[members]) <= 2)
+
+    def observations(self, weights: NDArray | None) -> NDArray[np.float64]:
+        """The number of separately observed rows that each row holds."""
+        if weights is not None and self.are_counted_by(weights):
+            return weights
+        if self.first.size == self.places.size:
+            return np.ones(self.places.size)
+        weights = np.ones(self.places.size) if weights is None else weights / weights.max()
+        totals = self.sums(weights)
+        held = totals**2 / self.sums(weights**2)  # Kish's effective number of rows
+        for label in range(self.n_classes):
+            if not self._recur_by_chance(label):
+                members = self.labels == label
+                copies = np.quantile(held[members], _MOST_COPIES, method="higher")
+                held[members] = np.maximum(held[members] / copies, 1)
+        return held[self.places] * weights / totals[self.places]
+
+    def merged(self, sample: Sample) -> tuple[Sample, NDArray[np.intp]]:
+        """`sample` with each set as one row, and the places that those rows had.
+
+        A few rows then give the same model in any order, and a weight of two gives that of a
+        repeated row. A large sample whose rows hardly repeat stays as it is.
+        """
+        repeats = np.bincount(self.labels, np.log(self.sizes)) / np.bincount(self.labels)
+        if np.prod(sample.X.shape) > SORTED_CELLS and repeats.max() <= _WORTH_MERGING:
+            return sample, np.arange(self.places.size)
+        distinct = replace(
+            sample,
+            X=sample.X[self.first],
+            targets=[positive[self.first] for positive in sample.targets],
+            weights=unless_ones(self.sums(sample.row_weights)),
+            observed=unless_ones(self.sums(sample.observations)),
+            groups=None if sample.groups is None else sample.groups[self.first],
+        )
+        return distinct, self.first
 
 
-def weight_unit(rows: Merged, pilot: Callable[[Sample], list[NDArray]]) -> float:
-    """The weight that counts as one row. `pilot` gives each target's fitted probabilities."""
-    sample, weights = rows.sample, rows.sample.weights
-    if not rows.is_heavy or weights is None:
-        return 1.0
-    totals, whole = np.bincount(rows.patterns, weights), is_whole(weights)
-    if whole and totals.size <= _FEW_PATTERNS:
-        return 1.0
-    least = 1.0 if whole else float(weights.min())
-    unit = float(totals / totals.sum() @ totals)  # Kish's, right if each pattern is one row
-    if not all(0 < positive.sum() < positive.size for positive in sample.targets):
-        return unit
-    ups = np.bincount(rows.patterns, weights * sample.targets[0])
-    if totals[(ups > 0) & (ups < totals * (1 - 1e-9))].sum() > _MIXED * totals.sum():
-        unit = least = min(least, 1.0)
-    for _ in range(_ROUNDS):
-        squares = expected = 0.0
-        fitted = pilot(replace(sample, weights=weights / unit))
-        for positive, p in zip(sample.targets, fitted, strict=True):
-            squares += np.sum(np.bincount(rows.patterns, weights / unit * (positive - p)) ** 2)
-            expected += weights / unit @ (p * (1 - p))
-        found = max(least, unit * squares / (expected + 1e-300))
-        if unit / 2 < found < 2 * unit:
-            break
-        unit = found
-    return unit
+def unless_ones(values: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """`values` without their rounding errors, or None if they are all 1."""
+    whole = np.rint(values)
+    if np.allclose(values, whole, rtol=1e-9, atol=0):
+        return whole if np.any(whole != 1) else None
+    return values
+
+
+def is_table_of_counts(X: Matrix, y: NDArray, weights: NDArray | None) -> bool:
+    """Whether each row sums up the observed rows that share its inputs and its label.
+
+    Such a table has whole weights, hardly repeats a row, and lists the same inputs under several
+    labels. It is a short way to write those rows, and holds all their evidence.
+
+    Parameters
+    ----------
+    X : ndarray or CSR matrix of shape (n_rows, n_columns)
+        The inputs as numbers.
+    y : ndarray of shape (n_rows,)
+    weights : ndarray of shape (n_rows,) or None
+
+    Returns
+    -------
+    bool
+    """
+    return weights is not None and is_whole(weights) and EqualRows(X, y).are_counted_by(weights)
+
+
+def observations(X: Matrix, y: NDArray, weights: NDArray | None) -> NDArray[np.float64]:
+    """The number of separately observed rows that each row holds.
+
+    That is 1, whatever the row's weight, with two exceptions. Copies of one row share a single
+    observation, unless the inputs are so coarse that equal rows arise by chance. A row of a table
+    of counts holds its count.
+
+    Parameters
+    ----------
+    X : ndarray or CSR matrix of shape (n_rows, n_columns)
+        The inputs as numbers.
+    y : ndarray of shape (n_rows,)
+    weights : ndarray of shape (n_rows,) or None
+        All above zero.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+
+    Examples
+    --------
+    >>> X, y = np.array([[0.1], [0.2], [0.3], [0.3]]), np.array([0, 0, 1, 1])
+    >>> observations(X, y, np.array([10.0, 10.0, 1.0, 1.0])).tolist()
+    [1.0, 1.0, 0.5, 0.5]
+    """
+    return EqualRows(X, y).observations(weights)
+
+
+def pieces(observed: NDArray) -> NDArray[np.intp]:
+    """Into how many rows to split each row: one for each observation, within bounded memory."""
+    counts = np.ceil(np.rint(observed) * min(1, _MOST_PIECES / observed.sum()))
+    return np.maximum(counts, 1).astype(np.intp)
+
+
+def _trimmed(weights: NDArray, observed: NDArray) -> NDArray[np.float64]:
+    """Weights of which no few outweigh the rest, by the bound of Ionides (2008)."""
+    return np.minimum(weights, observed * weights.sum() / np.sqrt(observed.sum()))
+
+
+def unit_weight(y: NDArray, weights: NDArray, observed: NDArray) -> float:
+    """The weight that tells as much as one row.
+
+    It is the scatter of the weighted residuals about the classes' rates, over the scatter that
+    so many separate rows would have.
+    """
+    labels = np.unique(y, return_inverse=True)[1]
+    weights, scale = weights / weights.max(), float(weights.max())
+    totals = np.bincount(labels, weights)
+    squared_residuals = (1 - totals / totals.sum())[labels] ** 2 + 1e-12
+    for label in range(totals.size):
+        members = labels == label
+        weights[members] = _trimmed(weights[members], observed[members])
+    unit = scale * (squared_residuals @ (weights**2 / observed)) / (squared_residuals @ weights)
+    return float(f"{unit:.12g}")
+
+
+def evidence_weights(sample: Sample, target: int) -> tuple[NDArray[np.float64], float]:
+    """Weights under which each class counts for its effective number of observed rows.
+
+    Weights that are constant within each class thus give the unweighted fit, and only move its
+    intercept.
+
+    Parameters
+    ----------
+    sample : Sample
+    target : int
+        Which of the sample's targets says what rows are positive.
+
+    Returns
+    -------
+    weights : ndarray of shape (n_rows,)
+    shift : float
+        What to add to log-odds that were fitted under `weights` to get those of the population.
+    """
+    if sample.is_drawn or (sample.weights is None and sample.observed is None):
+        return sample.row_weights, 0.0
+    weights, positive, units = sample.row_weights.copy(), sample.targets[target], []
+    for members in (~positive, positive):
+        observed, total = sample.observations[members], weights[members].sum()
+        trimmed = _trimmed(weights[members], observed)
+        weights[members] = trimmed * (trimmed.sum() / (trimmed**2 / observed).sum())
+        units.append(total / weights[members].sum())
+    tidy = unless_ones(weights)
+    return np.ones(weights.size) if tidy is None else tidy, float(np.log(units[1] / units[0]))

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.arrays import sigmoid
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -44,6 +46,18 @@ class Calibration:
         """This map followed by a `later` one, which was fitted to its log-odds."""
         intercept = later.slope * self.intercept + later.intercept
         return replace(self, slope=later.slope * self.slope, intercept=intercept)
+
+    def levelled(self, scores: NDArray, positive: NDArray, weights: NDArray | None) -> Self:
+        """With the intercept at which the mean probability of these rows is their rate."""
+        rate, intercept = np.average(positive, weights=weights), self.intercept
+        for _ in range(30):
+            risks = sigmoid(self.slope * scores + intercept)
+            curvature = np.average(risks * (1 - risks), weights=weights) + 1e-15
+            step = (rate - np.average(risks, weights=weights)) / curvature
+            intercept += float(np.clip(step, -1, 1))
+            if abs(step) < 1e-10:
+                break
+        return replace(self, intercept=intercept)
 
     def cut(self, threshold: float | None) -> float:
         """The score at which the probability is `threshold`, or else the prevalence."""

@@ -20,7 +20,7 @@ from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, Trial, halve
 from sparseauc.experiments.protocol import fourier_size
 from sparseauc.families.registry import KERNELS
-from sparseauc.fitting.training import Training
+from sparseauc.fitting.training import Rows, Training
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.schema import Schema, as_table
 from sparseauc.solvers.problem import Problem
@@ -109,15 +109,9 @@ def tune_solver(
     """
     X, positive = cohort.rows(cohort.tuning)
     table, seed, train, remarks = as_table(X), limits["seed"], cohort.train, []
-    tuning = Training.of(
-        table,
-        positive,
-        None,
-        np.array([False, True]),
-        lambda rows, _: (Schema.learn(rows), None),
-        None,
-    )
-    folds = tuning.folds(cohort.folds, None, seed)
+    classes = np.array([False, True])
+    tuning = Training.of(Rows(table, positive), classes, Schema.learn(table), merges=False)
+    folds = tuning.folds(cohort.folds, seed)
     base = SparseAUCClassifier(kernel="linear", solver=method, random_state=seed)
     if "bandwidth" in grid:
         width = fourier_size({"D": None, "D_share": 0.25, "max_D": limits["max_D"]}, train.size)

@@ -27,7 +27,7 @@ def _effect(rows: Rows, one: Single) -> tuple[Lookup, NDArray[np.float64]]:
     # Within a common level the correction is tiny, yet would tell the label to a model that
     # knows the level.
     is_rare = grid.counts <= _COMMON * grid.counts.sum()
-    leverage = (variance * is_rare)[grid.cells] * np.minimum(rows.weights, 1)
+    leverage = (variance * is_rare)[grid.cells] * rows.weights / rows.observed
     own = g * leverage / (1 - h * leverage)
     for term in others:
         own += term.values()[grid.cells] - term.table[term.cells]

@@ -28,7 +28,7 @@ from sparseauc.families.tables.backfit import Backfit, judge
 from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.fitter import AdditiveKernel, TableFitter
 from sparseauc.families.tables.singles import Single
-from sparseauc.fitting.base import BUDGETS
+from sparseauc.fitting.base import BUDGETS, Fitted
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import MAX_K, Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
@@ -96,7 +96,7 @@ class _Blender:
         """A ridge in proportion to the noise over the signal that the tables found."""
         rows, rate = self.fitter.rows, self.tables.calibration.prevalence
         scores = self.tables.scores(self.sample.X, self.settings.n_jobs)  # centred
-        information = rows.weights @ scores**2 * rate * (1 - rate)
+        information = rows.population @ scores**2 * rate * (1 - rate)
         return float(np.clip(_PRIOR_WEIGHT / (information + 1e-9), *_RIDGE_RANGE))
 
     def _most_telling(self) -> list[Single]:
@@ -115,13 +115,17 @@ class _Blender:
         n_bytes = 40 * len(own) * (numbers.size + tables.size)
         require_memory(n_bytes, what, 'Take a sample of the rows, or use kernel="additive".')
         values = as_numbers(self.sample.X, numbers, tables)
-        inputs = Inputs.learn(ColumnStats.of(values, rows.weights).scaling(), values, rows.weights)
+        inputs = Inputs.learn(
+            ColumnStats.of(values, rows.population).scaling(), values, rows.population
+        )
         # An effect is on the right scale already; its ranks would magnify chance differences.
         source = inputs.scaling.source
         is_rank = np.r_[False, source[1:] == source[:-1]] & (source >= numbers.size)
         inputs = inputs.take(np.flatnonzero(~is_rank))
         values[:, numbers.size :] -= own
-        grower = _QuickGrower(inputs.transform(values, n_jobs), rows.positive, rows.weights, n_jobs)
+        grower = _QuickGrower(
+            inputs.transform(values, n_jobs), rows.positive, rows.population, n_jobs
+        )
         return _Readings(numbers, tables, inputs, grower)
 
     def cosines(
@@ -268,6 +272,10 @@ class AutoKernel(AdditiveKernel):
             models = [next(blender.cosines(*shape, run)) for run in runs if blender.free]
             rankers.append(blender.blend(models, mix.share) if models else blender.tables)
         return rankers
+
+    def fit_left_out(self, settings: Settings, sample: Sample) -> list[Fitted]:
+        """This kernel is always validated, and needs no such log-odds."""
+        return [Fitted(ranker) for ranker in self.fit(settings, sample)]
 
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices

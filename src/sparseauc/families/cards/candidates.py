@@ -109,7 +109,7 @@ def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: f
     found: list[tuple[Rule, int]] = []  # with the side that each holds for: -1, 1, or 0 for neither
     if is_category := bool(rows.is_category[j]):
         known = values >= 0
-        counts = np.bincount(values[known].astype(np.intp), rows.weights[known])
+        counts = np.bincount(values[known].astype(np.intp), rows.observed[known])
         sides = _level_order(schema, j, counts, teacher)
         axis = Axis(j, True, np.unique(np.concatenate(sides)).astype(np.float64))
         for side, order in zip((-1, 1), sides, strict=True):
@@ -127,7 +127,7 @@ def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: f
     above = ~below & (np.arange(axis.size) <= axis.cuts.size)[:, None]
     others = [rule.mask(axis) for rule, _ in found if rule.kind != APART]
     masks = np.column_stack(others if is_category else [below, above, *others])
-    shares = np.bincount(cells, rows.weights, axis.size) / rows.weights.sum()
+    shares = np.bincount(cells, rows.population, axis.size) / rows.population.sum()
     inside, ordinary = shares @ masks, shares[: axis.cuts.size + 1].sum()
     outside = np.where(ends, ordinary, 1) - inside
     is_kept = np.minimum(inside, outside) >= max(least - 1e-12, 1e-12)

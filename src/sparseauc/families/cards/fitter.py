@@ -7,6 +7,7 @@ they do in an AUC.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +22,11 @@ from sparseauc.families.cards.selection import Selection
 from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.fitter import TableFitter
 from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.models import Judged, may_overfit
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.training import Training
 from sparseauc.model.calibration import Calibration
 from sparseauc.model.importances import some_rows
 from sparseauc.model.ranker import Ranker
@@ -170,6 +173,29 @@ class CardFitter(Fitter):
             for size, card in zip(sizes, self._cards(settings, train, sizes), strict=True):
                 trials.record(Candidate(size, None, None), fold, 0, card.log_odds(valid.X), valid)
         return trials
+
+    def validated(
+        self, settings: Settings, training: Training, cv: Any
+    ) -> tuple[Ranker, dict[str, float] | None, dict[str, NDArray] | None]:
+        """The card, its `Model.held_out`, and its validation AUC by the number of rules.
+
+        The last two are None if the rows are too few to validate on.
+        """
+        sample = training.sample
+        (ranker,) = self.fit(settings, sample)
+        if not training.can_validate and cv is None:
+            return ranker, None, None
+        folds = training.folds(cv, settings.seed)
+        trials = self.search(settings, sample, folds, Choices())
+        judged = Judged.of(trials, Candidate(settings.k, None, None), 0, folds)
+        if sample.groups is not None or may_overfit(self, ranker, sample, 0):
+            ranker = judged.applied(ranker, sample, 0, to_log_odds=True)
+        curve = {
+            "rules": np.array([point.k for point in trials.aucs]),
+            "auc": np.array(list(map(trials.mean, trials.aucs))),
+            "standard_error": np.array([trials.delong_error(folds, p) for p in trials.aucs]),
+        }
+        return ranker, judged.summary, curve
 
     def refit(self, settings: Settings, sample: Sample, rules: Sequence[Rule]) -> Ranker:
         """The same rules with new points."""

@@ -71,6 +71,17 @@ class Backfit:
         loss = np.log1p(np.where(self.rows.positive, 1 / odds, odds)) @ self.rows.weights
         return -float(loss) - sum(term.price for term in self.terms)
 
+    def left_out(self) -> NDArray[np.float64]:
+        """Nearly the log-odds that each row would get from a fit of all the other rows.
+
+        A row moves its own log-odds by its residual times their variance without it.
+        """
+        g, h = self.slopes().T / self.rows.observed
+        variances = np.zeros(self.y.size)
+        for term in self.terms:
+            variances += term.variances_without(h)
+        return np.log(self._current_odds()) - variances * g + self.rows.shift
+
     def trial(self, terms: Iterable[Term]) -> float:
         """The log evidence for adding one grid's unfitted terms. This sizes their priors."""
         return _evidence(terms, self._sums)
@@ -110,7 +121,7 @@ class Backfit:
     def _measure_deflation(self) -> None:
         """Many small cells absorb the noise, and then each term underrates its own variance."""
         g, h = self.slopes().T
-        self.deflation = float(np.clip(g @ (g / self.rows.weights) / (h.sum() + 1e-300), 0.25, 1))
+        self.deflation = float(np.clip(g @ (g / self.rows.observed) / (h.sum() + 1e-300), 0.25, 1))
 
     def sweep(self, count: int) -> None:
         """Take a step on every term, `count` times."""

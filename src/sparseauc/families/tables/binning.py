@@ -20,7 +20,7 @@ _DISTINCT_SHARE = 1 / 3
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The cells of a table, with each training row's cell and each cell's weight."""
+    """The cells of a table, with each training row's cell and each cell's observed rows."""
 
     axes: tuple[Axis, ...]
     cells: NDArray[np.uint16]
@@ -31,7 +31,7 @@ class Grid:
     def on(cls, axis: Axis, values: NDArray, rows: Rows) -> Self:
         """The grid of one column, given its `values`."""
         bins = axis.bins(values)
-        return cls((axis,), bins.astype(np.uint16), np.bincount(bins, rows.weights, axis.size))
+        return cls((axis,), bins.astype(np.uint16), np.bincount(bins, rows.observed, axis.size))
 
     @property
     def size(self) -> int:
@@ -98,14 +98,14 @@ def _past_rounding(edges: NDArray, below: NDArray, above: NDArray) -> NDArray[np
 def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) -> NumberBins | None:
     """The bins of a column's `values`, or None if they are all gaps."""
     present = ~np.isnan(values)
-    order = np.argsort(values)[: present.sum()] if rows.is_weighted else None
+    order = np.argsort(values)[: present.sum()] if rows.is_merged else None
     ordered = np.sort(values[present]) if order is None else values[order]
     if not ordered.size:
         return None
     lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
     distinct, is_up = ordered[lasts], present & rows.positive
     if order is not None:
-        firsts, weights = np.append(0, lasts[:-1] + 1), rows.weights[order]
+        firsts, weights = np.append(0, lasts[:-1] + 1), rows.observed[order]
         counts, up = (np.add.reduceat(own, firsts) for own in (weights, weights * is_up[order]))
     else:
         counts = np.diff(lasts, prepend=-1)

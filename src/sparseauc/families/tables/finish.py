@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import sigmoid
 from sparseauc.families.tables.backfit import Backfit
 from sparseauc.families.tables.binning import Grid
-from sparseauc.families.tables.rows import Rows
+from sparseauc.model.calibration import Calibration
 from sparseauc.model.tables import Lookup
 
 _CORRELATED_ROWS = 2000
@@ -15,15 +14,6 @@ _CORRELATED_ROWS = 2000
 def _gap_cells(grid: Grid) -> NDArray[np.bool_]:
     bins = np.indices([axis.size for axis in grid.axes])
     return np.any([own == a.size - 1 for own, a in zip(bins, grid.axes, strict=True)], 0).ravel()
-
-
-def _level_intercept(rows: Rows, scores: NDArray, intercept: float) -> float:
-    """The intercept at which the mean probability is the rate of positives."""
-    for _ in range(20):
-        p = sigmoid(scores + intercept)
-        step = rows.weights @ (rows.positive - p) / (rows.weights @ (p * (1 - p)) + 1e-12)
-        intercept += float(np.clip(step, -1, 1))
-    return intercept
 
 
 def _shared_doubt(fit: Backfit, tables: dict[Grid, NDArray]) -> NDArray[np.float64]:
@@ -42,27 +32,34 @@ def finished(fit: Backfit, unit: float | None) -> tuple[list[Lookup], float]:
 
     With the `unit` of weight that counted as a row, they have their `stats`.
     """
-    rows, intercept, terms = fit.rows, fit.intercept, fit.by_grid()
-    tables, shares = {}, {grid: grid.counts / grid.counts.sum() for grid in terms}
+    rows, intercept, terms = fit.rows, fit.intercept + fit.rows.shift, fit.by_grid()
+    is_weighted = not np.array_equal(rows.population, rows.observed)
+    counts = {
+        grid: np.bincount(grid.cells, rows.population, grid.size) if is_weighted else grid.counts
+        for grid in terms
+    }
+    tables, shares = {}, {grid: counts[grid] / counts[grid].sum() for grid in terms}
     for grid, own in terms.items():
         values = np.sum([term.values() for term in own], axis=0)
         if rows.is_neutral:
             is_gap = _gap_cells(grid)
-            values[is_gap] = np.average(values[~is_gap], weights=grid.counts[~is_gap] + 1e-12)
+            values[is_gap] = np.average(values[~is_gap], weights=counts[grid][~is_gap] + 1e-12)
         intercept += (mean := float(shares[grid] @ values))
         tables[grid] = np.where(is_gap, 0, values - mean) if rows.is_neutral else values - mean
     if rows.is_neutral and tables:
         scores = np.sum([values[grid.cells] for grid, values in tables.items()], axis=0)
-        intercept = _level_intercept(rows, scores, intercept)
+        intercept = (
+            Calibration(1.0, intercept).levelled(scores, rows.positive, rows.population).intercept
+        )
     stats = {}
     if unit is not None and tables:
         up = np.flatnonzero(rows.positive)
         for grid, doubt in zip(tables, _shared_doubt(fit, tables), strict=True):
             variances = doubt * tables[grid] ** 2
             variances += np.sum([term.variances(shares[grid]) for term in terms[grid]], axis=0)
-            positives = np.bincount(grid.cells[up], rows.weights[up], grid.size)
+            positives = np.bincount(grid.cells[up], rows.population[up], grid.size)
             stats[grid] = np.array(
-                [unit * grid.counts, unit * positives, np.abs(variances) ** 0.5]
+                [unit * counts[grid], unit * positives, np.abs(variances) ** 0.5]
             ).T
     widest = sorted(tables, key=lambda grid: -np.float32(shares[grid] @ tables[grid] ** 2))
     return [grid.lookup(tables[grid], stats.get(grid)) for grid in widest], intercept

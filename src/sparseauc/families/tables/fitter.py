@@ -16,7 +16,7 @@ from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.screening import MAX_COLUMNS, candidates
 from sparseauc.families.tables.selection import Selector
-from sparseauc.fitting.base import BUDGETS, Fitter
+from sparseauc.fitting.base import BUDGETS, Fitted, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import Settings
@@ -65,10 +65,10 @@ class TableFitter:
         for j in self.idle or ([] if lookups else [0]):
             axis = Axis(j, bool(rows.is_category[j]), np.zeros(0))
             bins, stats = axis.bins(rows.column(j)), np.zeros((2, 3))
-            stats[:, 0] = self.unit * np.bincount(bins, rows.weights, 2)
-            stats[:, 1] = self.unit * np.bincount(bins, rows.weights * rows.positive, 2)
+            stats[:, 0] = self.unit * np.bincount(bins, rows.population, 2)
+            stats[:, 1] = self.unit * np.bincount(bins, rows.population * rows.positive, 2)
             lookups.append(Lookup((axis,), np.zeros(2, np.float32), stats=stats))
-        prevalence = float(np.average(rows.positive, weights=rows.weights))
+        prevalence = float(np.average(rows.positive, weights=rows.population))
         calibration = Calibration(1.0, intercept, prevalence)
         return Ranker(Tables.of(lookups), np.ones(len(lookups)), calibration)
 
@@ -104,8 +104,18 @@ class AdditiveKernel(Fitter):
         return 5.0 + min(width, MAX_COLUMNS)
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
-        fitters = (TableFitter(settings, sample, at) for at in range(len(sample.targets)))
-        return [fitter.ranker(fitter.fit(settings.k), counted=True) for fitter in fitters]
+        return [fitted.ranker for fitted in self._fit_tables(settings, sample)]
+
+    def fit_left_out(self, settings: Settings, sample: Sample) -> list[Fitted]:
+        return self._fit_tables(settings, sample)
+
+    def _fit_tables(self, settings: Settings, sample: Sample) -> list[Fitted]:
+        fits = []
+        for target in range(len(sample.targets)):
+            fitter = TableFitter(settings, sample, target)
+            fit = fitter.fit(settings.k)
+            fits.append(Fitted(fitter.ranker(fit, counted=True), fit.left_out()))
+        return fits
 
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices

@@ -124,7 +124,7 @@ class Pair:
             return [Term(grid, _LEVEL_LOG_VARIANCE), *frequency_terms(grid, rows)]
         a, b = self.first, self.second
         cells = a.coarse.cells * np.uint16(b.coarse.size) + b.coarse.cells
-        counts = np.bincount(cells, rows.weights, a.coarse.size * b.coarse.size)
+        counts = np.bincount(cells, rows.observed, a.coarse.size * b.coarse.size)
         grid = Grid(a.coarse.axes + b.coarse.axes, cells, counts)
         return [
             SmoothTerm(grid, _kron(a.basis, b.basis), _kron(a.spectra, b.spectra), _LOG_VARIANCE)
@@ -155,12 +155,12 @@ def _seen_cells(a: Grid, b: Grid, rows: Rows) -> Grid:
     else:
         keys, places = np.unique(cells, return_inverse=True)
     if keys.size > _MOST_CELLS:
-        counts = np.bincount(places, rows.weights)
+        counts = np.bincount(places, rows.observed)
         is_kept = counts > np.partition(counts, -_MOST_CELLS - 1)[-_MOST_CELLS - 1]
         is_kept[np.argmax(counts)] = True
         keys = keys[is_kept]
         places = np.where(is_kept, np.cumsum(is_kept) - 1, keys.size).take(places)
-    counts = np.bincount(places, rows.weights, keys.size + 1)
+    counts = np.bincount(places, rows.observed, keys.size + 1)
     return Grid(a.axes + b.axes, places.astype(np.uint16), counts, keys)
 
 

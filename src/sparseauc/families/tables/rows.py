@@ -12,17 +12,35 @@ from sparseauc.core.arrays import Matrix
 from sparseauc.fitting.constraints import Constraints
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
+from sparseauc.fitting.weights import evidence_weights
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A coded matrix (dense or CSC) with labels and weights, and what is asked of the tables."""
+    """A coded matrix (dense or CSC) with its labels, and what is asked of the tables.
+
+    Attributes
+    ----------
+    weights : ndarray
+        The evidence of each row, as `evidence_weights` measures it. The tables are fitted by these.
+    shift : float
+        What to add to the intercept of that fit, for the log-odds of the population.
+    population : ndarray
+        Weights in proportion to the population, for rates and shares.
+    observed : ndarray
+        The number of separately observed rows that each row holds. Bins count these.
+    groups : ndarray or None
+        Rows that share a code are not independent.
+    """
 
     X: Matrix
     is_category: NDArray[np.bool_]
     positive: NDArray[np.bool_]
     weights: NDArray[np.float64]
-    is_weighted: bool
+    shift: float
+    population: NDArray[np.float64]
+    observed: NDArray[np.float64]
+    groups: NDArray[np.intp] | None
     constraints: Constraints
     settings: Settings
 
@@ -30,13 +48,14 @@ class Rows:
     def of(cls, settings: Settings, sample: Sample, target: int) -> Self:
         """The rows of a sample, for one of its targets."""
         X, schema = sample.X, sample.columns
-        weights = sample.row_weights
         return cls(
             sparse.csc_array(X) if sparse.issparse(X) else X,
             schema.level_counts() > 0,
             sample.targets[target],
-            weights,
-            bool(np.any(weights != 1)),
+            *evidence_weights(sample, target),
+            sample.row_weights,
+            sample.observations,
+            sample.groups,
             sample.constraints or Constraints.of(schema),
             settings,
         )
@@ -47,9 +66,9 @@ class Rows:
         return self.settings.gaps == "neutral"
 
     @cached_property
-    def own_weights(self) -> NDArray | float:
-        """How much of its weight is a row itself: one, unless the weights are no counts."""
-        return self.weights if np.any(self.weights % 1) else 1.0
+    def is_merged(self) -> bool:
+        """Whether any row holds more or less than one observation."""
+        return bool(np.any(self.observed != 1))
 
     def column(self, j: int) -> NDArray[np.float64]:
         """The values of column j."""

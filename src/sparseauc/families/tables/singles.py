@@ -109,7 +109,8 @@ def frequency_terms(grid: Grid, rows: Rows) -> list[Term]:
         return []
     basis = waves(int(seen.max()) + 1)[:, :_FREQUENCY_WAVES]
     spectra = np.arange(1.0, basis.shape[1] + 1)[None] ** -3
-    return [FrequencyTerm(grid, rows.own_weights, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
+    own = np.minimum(rows.observed, 1) if rows.is_merged else 1.0
+    return [FrequencyTerm(grid, own, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
 
 
 def single(rows: Rows, column: int) -> Single | None:

@@ -86,6 +86,11 @@ class Term:
         self.log_variances[shape] = max(self.log_variances[shape], 1.0)
         return True
 
+    def variances_without(self, h: NDArray) -> NDArray[np.float64]:
+        """For each row, the posterior variance of its cell were its own curvature `h` lacking."""
+        others = np.maximum(self.curvature.take(self.cells) - h, 0)
+        return 1 / (others + np.exp(-self.log_variances[0]))
+
     def variances(self, shares: NDArray) -> NDArray[np.float64]:
         """The posterior variance of each cell's value less their mean by `shares`."""
         prior = np.exp(self.log_variances[0]) + 10 * _LEAST_BAND_VARIANCE
@@ -126,13 +131,22 @@ class SmoothTerm(Term):
         """The basis, with a row for each of the grid's cells."""
         return self.basis
 
-    def variances(self, shares: NDArray) -> NDArray[np.float64]:
+    def _posterior_variances(self, loadings: NDArray, least: float) -> NDArray[np.float64]:
+        """Those of `loadings` @ w, with `least` added to the size of each of the prior's shapes."""
         sums = np.column_stack([self.curvature, self.curvature])
         matrix = normal_equations(self.basis, sums, self.table)[0]
-        prior = (np.exp(self.log_variances) + _LEAST_BAND_VARIANCE) @ self.spectra + 1e-12
+        prior = (np.exp(self.log_variances) + least) @ self.spectra + 1e-12
         root = lapack.dpotrf(matrix + np.diag(1 / prior))[0]
+        return np.square(loadings @ lapack.dtrtri(root)[0]).sum(axis=1)
+
+    def variances_without(self, h: NDArray) -> NDArray[np.float64]:
+        shares = self.curvature / (self.curvature.sum() + 1e-300)
+        variances = self._posterior_variances(self.basis - shares @ self.basis, 0).take(self.cells)
+        return variances / np.maximum(1 - variances * h, 0.1)
+
+    def variances(self, shares: NDArray) -> NDArray[np.float64]:
         centred = self.by_cell() - shares @ self.by_cell()
-        return np.square(centred @ lapack.dtrtri(root)[0]).sum(axis=1)
+        return self._posterior_variances(centred, _LEAST_BAND_VARIANCE)
 
 
 class FrequencyTerm(SmoothTerm):
