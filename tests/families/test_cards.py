@@ -49,6 +49,11 @@ NEW, NEW_Y, TRUE = patients(6000, 1)
 def holds(name, rule, frame):
     """What a person would make of a rule's words."""
     column, words = frame[name], rule.replace(name, "x", 1)
+    if found := re.fullmatch(r"(.*), or ([^{}]*)", rule):
+        further = found[2].split(" or ")
+        codes = [float(code) for code in further if code != "missing"]
+        met = holds(name, found[1], frame) | column.isin(codes)
+        return met | column.isna() if "missing" in further else met
     if words == "x is missing":
         return column.isna()
     if found := re.fullmatch(r"x (not )?in \{(.*)\}", words):
@@ -92,7 +97,7 @@ def model(request):
 
 def test_it_finds_the_true_rules_and_ranks_as_the_tables_do(plain):
     card = plain.card_
-    assert len(card) == plain.k_ == 12 and card["points"].abs().between(1, 9).all()
+    assert len(card) == plain.k_ == 12 and card["points"].between(1, 9).all()
     assert {"months = -9", "smoker = True"} <= set(card["rule"]) and "noise" not in plain.inputs_
     assert {"age > 60", "age <= 60"} & set(card["rule"])
     assert plain.score(NEW, NEW_Y) > SparseAUCClassifier().fit(X, Y).score(NEW, NEW_Y) - 0.01
@@ -220,7 +225,7 @@ BASE = "(base),everyone; 600 points are 50 good to 1 bad; 20 more double those o
     ("lines", "cause"),
     [
         ("age,age > sixty,1", "line 3: .*no number"),
-        ('age,"age > 1,5",1', "line 3: .*no number"),
+        ('age,"age > 1,500",1', "line 3: .*may mean 1500 or 1.500"),
         ("age,dose > 3,1", "line 3: .*no rule on 'age'"),
         ("age,70 < age <= 60,1", "line 3: .*no number lies"),
         ("age,age > 70,1.5", "line 3: points must be a whole number"),
@@ -228,7 +233,7 @@ BASE = "(base),everyone; 600 points are 50 good to 1 bad; 20 more double those o
         ("age,AGE>60,1", "line 3: the rule repeats that of line 2"),
         ("age,age in {old},1", "line 3: this rule is on a category"),
         ("age,age <= 65,1\n" + BASE, "line 3: the rule overlaps"),
-        ("age,age <= 55,1\n" + BASE, "line 2: no bin holds"),
+        ("age,age <= 55,1\n" + BASE, "line 3: no bin holds"),
         ("(base),everyone,500", "line 3: the base must state the scale"),
         ("agee,agee > 3,1", "line 3: .*'agee'"),
         ("ward,ward > 3,1", "line 3: the rule is on a number, but 'ward' holds a category"),
@@ -237,7 +242,7 @@ BASE = "(base),everyone; 600 points are 50 good to 1 bad; 20 more double those o
 def test_a_malformed_card_is_refused_with_its_line(lines, cause, tmp_path):
     (path := tmp_path / "card.csv").write_text(f"input,rule,points\nage,age > 60,2\n{lines}\n")
     with pytest.raises(InputError, match=f"card.csv, {cause}"):
-        Scorecard.from_card(path).calibrate(X[:300], Y[:300])
+        Scorecard.from_card(path).calibrate(X[["age", "ward"]][:300], Y[:300])
 
 
 def test_a_card_of_an_array_reads_back_by_position(tmp_path):

@@ -1,5 +1,6 @@
 """A card's tables, and the forms in which it is printed and written."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,6 @@ from sparseauc.core.artifacts import write_text
 from sparseauc.deploy import tables
 from sparseauc.families.cards import sheets
 from sparseauc.model.model import Model
-
-_TOTALS_IN_A_LINE = 14
 
 
 def _written(text: str, path: str | Path | None) -> str:
@@ -28,7 +27,7 @@ class CardFormsMixin:
 
     @property
     def card_(self) -> Frame:
-        """A row for each rule: `input`, `rule`, `points`, and its `rows` and `rate` in training."""
+        """A row for each rule: `input`, `rule`, `points`, `rows`, `rate` and `meaning`."""
         check_is_fitted(self)
         return sheets.rules_frame(self.model_)
 
@@ -37,7 +36,7 @@ class CardFormsMixin:
         """The `risk` at each total of `points`, with its interval and its rows."""
         check_is_fitted(self)
         if sheets.card_of(self.model_).totals is None:
-            raise AttributeError("a card from a file has risks after `calibrate` or `refit`.")
+            raise AttributeError("a card from a file has risks after `fit` or `refit`.")
         return sheets.risks_frame(self.model_)
 
     def _shown(self) -> dict[str, Any]:
@@ -51,13 +50,8 @@ class CardFormsMixin:
             return repr(self)
         note, rules, risks = self._shown().values()
         parts = [note, tables.aligned_text(rules, list(rules[0]).index("Points"))]
-        width = 2 + max((len(row[key]) for row in risks for key in ("Total", "Risk")), default=0)
-        for start in range(0, len(risks), _TOTALS_IN_A_LINE):
-            rows = risks[start : start + _TOTALS_IN_A_LINE]
-            lines = (
-                f"{key:5}" + "".join(r[key].rjust(width) for r in rows) for key in ("Total", "Risk")
-            )
-            parts.append("\n".join(lines))
+        if risks:
+            parts.append(tables.aligned_text(risks))
         return "\n\n".join(parts)
 
     def to_csv(self, path: str | Path | None = None) -> str:
@@ -77,10 +71,12 @@ class CardFormsMixin:
         _written(text if text.isascii() else f"\ufeff{text}", path)
         return text
 
-    def _two_tables(self, write: Any) -> str:
+    def _two_tables(self, write: Callable[..., str]) -> str:
         note, rules, risks = self._shown().values()
         parts = [write(pd.DataFrame(rules), note)]
-        return "\n".join(parts + [write(pd.DataFrame(risks)) for _ in risks[:1]])
+        if risks:
+            parts.append(write(pd.DataFrame(risks)))
+        return "\n".join(parts)
 
     def to_markdown(self, path: str | Path | None = None) -> str:
         """The rules and the risks as Markdown tables. `path` is as in `to_csv`."""
@@ -94,8 +90,4 @@ class CardFormsMixin:
         """A page to print and fill in by hand. `path` is as in `to_csv`."""
         from sparseauc.deploy.pages import rendered
 
-        shown = self._shown()
-        keys = [key for key in shown["rules"][0] if key not in ("Rows", "Rate")]
-        rules = [{key: row[key] for key in keys} | {"Scored": ""} for row in shown["rules"]]
-        rules.append(dict.fromkeys(rules[0], "") | {keys[0]: "Total"})
-        return _written(rendered("card", **shown | {"rules": rules}), path)
+        return _written(rendered("card", **self._shown()), path)

@@ -1,6 +1,7 @@
 """The estimator of a card that a person can add up."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,26 +13,30 @@ from sklearn.utils import Tags
 
 from sparseauc.core.arrays import Frame, Table, dense
 from sparseauc.core.auc import roc_auc, weighted_auc
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import InputError, warn
 from sparseauc.core.intervals import gap_interval
 from sparseauc.core.limits import FIT_LESS, within_memory
+from sparseauc.data.labels import spelling
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.card_forms import CardFormsMixin
 from sparseauc.estimators.deployment import partitioned
 from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
 from sparseauc.estimators.training import Seed, read_rows
-from sparseauc.families.cards.edited import matched, read_card
+from sparseauc.families.cards.card_file import read_lines
+from sparseauc.families.cards.edited import EditedCard, card_of_lines, read_card
 from sparseauc.families.cards.features import Card
 from sparseauc.families.cards.fitter import CardFitter, counted, totals_of
-from sparseauc.families.cards.points import credit_scale, in_credit_form
-from sparseauc.families.cards.sheets import card_of
-from sparseauc.fitting.models import calibrated
+from sparseauc.families.cards.matching import label_among, matched, only_inputs, with_levels_of
+from sparseauc.families.cards.points import counting_up, credit_scale, in_credit_form
+from sparseauc.families.cards.risks import Outcomes, refuse_backwards, with_risks
+from sparseauc.families.cards.sheets import card_of, meaning_of
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Rows, Training
 from sparseauc.model.measures import Estimate
-from sparseauc.model.model import Model
+from sparseauc.model.model import Coded, Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import as_table, is_frame
+from sparseauc.sharding.gathering import in_memory
 
 MAX_RULES = 100
 _FINE_POINTS = 10_000  # from which the credit form's are rounded
@@ -44,9 +49,9 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     ----------
     k : int
         The most rules, up to 100. A rule is a round threshold, a set of levels, a special value
-        or a gap.
+        or a missing value.
     max_points : int
-        The most points of a rule, either way. More points mean a higher risk.
+        The most points of a rule. More points mean a higher risk.
     pdo, base : float and (float, float), optional
         Either gives the credit form, in which more points mean a lower risk: `base[0]` points stand
         for `base[1]` good rows to one bad, and `pdo` more double those odds. The other is then 20
@@ -54,7 +59,12 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     min_share : float
         The least share of the training rows in a bin that has a rule.
     gaps : {"own", "neutral"}
-        With "neutral", a blank meets no rule, and so scores as the median row does.
+        With "neutral", a missing value gets no points of its own, and scores as most rows do.
+    card : list, optional
+        The lines of a given card, as `from_card` sets them. `fit` then keeps its rules and points.
+    keep_scale : bool
+        Whether a credit card keeps its `pdo` and `base` when its risks are fitted to given points.
+        Its base then moves, so that the mean risk is right. Otherwise the scale follows the points.
     cv : int, splitter or list of (train, validation) row numbers, optional
         For `validation_curve_`. By default five folds, or fewer of large data.
     max_inputs, required, input_costs, monotonic_cst, special_values
@@ -65,7 +75,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     Attributes
     ----------
     card_ : DataFrame
-        A row for each rule: `input`, `rule`, `points`, and its `rows` and their `rate` in training.
+        A row for each rule: `input`, `rule`, `points`, its `rows` and their `rate` in training, and
+        the `meaning` of the points.
     risk_table_ : DataFrame
         For each total of `points`: its `risk`, a 95% interval from `low` to `high`, and its `rows`
         and `positives`.
@@ -104,6 +115,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         pos_label: Any = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
+        card: Sequence[Sequence[str | int]] | None = None,
+        keep_scale: bool = False,
     ) -> None:
         self.k = k
         self.max_points = max_points
@@ -121,6 +134,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         self.pos_label = pos_label
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.card = card
+        self.keep_scale = keep_scale
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -129,7 +144,9 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
 
     def _fitted(self) -> Model:
         if hasattr(self, "_places"):
-            raise InputError("a card from a file needs rows first: call `calibrate` or `refit`.")
+            raise InputError(
+                "a card from a file needs rows first: call `fit`, `calibrate` or `refit`."
+            )
         return super()._fitted()
 
     def _scale(self) -> tuple[float, float, float] | None:
@@ -143,6 +160,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         given, is_credit = self._given(), self._scale() is not None
         if is_credit and "max_points" in given:
             raise InputError("the credit form takes its points from `pdo`, not from `max_points`.")
+        if self.keep_scale and not is_credit:
+            raise InputError("`keep_scale` is for a credit card, and this card has no scale.")
         if self.k > MAX_RULES:
             raise InputError(f"a card has at most {MAX_RULES} rules; got k = {self.k}.")
         seed = 0 if self.random_state is None else self._seed()
@@ -156,6 +175,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return self.set_model(model, self._plan()[1])
 
     def _fit(self, rows: Rows) -> Self:
+        if self.card is not None:
+            return self._fit_given(card_of_lines(self.card), rows)
         fitter, settings = self._plan()
         sample = (training := self._training(fitter, settings, rows)).sample
         if (classes := training.classes.size) > 2:
@@ -165,6 +186,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         ranker, held, curve = fitter.validated(settings, training, self.cv)
         if scale := self._scale():
             ranker = in_credit_form(ranker, *scale)
+        else:
+            ranker = counting_up(ranker, self.max_points)
         self._take(training, ranker, held)._input_curve = curve
         return self
 
@@ -175,7 +198,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Choose the rules and their points.
+        """Choose the rules and their points or, of a given `card`, only fit the risks.
 
         Parameters
         ----------
@@ -194,17 +217,22 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return self.fit_rows(X, y, sample_weight, groups)
 
     @classmethod
-    def from_card(cls, path: str | Path | Frame, pos_label: Any = None) -> Self:
+    def from_card(
+        cls, path: str | Path | Frame, pos_label: Any = None, *, keep_scale: bool = False
+    ) -> Self:
         """The card in a file, such as one that `to_csv` wrote and a person then changed.
 
-        It gives `points` and `score` at once, and risks after `calibrate` or `refit`.
+        It gives `points` and `score` at once, and is a full model after `fit`, which keeps its
+        rules and points, as does the `fit` of any clone. `refit` gives the rules new points.
 
         Parameters
         ----------
         path : str, Path or data frame
             Delimited text, a workbook or a frame, with the columns `input`, `rule` and `points`.
         pos_label : optional
-            The class whose risk the card gives, if that is not the default one.
+            The class whose risk the card gives, in place of the one that the file states.
+        keep_scale : bool
+            Whether a credit card keeps its scale as well as the points of its bins.
 
         Returns
         -------
@@ -215,9 +243,12 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         InputError
             With the line and the cause.
         """
-        model, places = read_card(path)
-        card = card_of(model)
-        self = cls(min(len(card.rules), MAX_RULES), pos_label=pos_label)
+        given = read_card(path)
+        model, card = given.model, card_of(given.model)
+        if pos_label is not None:
+            model = replace(model, schema=replace(model.schema, positive=[spelling(pos_label)]))
+        size = min(len(card.rules), MAX_RULES)
+        self = cls(size, pos_label=pos_label, card=given.lines, keep_scale=keep_scale)
         if card.base is None:
             self.max_points = min(max(9, *(abs(rule.points) for rule in card.rules)), _FINE_POINTS)
         else:
@@ -225,22 +256,44 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
                 float(f"{x:.9g}") for x in credit_scale(card, model.rankers[0].calibration)
             )
             self.pdo, self.base = pdo, (card.anchor, odds)
-        self._places = places
+        self._places = given.places
         return self.set_model(model, self._plan()[1])
 
+    def _positive_label(self, model: Model, X: Table, y: NDArray) -> Any:
+        """`pos_label`, or else the card's own class if `y` has it."""
+        if self.pos_label is not None:
+            return self.pos_label
+        return label_among(X, y, meaning_of(model).positive)
+
     def _matched(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+        self, model: Model, places: Mapping[str, str], rows: Rows
     ) -> tuple[Training, Ranker]:
-        """These rows, and the card on their columns."""
-        model, rows = super()._fitted(), read_rows(X, y, sample_weight)
-        training = self._training(*self._plan(), rows._replace(kept=model.input_names))
+        """These rows, and a model's card on their columns."""
+        twin = copy(self)
+        twin.pos_label = self._positive_label(model, rows.table, rows.y)
+        rows = rows._replace(kept=[*rows.kept, *model.input_names])
+        training = twin._training(*self._plan(), rows)
         if training.classes.size > 2:
             raise InputError(f"a card needs two classes, and y has {training.classes.size}.")
-        card, schema = matched(model, training.sample.columns, getattr(self, "_places", {}))
+        card, schema = matched(model, training.sample.columns, places)
         sample = replace(training.sample, schema=schema)
         if schema.levels != training.sample.columns.levels:
             sample = replace(sample, X=schema.apply(training.raw(slice(None))))
         return replace(training, sample=sample), replace(model.rankers[0], features=card)
+
+    def _with_risks(self, ranker: Ranker, outcomes: Outcomes, label: Any) -> Ranker:
+        return with_risks(ranker, outcomes, label, self._scale() if self.keep_scale else None)
+
+    def _take_given(self, training: Training, ranker: Ranker) -> Self:
+        """Take on a card whose rules were not chosen here. Its reference AUC is on these rows."""
+        reference = Outcomes.of(ranker, training.sample).ranked(ranker.calibration).summary()
+        self._take(training, ranker, reference)._input_curve = None
+        return self
+
+    def _fit_given(self, given: EditedCard, rows: Rows) -> Self:
+        training, ranker = self._matched(given.model, given.places, rows)
+        outcomes, label = Outcomes.of(ranker, training.sample), training.classes.tolist()[1]
+        return self._take_given(training, self._with_risks(ranker, outcomes, label))
 
     def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the risks again, on these rows. The rules and their points stay.
@@ -255,17 +308,23 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         self
         """
         if hasattr(self, "_places"):
-            training, ranker = self._matched(X, y, sample_weight)
-            return self._take(training, calibrated(ranker, training.sample, 0, self.n_jobs), None)
+            self.card = self.card or read_lines(self.card_)  # an older pickle lacks it
+            return self.fit(X, y, sample_weight)
+        self._plan()
         ((positive, scores),), weights = self._labelled_scores(X, y, sample_weight)
-        (ranker,) = super().calibrate(X, y, sample_weight).model_.rankers
-        card = card_of(self.model_)
+        if positive.all() or not positive.any():
+            raise InputError(f"calibration needs rows of each class: {self.classes_.tolist()}.")
+        outcomes = Outcomes(scores, positive, weights)
+        ranker = self._with_risks(self.model_.rankers[0], outcomes, self.pos_label_)
+        assert isinstance(card := ranker.features, Card)
         card = replace(card, totals=totals_of(card, scores, positive, weights))
         self.model_ = replace(self.model_, rankers=[replace(ranker, features=card)])
         return self
 
     def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the points and the risks again, on these rows. The rules stay.
+
+        Only the card's own inputs count: further columns of `X` change nothing.
 
         Parameters
         ----------
@@ -276,15 +335,26 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         -------
         self
         """
+        model, places = super()._fitted(), getattr(self, "_places", {})
         with within_memory("The fit", FIT_LESS):
-            (training, ranker) = self._matched(X, y, sample_weight)
-            (fitter, settings) = self._plan()
+            rows = read_rows(X, y, sample_weight, pos_label=self.pos_label)
+            rows = rows._replace(table=only_inputs(model, rows.table, places))
+            training, ranker = self._matched(model, places, rows)
+            sample, (fitter, settings) = training.sample, self._plan()
+            if Outcomes.of(ranker, sample).auc().high < 0.5:
+                warn(
+                    f"the card's points ran the other way for class "
+                    f"{training.classes.tolist()[1]!r}, whose risk it gives after this refit. If "
+                    f"it is about the other class, name that with `pos_label`."
+                )
             assert isinstance(ranker.features, Card)
-            ranker = fitter.refit(settings, training.sample, ranker.features.rules)
+            ranker = fitter.refit(settings, sample, ranker.features.rules)
             if scale := self._scale():
                 ranker = in_credit_form(ranker, *scale)
-            self._take(training, ranker, None)._input_curve = None
-            return self
+            self._take_given(training, ranker)
+        if self.card is not None:
+            self.card = read_lines(self.card_)
+        return self
 
     @partitioned
     def points(self, X: Table) -> NDArray[np.int64]:
@@ -298,16 +368,25 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         -------
         ndarray of int64, of shape (n_samples,)
         """
-        if hasattr(self, "_places") and not is_frame(X := as_table(X)):
-            X = pd.DataFrame(dense(X)).add_prefix("x")  # a file's card knows columns by name alone
-        return super()._fitted().points(X, type(self).__name__)
+        model = super()._fitted()
+        if hasattr(self, "_places") and not isinstance(X, Coded):
+            if not is_frame(X := as_table(X)):  # a file's card knows columns by name alone
+                X = pd.DataFrame(dense(X)).add_prefix("x")
+            model = with_levels_of(model, X)
+        return model.points(X, type(self).__name__)
 
     def _ranking(self, X: Table, y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
         """Which rows are positive, and scores that rise with the risk."""
-        model, labels = super()._fitted(), as_labels(y, len(points := np.asarray(self.points(X))))
-        if hasattr(self, "_places"):
-            model = replace(model, classes=ranked_classes(labels, None, self.pos_label))
-        return known_targets(model, y, points.size)[0], card_of(model).direction * points
+        model, (X, given) = super()._fitted(), in_memory(X, {"y": y})
+        y = given["y"]
+        scores = card_of(model).direction * np.asarray(self.points(X), float)
+        if not hasattr(self, "_places"):
+            return known_targets(model, y, scores.size)[0], scores
+        labels = as_labels(y, scores.size)
+        label = ranked_classes(labels, None, self._positive_label(model, X, labels)).tolist()[1]
+        if not meaning_of(model).positive:  # the class is only a guess
+            refuse_backwards(card_of(model), Outcomes(scores, labels == label), label)
+        return labels == label, scores
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """AUC, not accuracy.
@@ -321,8 +400,11 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         -------
         float
         """
-        positive, scores = self._ranking(X, y)
-        return weighted_auc(positive, scores.astype(float), as_weights(sample_weight, scores.size))
+        if not hasattr(self, "_places"):
+            return super().score(X, y, sample_weight)
+        X, given = in_memory(X, {"y": y, "sample_weight": sample_weight})
+        positive, scores = self._ranking(X, given["y"])
+        return weighted_auc(positive, scores, as_weights(given["sample_weight"], scores.size))
 
     def compare(self, other: Any, X: Table, y: ArrayLike) -> Estimate:
         """This card's AUC less that of another model: below zero, what an edit has cost.

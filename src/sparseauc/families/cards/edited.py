@@ -1,165 +1,229 @@
-"""A card that a person has written or changed: read from a file, then matched to rows."""
+"""A card that a person has written or changed: from its lines to a model, with every check."""
 
-import os
-import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.errors import InputError, unknown_name, warn
-from sparseauc.data.cells import Cells
-from sparseauc.data.columns import BOOLEAN, CATEGORY, EMPTY, NUMBER, match_name
-from sparseauc.data.sources import Source
-from sparseauc.families.cards.features import MOST_POINTS, Card, Rule, axis_of
+from sparseauc.core.errors import InputError
+from sparseauc.data.columns import CATEGORY, NUMBER
+from sparseauc.families.cards.card_file import (
+    BASE,
+    Line,
+    Meaning,
+    parse_meaning,
+    parse_scale,
+    read_lines,
+)
+from sparseauc.families.cards.features import APART, MISSING, Card, Rule, axis_of
 from sparseauc.families.cards.points import credit_ranker
-from sparseauc.families.cards.rule_text import Written, parse_rule
-from sparseauc.families.cards.sheets import BASE, SCALE, card_of
-from sparseauc.model.levels import Levels
+from sparseauc.families.cards.rule_text import Written, parse_rule, parse_set, set_text
 from sparseauc.model.model import Model
 from sparseauc.model.profile import Profile
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import Schema
+from sparseauc.model.wording import exact_text
 
-_SCALE = re.compile(
-    r"(-?\d{1,12}(?:\.\d+)?(?:e[+-]\d\d)?)".join(re.split(r"\{.*?\}", SCALE)), re.IGNORECASE
-)
 _ANY = "(any)"  # the one level of an input whose rules ask only whether it is missing
 
 
-def _lines(path: str | Path | Frame) -> list[tuple[str, str, str, int]]:
-    """The place, input, rule and points of each line."""
-    if isinstance(path, str | os.PathLike):
-        table = Source(Path(path).expanduser(), True, "rule").whole_table()
-    else:
-        columns = {str(name): pa.array(own.astype("string")) for name, own in path.items()}
-        table = Cells("the card", columns, 1 + np.arange(len(path)), is_text=False)
-    names = [table.find(key, "card's") for key in ("input", "rule", "points")]
-    lines = []
-    for row, cells in enumerate(
-        zip(*(table.columns[n].cast(pa.string()).to_pylist() for n in names), strict=True)
-    ):
-        # `to_csv` quotes what a spreadsheet would run as a formula.
-        name, rule, points = (re.sub(r"^'(?= *[-=+@])", "", cell or "").strip() for cell in cells)
-        place = table.place(row)
-        if not (name and rule and points):
-            lacking = names[[name, rule, points].index("")]
-            raise InputError(f"{place}: the column {lacking!r} is empty.")
-        whole = re.fullmatch(r"([+-]?\d{1,7})([.,]0{1,2})?", points.replace("−", "-"))
-        if not whole or abs(int(whole[1])) > MOST_POINTS * (1 + 9 * (name == BASE)):
-            raise InputError(
-                f"{place}: points must be a whole number within ±{MOST_POINTS:,}; got {points!r}."
-            )
-        lines.append((place, name, rule, int(whole[1])))
-    return lines
+@dataclass(frozen=True)
+class EditedCard:
+    """A card as its file states it, before it has met any rows.
+
+    Attributes
+    ----------
+    model : Model
+        It knows only the card's inputs. Its totals are right, but it has no risks.
+    lines : list of Line
+    """
+
+    model: Model
+    lines: list[Line]
+
+    @property
+    def places(self) -> dict[str, str]:
+        """The place of each input's first line, for messages."""
+        return {line.input: line.place for line in reversed(self.lines)}
+
+    @property
+    def label(self) -> str | None:
+        """The name of the outcome, if the file states it."""
+        return self.model.schema.label
+
+    @property
+    def positive(self) -> list[str]:
+        """The labels whose risk the card gives, if the file states them."""
+        return self.model.schema.positive or []
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the rules read."""
+        return self.model.schema.input_names()
+
+    @property
+    def categories(self) -> list[str]:
+        """The inputs whose rules list levels. They are text, even where that looks like numbers."""
+        levels = self.model.schema.levels
+        return [self.inputs[int(j)] for j in levels if levels[j] != [_ANY]]
 
 
-def _scale(place: str, text: str) -> tuple[float, float, float]:
-    if found := _SCALE.fullmatch(text):
-        anchor, odds, pdo = map(float, found.groups())
-        if min(odds, pdo) > 0:
-            return anchor, odds, pdo
+def _line_of(place: str) -> str:
+    return place.rpartition(", ")[2]
+
+
+def _meaning(lines: list[Line], base: Line | None) -> Meaning:
+    """The one meaning that the lines state. A file that states none shows only its direction."""
+    direction = 1 if base is None else -1
+    stated = [(line.place, parse_meaning(line)) for line in lines if line.meaning]
+    if not stated:
+        return Meaning(direction)
+    first, meaning = stated[0]
+    for place, other in stated:
+        if other != meaning:
+            raise InputError(f"{place}: `meaning` differs from that of {_line_of(first)}.")
+    if meaning.direction == direction:
+        return meaning
+    if base is None:
+        raise InputError(
+            f"{first}: more points mean a lower risk, as in a credit card, but the line {BASE} "
+            f"is gone. Put it back: it holds the scale."
+        )
     raise InputError(
-        f"{place}: the base must state the scale, as in {SCALE.format(600, 50, 20)!r}."
+        f"{base.place}: only a credit card has a base, but `meaning` says that more points mean a "
+        f"higher risk."
     )
 
 
-def _check_bins(rules: list[Rule], places: list[str], is_credit: bool) -> None:
-    """No rule may stand twice and, in the credit form, each value must lie in one bin."""
-    axis = axis_of(rules)
-    masks = np.array([rule.mask(axis) for rule in rules])
-    for at, place in enumerate(places):
-        clashes = (masks[:at] & masks[at]).any(1) if is_credit else (masks[:at] == masks[at]).all(1)
-        if clashes.any():
-            verb, other = "overlaps" if is_credit else "repeats", places[clashes.argmax()]
-            raise InputError(f"{place}: the rule {verb} that of {other.rpartition(', ')[2]}.")
-    ordinary = masks[:, : axis.cuts.size + 1]
-    if is_credit and not axis.is_category and not ordinary.any(axis=0).all():
-        beside = np.abs(np.arange(axis.cuts.size + 1) - ordinary.any(axis=0).argmin()) == 1
+def _written(line: Line) -> Written:
+    try:
+        written = parse_rule(line.rule, line.input)
+    except ValueError as error:
         raise InputError(
-            f"{places[(ordinary & beside).any(axis=1).argmax()]}: no bin holds the numbers next to "
-            f"this one. Change a cut in both of its bins."
-        )
+            f"{line.place}: {line.rule[:80]!r} is no rule on {line.input!r}: {error}."
+        ) from None
+    return written._replace(rule=replace(written.rule, points=line.points))
 
 
-def _column(j: int, lines: list[tuple[str, Written]]) -> tuple[str, list[str], list[Rule]]:
+def _column(j: int, lines: list[Line]) -> tuple[str, list[str], list[Rule]]:
     """The kind, the levels and the rules of one input."""
-    kind = next((written.kind for _, written in lines if written.kind), CATEGORY)
-    for place, written in lines:
+    parsed = list(map(_written, lines))
+    kind = next((written.kind for written in parsed if written.kind), CATEGORY)
+    for line, written in zip(lines, parsed, strict=True):
         if written.kind not in (None, kind):
             raise InputError(
-                f"{place}: this rule is on a {written.kind}, an earlier one on a {kind}."
+                f"{line.place}: this rule is on a {written.kind}, an earlier one on a {kind}."
             )
-    levels = sorted({level for _, written in lines for level in written.levels})
+    listed = {level for written in parsed for level in written.levels}
+    levels = sorted(listed.union(*(parse_set(line.distinct_from) for line in lines)))
     rules = []
-    for _, (rule, _, own) in lines:
+    for rule, _, own in parsed:
         values = [float(levels.index(level)) for level in own] or rule.values
         rules.append(replace(rule, column=j, is_category=kind == CATEGORY, values=values))
     return kind, levels or [_ANY], rules
 
 
-def read_card(path: str | Path | Frame) -> tuple[Model, dict[str, str]]:
-    """The model of a card's file, which knows only the card's columns, and each input's place."""
-    by_input: dict[str, list[tuple[str, Written]]] = {}
-    base, scale = None, (0.0, 1.0, 1.0)
-    for place, name, text, points in _lines(path):
-        if name == BASE:
-            if base is not None:
-                raise InputError(f"{place}: the card has a base already.")
-            base, scale = points, _scale(place, text)
-            continue
-        try:
-            written = parse_rule(text, name)
-        except ValueError as error:
-            raise InputError(f"{place}: {text[:80]!r} is no rule on {name!r}: {error}.") from None
-        written = written._replace(rule=replace(written.rule, points=points))
-        by_input.setdefault(name, []).append((place, written))
+def _refuse_clashes(rules: list[Rule], lines: list[Line], is_credit: bool) -> None:
+    """No rule may stand twice, and no two bins of the credit form may share a value."""
+    axis = axis_of(rules)
+    masks = np.array([rule.mask(axis) for rule in rules])
+    for at, line in enumerate(lines):
+        clashes = (masks[:at] & masks[at]).any(1) if is_credit else (masks[:at] == masks[at]).all(1)
+        if clashes.any():
+            verb, other = "overlaps" if is_credit else "repeats", lines[clashes.argmax()]
+            raise InputError(f"{line.place}: the rule {verb} that of {_line_of(other.place)}.")
+
+
+def _refuse_holes(rules: list[Rule], lines: list[Line], levels: list[str]) -> None:
+    """In the credit form every value needs a bin. One without would score 0 points unnoticed."""
+    axis, name = axis_of(rules), lines[0].input
+    masks = np.array([rule.mask(axis) for rule in rules])
+    is_hole, n_cuts = ~masks.any(axis=0), axis.cuts.size
+    if not is_hole.any():
+        return
+    at = int(is_hole.argmax())
+    if at == axis.size - 1:
+        what, rule = "a missing value", "is missing"
+    elif axis.is_category and at < n_cuts:
+        level = levels[int(axis.cuts[at])]
+        what, rule = f"the level {level!r}", f"in {set_text([level])}"
+    elif axis.is_category:
+        listed = [levels[int(code)] for code in axis.cuts]
+        what, rule = "the other levels", f"not in {set_text(listed)}" if listed else "is filled"
+    elif at > n_cuts:
+        code = exact_text(axis.specials[at - n_cuts - 1])
+        what, rule = f"the value {code}", f"= {code}"
+    else:
+        beside = lines[masks[:, at - 1 if at else is_hole.argmin()].argmax()]
+        raise InputError(
+            f"{beside.place}: no bin holds the numbers next to this one. Change a cut in both of "
+            f"its bins."
+        )
+    raise InputError(
+        f"{lines[0].place}: no bin of {name!r} holds {what}. Add a line with the rule "
+        f"`{name} {rule}`, or widen a bin."
+    )
+
+
+def _bin_order(rule: Rule) -> tuple[bool, bool, float]:
+    """Ranges from low to high, or levels before the others, and then codes and a missing value."""
+    is_later = rule.kind == APART if rule.is_category else rule.kind != APART
+    return rule.kind == MISSING, is_later, -np.inf if rule.low is None else rule.low
+
+
+def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
+    """The card of some lines, each a `Line` or the list of its fields."""
+    lines = [Line(*row) for row in rows]
+    by_input: dict[str, list[Line]] = {}
+    for line in lines:
+        by_input.setdefault(line.input, []).append(line)
+    base, *further = by_input.pop(BASE, None) or [None]
+    if further:
+        raise InputError(f"{further[0].place}: the card has a base already.")
+    scale = None if base is None else parse_scale(base)
     if not by_input:
         raise InputError("the card has no rule.")
+    meaning = _meaning(lines, base)
     kinds, levels, rules = {}, {}, []
-    for j, lines in enumerate(by_input.values()):
-        kind, own_levels, own = _column(j, lines)
-        _check_bins(own, [place for place, _ in lines], base is not None)
+    for j, own_lines in enumerate(by_input.values()):
+        kind, own_levels, own = _column(j, own_lines)
+        _refuse_clashes(own, own_lines, base is not None)
+        if base is not None:
+            _refuse_holes(own, own_lines, own_levels)
+            own.sort(key=_bin_order)
         rules += own
         if kind == CATEGORY:
             levels[str(j)] = own_levels
         elif kind != NUMBER:
             kinds[str(j)] = kind
-    anchor, odds, pdo = scale
-    card = Card(rules, base, anchor)
-    ranker = Ranker(card, np.ones(card.size)) if base is None else credit_ranker(card, pdo, odds)
+    if base is None or scale is None:
+        ranker = Ranker(Card(rules), np.ones(len(by_input)))
+    else:
+        pdo, anchor, odds = scale
+        ranker = credit_ranker(Card(rules, base.points, anchor), pdo, odds)
     schema = Schema(len(by_input), list(by_input), levels, True, kinds)
-    blank = Profile.of(np.zeros(0, np.int64), [np.zeros(0)], [np.zeros(0)], np.zeros((1, 1)))
-    places = {name: lines[0][0] for name, lines in by_input.items()}
-    return Model(schema, np.arange(2), [ranker], profile=blank), places
+    schema = replace(schema, label=meaning.label, positive=list(meaning.positive) or None)
+    empty = Profile.of(np.zeros(0, np.int64), [np.zeros(0)], [np.zeros(0)], np.zeros((1, 1)))
+    return EditedCard(Model(schema, np.arange(2), [ranker], profile=empty), lines)
 
 
-def matched(model: Model, schema: Schema, places: dict[str, str]) -> tuple[Card, Schema]:
-    """A model's card on the columns of `schema`, which gains any level that only the card has."""
-    card, names, old = card_of(model), schema.input_names(), model.schema
-    levels, rules = {j: list(own) for j, own in schema.levels.items()}, []
-    for at, own in card.by_input.items():
-        name = old.input_names()[at]
-        place = places.get(name, "the card")
-        if (found := match_name(name, names)) is None:
-            raise InputError(f"{place}: {unknown_name('column', name, names)}"[:600])
-        j = names.index(found)
-        kind, wanted = schema.kind(j), old.kind(at)
-        is_bare = all(not rule.values and rule.low is rule.high for rule in own)
-        is_alike = kind == wanted or {kind, wanted} <= {NUMBER, BOOLEAN}
-        if kind == EMPTY or not (is_alike or is_bare):
-            held = "nothing usable" if kind == EMPTY else f"a {kind}"
-            raise InputError(f"{place}: the rule is on a {wanted}, but {found!r} holds {held}.")
-        codes = {}
-        for code in sorted({v for rule in own for v in rule.values}) if kind == CATEGORY else ():
-            level, known = old.levels[str(at)][int(code)], levels[str(j)]
-            if not (new := Levels(known).code(level)) >= 0:
-                warn(f"{place}: {found!r} is seldom or never {level!r} in these rows.")
-                new, levels[str(j)] = float(len(known)), [*known, level]
-            codes[code] = new
-        for rule in own:
-            values = [codes.get(value, value) for value in rule.values]
-            rules.append(replace(rule, column=j, is_category=kind == CATEGORY, values=values))
-    return Card(rules, card.base, card.anchor), replace(schema, levels=levels)
+def read_card(source: str | Path | Frame) -> EditedCard:
+    """Read and check a card.
+
+    Parameters
+    ----------
+    source : str, Path or data frame
+        Delimited text, a workbook or a frame, with the columns `input`, `rule` and `points`.
+
+    Returns
+    -------
+    EditedCard
+
+    Raises
+    ------
+    InputError
+        With the line and the cause.
+    """
+    return card_of_lines(read_lines(source))

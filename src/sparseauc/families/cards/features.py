@@ -28,6 +28,10 @@ class Rule:
         The value is one of `values`; is none of them, with `low` < value <= `high`; or is missing.
     values : list of float
         Special numbers, or the codes of levels.
+    also : list of float, optional
+        Special numbers for which a range holds as well, wherever they lie.
+    or_missing : bool
+        Whether the rule holds for a missing value as well.
     """
 
     column: int
@@ -37,6 +41,13 @@ class Rule:
     low: float | None = None
     high: float | None = None
     points: int = 0
+    also: list[float] | None = None
+    or_missing: bool = False
+
+    @property
+    def named_values(self) -> list[float]:
+        """Every special number or level that the rule mentions."""
+        return [*self.values, *(self.also or ())]
 
     def covers(self, x: NDArray) -> NDArray[np.bool_]:
         """Which numbers lie between `low` and `high`."""
@@ -48,16 +59,32 @@ class Rule:
         if self.kind == MISSING:
             return np.arange(axis.size) == axis.size - 1
         named = np.r_[axis.cuts, np.inf, axis.specials]
-        is_listed = np.isin(named, self.values)
-        is_listed[: axis.cuts.size] &= self.is_category  # a cut only names its bin
-        return np.append(
-            is_listed if self.kind == AMONG else self.covers(named) & ~is_listed, False
-        )
+        is_value = np.ones(named.size, bool)
+        is_value[: axis.cuts.size] = self.is_category  # a cut only names its bin
+        is_listed = is_value & np.isin(named, self.values)
+        holds = is_listed if self.kind == AMONG else self.covers(named) & ~is_listed
+        if self.also:
+            holds = holds | (is_value & np.isin(named, self.also))
+        return np.append(holds, self.or_missing)
+
+    def opposite(self) -> Self:
+        """The rule that holds where this one does not, with the opposite points.
+
+        It gives every row the same points but for a constant. A range must have one end only.
+        """
+        flipped = replace(self, points=-self.points, or_missing=not self.or_missing)
+        if self.kind == MISSING:
+            return replace(flipped, kind=APART, or_missing=False)
+        if self.kind == AMONG:
+            return replace(flipped, kind=APART)
+        assert (self.low is None) != (self.high is None) and not self.also
+        return replace(flipped, values=[], low=self.high, high=self.low, also=self.values or None)
 
 
 def axis_of(rules: Sequence[Rule]) -> Axis:
     """The bins that the rules of one column tell apart."""
-    values = np.unique([value for rule in rules for value in rule.values]).astype(np.float64)
+    named = [value for rule in rules for value in rule.named_values]
+    values = np.unique(named).astype(np.float64)
     if rules[0].is_category:
         return Axis(rules[0].column, True, values)
     cuts = {cut for rule in rules for cut in (rule.low, rule.high) if cut is not None}

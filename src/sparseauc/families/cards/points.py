@@ -1,5 +1,6 @@
 """From a card's rules to their whole points, on either scale."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -73,6 +74,35 @@ def whole_points(
     return points // (np.gcd.reduce(points) or 1)
 
 
+def _counting_up(rules: list[Rule], most: int) -> list[Rule]:
+    """The rules of one input, with each of negative points replaced by its opposite."""
+    flipped = [rule.opposite() if rule.points < 0 else rule for rule in rules]
+    own = next((rule for rule in rules if rule.kind == MISSING), None)
+    if own is None:
+        return flipped
+    # Where a missing value has a rule already, that one rule carries all of its points.
+    points = own.points + sum(rule.points for rule in flipped if rule.or_missing)
+    if not 0 <= points <= most:
+        return flipped
+    others = [new for old, new in zip(rules, flipped, strict=True) if old is not own]
+    others = [replace(rule, or_missing=False) for rule in others]
+    return [*others, replace(own, points=points)] if points or not others else others
+
+
+def counting_up(ranker: Ranker, most: int) -> Ranker:
+    """A fitted card with the same risks and no more rules, in which no rule subtracts points.
+
+    Points then count up from the safest bins, and a rule says so if a missing value adds risk.
+    """
+    assert isinstance(card := ranker.features, Card)
+    raised = Card([rule for own in card.by_input.values() for rule in _counting_up(own, most)])
+    pairs = zip(raised.lookups, card.lookups, strict=True)
+    shift = sum(float(new.values[-1] - old.values[-1]) for new, old in pairs)
+    calibration = ranker.calibration
+    intercept = calibration.intercept - calibration.slope * shift
+    return replace(ranker, features=raised, calibration=replace(calibration, intercept=intercept))
+
+
 def _bins(table: Lookup, points: list[int]) -> list[Rule]:
     """A rule for each bin of one input. Levels or codes that have the same points share one."""
     j, is_category, cuts, specials = table.axes[0]
@@ -117,6 +147,9 @@ def in_credit_form(ranker: Ranker, pdo: float, anchor: float, odds: float) -> Ra
     scale = -factor * calibration.slope * card.direction
     points = [np.rint(scale * table.values.astype(np.float64)) for table in card.lookups]
     base = round(anchor - factor * (np.log(odds) + calibration.intercept))
+    # Each input counts up from its riskiest bin, and the base makes up for that.
+    base += int(sum(own.min() for own in points))
+    points = [own - own.min() for own in points]
     if max(abs(base) / 10, *(np.abs(own).max() for own in points)) > MOST_POINTS:
         raise InputError(f"`pdo` and `base` give over {MOST_POINTS:,} points. Lower them.")
     tables = zip(card.lookups, points, strict=True)

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -24,8 +25,30 @@ def _quoted(level: str) -> str:
     return level if is_plain else '"' + level.replace('"', '""') + '"'
 
 
+def set_text(levels: Iterable[str]) -> str:
+    """Such as `{Sales, "Self, part-time"}`."""
+    return f"{{{', '.join(map(_quoted, levels))}}}"
+
+
+def parse_set(text: str) -> tuple[str, ...]:
+    """The levels of a `set_text`, with or without its braces."""
+    inner = text.removeprefix("{").removesuffix("}")
+    levels = next(csv.reader([inner], skipinitialspace=True), [])
+    is_quoted = ['"' + level.replace('"', '""') + '"' in inner for level in levels]
+    return tuple(one if kept else one.strip() for one, kept in zip(levels, is_quoted, strict=True))
+
+
 def rule_text(rule: Rule, schema: Schema) -> str:
-    """Such as "30 < age <= 60"."""
+    """Such as "30 < age <= 60", or "months > 6, or -9 or missing"."""
+    outside = [code for code in rule.also or () if not rule.covers(np.array(code))]
+    further = [value_text(schema, rule.column, code, exact_text) for code in outside]
+    if rule.or_missing:
+        further.append("missing")
+    words = _condition_text(rule, schema)
+    return f"{words}, or {' or '.join(further)}" if further else words
+
+
+def _condition_text(rule: Rule, schema: Schema) -> str:
     j, name = rule.column, schema.input_names()[rule.column]
 
     def text(value: float) -> str:
@@ -34,8 +57,8 @@ def rule_text(rule: Rule, schema: Schema) -> str:
     if rule.kind == MISSING or not (rule.values or rule.low is not None or rule.high is not None):
         return f"{name} is {'missing' if rule.kind == MISSING else 'filled'}"
     if rule.is_category:
-        listed = ", ".join(_quoted(text(code)) for code in rule.values)
-        return f"{name} {'in' if rule.kind == AMONG else 'not in'} {{{listed}}}"
+        listed = set_text(map(text, rule.values))
+        return f"{name} {'in' if rule.kind == AMONG else 'not in'} {listed}"
     if rule.kind == AMONG:
         return f"{name} = {' or '.join(map(text, rule.values))}"
     if schema.kind(j) == BOOLEAN and (truths := rule.covers(np.arange(2))).sum() == 1:
@@ -46,12 +69,12 @@ def rule_text(rule: Rule, schema: Schema) -> str:
         words += f" {'<' if is_open else '<='} {text(high)}"
     if rule.low is not None:
         low, is_closed = bound(rule.low)
-        sign = "=" * is_closed
+        sign = "=" if is_closed else ""
         words = (
             f"{name} >{sign} {text(low)}" if rule.high is None else f"{text(low)} <{sign} {words}"
         )
     apart = [text(code) for code in rule.values if rule.covers(np.array(code))]
-    return words + f", except {' and '.join(apart)}" * bool(apart)
+    return f"{words}, except {' and '.join(apart)}" if apart else words
 
 
 class Written(NamedTuple):
@@ -66,12 +89,17 @@ def _value(text: str) -> tuple[float, str]:
     text = text.strip().lower()
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return float((date.fromisoformat(text) - _EPOCH).days), DATE
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        whole, decimal = text.replace(",", ""), text.replace(",", ".")
+        raise ValueError(f"{text!r} may mean {whole} or {decimal}; write one of those")
+    text = re.sub(r"(?<=\d),(?=\d)", ".", text, count=1)
     if not (found := re.fullmatch(rf"({_NUMERAL})( *days?)?", text)) or abs(float(found[1])) > 1e38:
         raise ValueError(f"{text!r} is no number such as 1500.5, nor a date such as 2024-12-31")
     return float(found[1]), DURATION if found[2] else NUMBER
 
 
 def _range(before: str, after: str, value: Callable[[str], float]) -> Rule:
+    after, *further = re.split(r"(?i),? +or +", after)
     after, *apart = re.split(r"(?i),? *except ", after, maxsplit=1)
     codes = [value(one) for own in apart for one in re.split(r"(?i), +| and ", own)]
     left = re.fullmatch(r"(.+?)(<=?) *", before)
@@ -80,16 +108,25 @@ def _range(before: str, after: str, value: Callable[[str], float]) -> Rule:
         raise ValueError(f"a rule has a form {_FORMS}")
     ends: dict[str, float] = {}
     conditions = [(left[2].replace("<", ">"), left[1])] if left else []
-    for sign, text in conditions + [(right[1], right[2])] * bool(right[1]):
+    if right[1]:
+        conditions.append((right[1], right[2]))
+    for sign, text in conditions:
         cut = just_below(value(text)) if sign in (">=", "<") else value(text)
         ends["low" if ">" in sign else "high"] = cut
     if ends.get("low", -np.inf) >= ends.get("high", np.inf):
         raise ValueError("no number lies in that range")
-    return Rule(0, False, APART, codes, ends.get("low"), ends.get("high"))
+    also = [value(code) for code in further] or None
+    return Rule(0, False, APART, codes, ends.get("low"), ends.get("high"), also=also)
 
 
 def parse_rule(text: str, name: str) -> Written:
     """The rule on the input `name`, which `text` may leave out. Raises `ValueError`."""
+    condition = re.sub(r"(?i),? +or +(is +)?missing$", "", text)
+    written = _parse_condition(condition, name)
+    return written._replace(rule=replace(written.rule, or_missing=condition != text))
+
+
+def _parse_condition(text: str, name: str) -> Written:
     kinds: list[str] = []
 
     def value(spelt: str) -> float:
@@ -100,10 +137,9 @@ def parse_rule(text: str, name: str) -> Written:
     start = r"((?:[^<>=≤{]+(?:<=?|≤) *)??)"
     named = re.fullmatch(rf"(?is){start}{re.escape(name)}\s*((?:[<>=≤≥]|is |in |not ).*)", text)
     before, after = named.groups() if named else ("", text)
-    if not before and (found := re.fullmatch(r"(?is)(not )?in *\{(.+)\}", after)):
-        levels = next(csv.reader([found[2]], skipinitialspace=True))
-        own = [level if f'"{level}"' in found[2] else level.strip() for level in levels]
-        return Written(Rule(0, True, APART if found[1] else AMONG, []), CATEGORY, tuple(own))
+    if not before and (found := re.fullmatch(r"(?is)(not )?in *(\{.+\})", after)):
+        levels = parse_set(found[2])
+        return Written(Rule(0, True, APART if found[1] else AMONG, []), CATEGORY, levels)
     before, after = before.translate(_SIGNS), after.translate(_SIGNS)
     if not before and re.fullmatch(r"(?i)(is )?missing", after):
         return Written(Rule(0, False, MISSING, []))

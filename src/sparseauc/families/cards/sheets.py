@@ -1,19 +1,26 @@
 """A card as tables for people: its rules, and the risk at each total."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame, sigmoid
-from sparseauc.families.cards.features import Card
+from sparseauc.families.cards.card_file import BASE, SCALE, Meaning
+from sparseauc.families.cards.features import MISSING, Card, Rule
 from sparseauc.families.cards.points import credit_scale
-from sparseauc.families.cards.rule_text import rule_text
+from sparseauc.families.cards.rule_text import rule_text, set_text
+from sparseauc.model.levels import Levels
 from sparseauc.model.measures import Z_95
 from sparseauc.model.model import Model
+from sparseauc.model.schema import Schema
+from sparseauc.model.wording import number_text
 
-BASE = "(base)"
-SCALE = "everyone; {:.10g} points are {:.6g} good to 1 bad; {:.6g} more double those odds"
 _LEAST_SCATTER = 0.1  # in log-odds
-_SHOWN_TOTALS = 40
+_SHOWN_TOTALS = 40  # as many as fit on one page
+_CERTAIN = 0.99  # risks above it look alike in print
 
 
 def card_of(model: Model) -> Card:
@@ -22,17 +29,36 @@ def card_of(model: Model) -> Card:
     return card
 
 
+def meaning_of(model: Model) -> Meaning:
+    """The direction of a card's points, and the outcome whose risk they give."""
+    card, label = card_of(model), model.roles.label or model.schema.label
+    if card.totals is None:  # it has met no rows, and knows only what its file stated
+        return Meaning(card.direction, label, tuple(model.schema.positive or ()))
+    return Meaning(card.direction, label, tuple(model.file_positive))
+
+
+def look_alikes(rules: list[Rule], schema: Schema) -> list[str]:
+    """The levels that no rule of an input lists, but that could pass for one that is listed."""
+    if not rules[0].is_category:
+        return []
+    levels = schema.levels[str(rules[0].column)]
+    listed = {levels[int(code)] for rule in rules for code in rule.values}
+    finder = Levels(sorted(listed))
+    return [level for level in levels if level not in listed and finder.candidates(level)]
+
+
 def rules_frame(model: Model) -> Frame:
     """A row for each rule, with its rows and their rate in training. Any base leads."""
     card, names, rows = card_of(model), model.schema.input_names(), []
-    for rules, table in zip(card.by_input.values(), card.lookups, strict=True):
+    twins = {}
+    for (j, rules), table in zip(card.by_input.items(), card.lookups, strict=True):
         counts = np.full((table.values.size, 2), np.nan) if table.stats is None else table.stats
         for rule in rules:
             total, positives = rule.mask(table.axes[0]) @ counts[:, :2]
             text = rule_text(rule, model.schema)
-            rows.append(
-                (names[rule.column], text, rule.points, total, positives / (total or np.nan))
-            )
+            rows.append((names[j], text, rule.points, total, positives / (total or np.nan)))
+        if levels := look_alikes(rules, model.schema):
+            twins[names[j]] = set_text(levels)
     if card.base is not None:
         pdo, odds = credit_scale(card, model.rankers[0].calibration)
         total, positives = counts[:, :2].sum(axis=0)
@@ -40,6 +66,9 @@ def rules_frame(model: Model) -> Frame:
             0, (BASE, SCALE.format(card.anchor, odds, pdo), card.base, total, positives / total)
         )
     frame = pd.DataFrame(rows, columns=["input", "rule", "points", "rows", "rate"])
+    frame["meaning"] = meaning_of(model).text()
+    if twins:
+        frame["distinct_from"] = [twins.get(name, "") for name in frame["input"]]
     return frame.astype({"rows": np.int64}) if np.all(frame["rows"] % 1 == 0) else frame
 
 
@@ -77,16 +106,30 @@ def percent(share: float) -> str:
 
 def note(model: Model) -> str:
     """How to use the card."""
-    label = ", ".join(model.file_positive)
-    what = f"{model.schema.label} = {label}" if model.schema.label else f"class {label}"
-    if card_of(model).base is None:
-        return f"Add the points of every rule that holds. More points mean a higher risk of {what}."
-    pdo, odds = credit_scale(card := card_of(model), model.rankers[0].calibration)
+    card, stated = card_of(model), meaning_of(model)
+    meaning = stated._replace(label=_isolated(stated.label or "")).text()
+    if card.base is None:
+        missing = "meets no rule, so it adds no points"
+        if any(rule.kind == MISSING or rule.or_missing for rule in card.rules):
+            missing = 'meets only the rules that end in "missing"'
+        return (
+            f"Add the points of every rule that holds. {meaning}. A missing value is not a zero: "
+            f"it {missing}."
+        )
+    pdo, odds = credit_scale(card, model.rankers[0].calibration)
     return (
-        f"Add the base and each input's points. More points mean a lower risk of {what}: "
-        f"{card.anchor:g} stand for odds of {odds:.3g} to 1 against it, "
-        f"and {pdo:.3g} more double them."
+        f"Add the base and the points of one bin of each input. {meaning}. A total of "
+        f"{card.anchor:g} stands for odds of {number_text(odds)} to 1 against it, and "
+        f"{number_text(pdo)} more points double them. A missing value is not a zero: it takes the "
+        f'bin that ends in "missing".'
     )
+
+
+def _isolated(name: str) -> str:
+    """A name that, if it is written from right to left, leaves the signs beside it in order."""
+    if any(unicodedata.bidirectional(character) in ("R", "AL") for character in name):
+        return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+    return name
 
 
 def _bin_text(name: str, rule: str) -> str:
@@ -94,7 +137,8 @@ def _bin_text(name: str, rule: str) -> str:
     if name == BASE:
         return "everyone"
     if rule.startswith(f"{name} "):
-        return rule.removeprefix(f"{name} ").removeprefix("is ")
+        condition = rule.removeprefix(f"{name} ").removeprefix("is ")
+        return re.sub(r"(?s)^not in \{.*\}", "any other level", condition)
     return rule.replace(f" {name} <", " x <", 1)
 
 
@@ -103,7 +147,7 @@ def shown_rules(model: Model) -> list[dict[str, str]]:
     frame = rules_frame(model)
     rows: list[dict[str, str]] = []
     for rule, is_later in zip(frame.itertuples(), frame["input"].duplicated(), strict=True):
-        row = {"Rule": rule.rule}
+        row = {"Rule": rule.rule.replace(rule.input, _isolated(rule.input), 1)}
         if card_of(model).base is not None:
             row = {"Input": "" if is_later else rule.input, "Bin": _bin_text(rule.input, rule.rule)}
         row["Points"] = (
@@ -111,27 +155,44 @@ def shown_rules(model: Model) -> list[dict[str, str]]:
         )
         if not np.isnan(rule.rows):
             row |= {"Rows": f"{rule.rows:,.0f}", "Rate": percent(rule.rate)}
-        is_unmet_gap = is_later and row.get("Bin") == "missing" and not rule.rows
-        if is_unmet_gap and row["Points"] == rows[-1]["Points"]:
+        was_never_missing = is_later and row.get("Bin") == "missing" and not rule.rows
+        if was_never_missing and row["Points"] == rows[-1]["Points"]:
             rows[-1]["Bin"] += ", or missing"
         else:
             rows.append(row)
     return rows
 
 
+def _span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def _bands(frame: Frame) -> NDArray[np.int64]:
+    """The band of each total in a `risks_frame`.
+
+    Few totals have one each. Many share bands of a round width, and the two outer bands then
+    reach as far as the rules can, beyond the totals of training and those of a certain outcome.
+    """
+    totals = frame["points"].to_numpy()
+    if totals.size <= _SHOWN_TOTALS:
+        return totals
+    seen = frame[frame["rows"] > 0]
+    seen = seen["points"][seen["risk"] <= max(_CERTAIN, seen["risk"].min())].to_numpy()
+    widths = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+    width = next(w for w in widths if seen[-1] // w - seen[0] // w < _SHOWN_TOTALS)
+    return totals.clip(seen[0], seen[-1]) // width
+
+
 def shown_risks(model: Model) -> list[dict[str, str]]:
-    """The risks as text, over the totals of training, in even steps if those are many."""
-    frame = risks_frame(model)
-    if (seen := frame.loc[frame["rows"] > 0, "points"]).size:
-        frame = frame[frame["points"].between(seen.min(), seen.max())]
-    steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
-    step = next(own for own in steps if len(frame) <= own * _SHOWN_TOTALS)
-    return [
-        {"Total": str(row.points), "Risk": percent(row.risk)}
-        | (
-            {}
-            if np.isnan(row.low)
-            else {"95% interval": f"{percent(row.low)} to {percent(row.high)}"}
+    """The risks as text. Every total that the rules can give lies in exactly one row."""
+    frame, rows = risks_frame(model), []
+    for _, band in frame.groupby(_bands(frame)):
+        first, last = band.iloc[0], band.iloc[-1]
+        rows.append(
+            {
+                "Total": _span(f"{first.points:.0f}", f"{last.points:.0f}"),
+                "Risk": _span(percent(first.risk), percent(last.risk)),
+                "95% interval": _span(percent(band["low"].min()), percent(band["high"].max())),
+            }
         )
-        for row in frame[frame["points"] % step == 0].itertuples()
-    ]
+    return rows
