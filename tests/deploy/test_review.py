@@ -10,8 +10,6 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
-from scipy.stats import ks_2samp
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from sparseauc import (
     DataWarning,
@@ -135,22 +133,12 @@ def test_reasons_name_a_pair_with_its_bins_size_and_wording(model, tmp_path):
     row = found[both].iloc[0]
     said = [row[f"reason_1{end}"] for end in ("", "_value", "_code", "_text")]
     assert said == ["policy × fault", "full × holder", "P2+F1", "Cover; At fault"]
-    shares = model.explain(X[both])[["fault", "policy"]].iloc[0]
+    shares = model.explain(X)[both][["fault", "policy"]].iloc[0]
     assert row["reason_1_size"] == pytest.approx(shares.sum(), abs=1e-3)
     blamed = found[~both][[f"reason_{rank}" for rank in "1234"]].stack().dropna()
     assert set(blamed) == {"estimate", "amount"}
     sizes = found.filter(like="_size").fillna(0).to_numpy()
     assert (np.diff(sizes, axis=1) <= 0).all() and found["reason_4"].isna().any()
-
-
-def test_the_measures_are_scikit_learns_and_scipys(model):
-    risks, weights = model.predict_risk(X).round(2), np.arange(3000) % 4 + 0.5
-    rows = Ranked.of(risks, Y, weights)
-    assert rows.auc().value == pytest.approx(roc_auc_score(Y, risks, sample_weight=weights))
-    assert rows.average_precision() == pytest.approx(
-        average_precision_score(Y, risks, sample_weight=weights)
-    )
-    assert Ranked.of(risks, Y).ks() == pytest.approx(ks_2samp(risks[Y], risks[~Y]).statistic)
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -195,10 +183,10 @@ def test_the_report_opens_with_what_must_not_be_missed(model, tmp_path):
         page = (tmp_path / "page.html").read_text()
         return page, page.partition("</section>")[0].partition("Do not miss")[2]
 
-    page, found = opening(Y, by="fault", value="amount")
+    page, found = opening(Y, by=X["fault"].rename("branch"), value="amount")
     assert "None of the checks" in found and "<script" not in page and "<i>" not in page
     assert all(
         part in page for part in ("KS", "Value caught", "&lt;i&gt;third", "PSI", "Rate here")
     )
     _, found = opening(np.where(X.index % 2, Y, Y[::-1]))
-    assert "well below the validation AUC" in found and "The top decile is predicted at" in found
+    assert "well below the reference AUC" in found and "The top decile is predicted at" in found

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sparseauc.data.columns import match_name
 from sparseauc.model.measures import Estimate, Ranked, probability_text
 
 if TYPE_CHECKING:
     from sparseauc.deploy.review import Review
 
 _FEW_POSITIVES = 30
+_FEW_ROWS = 30  # for a finding on a segment
+_AMONG_MANY = 1.5  # about three standard errors, since a page may hold dozens of segments
 _AUC_FALL = 0.02
-
-
-_MISCALIBRATED = 1.25  # times the observed rate, or a part of it
+_MISCALIBRATED = 1.25  # times the observed rate or a slope of 1, or a part of them
 
 
 def auc_finding(
@@ -28,47 +29,80 @@ def auc_finding(
     return f"AUC is {auc.text()}, well below the {name} {held_out['auc']:.3f}"
 
 
-def calibration_finding(rows: Ranked) -> str | None:
-    """The words for rows whose mean probability is far from their rate, and by no chance."""
+def calibration_finding(rows: Ranked, strictness: float = 1.0) -> str | None:
+    """The words for rows whose mean probability is far from their rate, and by no chance.
+
+    The probability must lie `strictness` times as far from the rate as the end of its interval.
+    """
     predicted, observed = rows.predicted(), rows.rate()
     ratio = (predicted + 1e-12) / (observed.value + 1e-12)
     is_near = 1 / _MISCALIBRATED < ratio < _MISCALIBRATED and abs(predicted - observed.value) < 0.1
-    if is_near or observed.low <= predicted <= observed.high:
+    drawn_in = observed.value + (predicted - observed.value) / strictness
+    if is_near or observed.low <= drawn_in <= observed.high:
         return None
     return f"predicted at {predicted:.1%} and observed at {observed.text('.1%')}"
 
 
-def at_most(count: int, found: list[str], what: str) -> list[str]:
-    """The first `count` findings, and where the others are."""
-    return found[:count] + [f"{len(found) - count} more findings stand among the {what}."] * (
-        len(found) > count
-    )
+def _slope_finding(rows: Ranked) -> str | None:
+    slope = rows.calibration_slope()
+    if slope.value < 1 / _MISCALIBRATED and slope.high < 1:
+        return f"The calibration slope is {slope.text('z.2f')}: the risks are too extreme."
+    if slope.value > _MISCALIBRATED and slope.low > 1:
+        return f"The calibration slope is {slope.text('.2f')}: the risks are too close together."
+    return None
 
 
-def findings(review: "Review", shifts: list[str]) -> list[str]:
-    """Those on all the rows, and then some of the `shifts` from training."""
-    whole, found = review.whole, list(review.cautions)
+def segment_findings(review: "Review", where: str, rows: Ranked) -> list[str]:
+    """The faults of calibration and ranking in some of the rows, which `where` names."""
+    if review.positive is None or rows.rows.sum() ** 2 < _FEW_ROWS * rows.sums[2:4].sum():
+        return []
+    found, auc = [], rows.auc()
+    if off := calibration_finding(rows, _AMONG_MANY):
+        found.append(f"Where {where}, the rate is {off}.")
+    # Rows that are alike are harder to rank, which is no fault if the model knows it.
+    is_short = auc.value + _AMONG_MANY * (auc.high - auc.value) < rows.expected_auc()
+    if is_short and (fall := auc_finding(auc, review.whole.summary(review.auc), "overall")):
+        found.append(f"Where {where}, {fall}.")
+    return found
+
+
+def at_most(count: int, found: list[str], where: str) -> list[str]:
+    """The first `count` findings, and under which heading to look for the others."""
+    if len(found) <= count + 1:
+        return found
+    return [*found[:count], f'{len(found) - count} more like these can be seen under "{where}".']
+
+
+def _measure_findings(review: "Review", positives: int) -> list[str]:
+    whole, found = review.whole, []
+    auc = whole.auc(review.auc)
+    reference = review.model.held_out if len(review.model.rankers) == 1 else None
+    if fall := auc_finding(auc, reference, "reference AUC of"):
+        found.append(f"{fall}.")
+    if auc.low <= 0.5:
+        found.append(f"AUC is {auc.text()}: these rows do not show that the model ranks at all.")
+    elif auc.value >= 0.995:
+        found.append(
+            f"AUC is {auc.value:.3f}. Check that no input is known only after the outcome."
+        )
+    for rows, name in ((whole.deciles()[0], "The top decile"), (whole, "The rate of positives")):
+        if off := calibration_finding(rows):
+            found.append(f"{name} is {off}.")
+    if off := _slope_finding(whole):
+        found.append(off)
+    if positives < _FEW_POSITIVES:
+        found.append(f"The positives here are few ({positives}), so every measure is rough.")
+    return found
+
+
+def findings(review: "Review") -> list[str]:
+    """The cautions, and then the findings on all the rows together."""
+    found = list(review.cautions)
+    if review.unlabelled is not None:
+        found.append(f"{review.unlabelled.text}. They are left out of all but the stability check.")
     if review.positive is not None:
-        auc, positives = whole.auc(review.auc), int(review.positive.sum())
-        if fall := auc_finding(auc, review.model.held_out, "validation AUC of"):
-            found.append(f"{fall}.")
-        if auc.low <= 0.5:
-            found.append(
-                f"AUC is {auc.text()}: these rows do not show that the model ranks at all."
-            )
-        elif auc.value >= 0.995:
-            found.append(
-                f"AUC is {auc.value:.3f}. Check that no input is known only after the outcome."
-            )
-        for rows, name in (
-            (whole.deciles()[0], "The top decile"),
-            (whole, "The rate of positives"),
-        ):
-            if off := calibration_finding(rows):
-                found.append(f"{name} is {off}.")
-        if positives < _FEW_POSITIVES and not review.counts:
-            found.append(f"Only {positives} of these rows are positive, so every measure is rough.")
-    if not review.alerts.any():
+        found += _measure_findings(review, int(review.positive.sum()))
+    if review.threshold is not None and not review.alerts.any():
         found.append(f"No row lies above the threshold of {probability_text(review.threshold)}.")
     if review.chosen is not None:
         shares = review.chosen.reindex(review.model.input_names)
@@ -76,4 +110,31 @@ def findings(review: "Review", shifts: list[str]) -> list[str]:
             found.append(
                 f"Under half of the refits on other samples choose {', '.join(unsteady[:8])}."
             )
-    return found + at_most(4, shifts, "inputs' stability")
+    return found
+
+
+def checked(review: "Review") -> str:
+    """A sentence on what the findings cover, and one on what they could not."""
+    done, undone = [], []
+    if review.positive is None:
+        undone.append("ranking and calibration, which need labels of both classes")
+    else:
+        done += ["ranking", "calibration"]
+        if review.model.held_out is None or len(review.model.rankers) > 1:
+            undone.append("a fall in AUC, since the model stores none for this class")
+    if review.model.profile is None:
+        undone.append("stability, since the model lacks the counts of its training rows")
+    else:
+        done.append("stability against training")
+    if review.positive is not None:
+        done += [f"the segments of {name}" for name in review.by]
+    done += [f"the groups of {name}" for name in review.protected]
+    for name in review.model.roles.protected or ():
+        if match_name(name, list(review.protected)) is None:
+            undone.append(f"the groups of {name}, a protected column that was not given")
+    if review.against is not None and review.positive is not None:
+        done.append(f"the ranking against {review.against[0]}")
+    sentences = [f"Checked: {', '.join(done)}."] if done else []
+    if undone:
+        sentences.append(f"Not checked: {'; '.join(undone)}.")
+    return " ".join(sentences)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from sparseauc.deploy.model_plots import LOWERS, PLAIN, RAISES
@@ -24,14 +24,18 @@ def _alerts(rows: Ranked) -> tuple[NDArray, NDArray]:
 def _finish(ax: Axes, title: str, xlabel: str, ylabel: str, y_is_share: bool = True) -> None:
     ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    if y_is_share:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        if axis is ax.xaxis or y_is_share:
+            axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):g}%")
 
 
-def _mark(ax: Axes, x: float, y: float) -> None:
-    ax.plot(x, y, "o", color=RAISES, label="the threshold")
-    ax.legend(frameon=False)
+def _mark(ax: Axes, x: float, y: float, is_rising: bool = False) -> None:
+    """A dot for the alerts, named where it lies: the dot of a legend would pass for data."""
+    ax.plot(x, y, "o", color=RAISES)
+    across, up = (-7 if x > 0.8 else 7), (-11 if is_rising or y > 0.9 * ax.get_ylim()[1] else 4)
+    side = "right" if across < 0 else "left"
+    ax.annotate("alerts", (x, y), (across, up), textcoords="offset points", color=RAISES, ha=side)
 
 
 def plot_roc(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
@@ -39,7 +43,8 @@ def plot_roc(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     (raised, found), totals = _alerts(rows), rows.sums[:2].sum(axis=1)
     ax.plot(np.r_[0, raised - found] / totals[0], np.r_[0, found] / totals[1], LOWERS)
     ax.plot([0, 1], [0, 1], **_CHANCE)
-    _mark(ax, *alerts.sums[:2].sum(axis=1) / totals)
+    false_rate, true_rate = alerts.sums[:2].sum(axis=1) / totals
+    _mark(ax, false_rate, true_rate, is_rising=True)
     _finish(ax, "ROC", "False positive rate", "True positive rate")
 
 
@@ -77,14 +82,32 @@ def plot_calibration(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     _finish(ax, "Calibration", "Mean probability, by tenths of the rows", "Rate of positives")
 
 
+def plot_decisions(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
+    """Vickers and Elkin's decision curve: net benefit against the threshold."""
+    (raised, found), rate = rows.curve(), rows.rate().value
+    risks = np.linspace(0, np.clip(max(rows.budget_cut(0.01), 2 * rate), 1e-4, 0.95), 200)
+    odds, last = risks / (1 - risks), np.searchsorted(-rows.scores, -risks)
+    true, false = np.r_[0, found][last], np.r_[0, raised - found][last]
+    ax.plot(risks, (true - false * odds) / raised[-1], color=LOWERS, label="this model")
+    ax.plot(risks, rate - (1 - rate) * odds, "--", color=PLAIN, linewidth=1, label="alert on all")
+    ax.axhline(0, **_CHANCE)
+    ax.set_ylim(-0.15 * rate, 1.05 * rate)
+    ax.legend(frameon=False, loc="upper right")
+    _finish(ax, "Decision curve", "Threshold of risk", "Net benefit", False)
+
+
 def plot_size_curve(ax: Axes, curve: Mapping[str, NDArray], chosen: int) -> None:
     """Validation AUC, give or take a standard error, against the size in its first column."""
     size = next(iter(curve))
     inputs, auc, error = curve[size], curve["auc"], curve["standard_error"]
     ax.fill_between(inputs, auc - error, auc + error, color=LOWERS, alpha=0.15, linewidth=0)
     ax.plot(inputs, auc, "o-", color=LOWERS, markersize=4)
-    ax.axvline(chosen, color=RAISES, linestyle="--", label="this model")
-    ax.legend(frameon=False, loc="lower center")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.axvline(chosen, color=RAISES, linestyle="--")
+    ax.text(
+        chosen, 1.02, "this model", transform=ax.get_xaxis_transform(), color=RAISES, ha="center"
+    )
+    ax.set_title(" ")  # room for that label
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.set(xlabel=size.capitalize(), ylabel="Validation AUC ± standard error")
     ax.spines[["top", "right"]].set_visible(False)

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import Table, sigmoid
 from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.deploy.lettering import short_labels, text_width
 from sparseauc.model.description import describe, obstacle
 from sparseauc.model.explanations import Explanation, explain_encoded
 from sparseauc.model.formula import Formula, Values, columns_of, evaluate
@@ -19,12 +20,13 @@ from sparseauc.model.measures import Z_95
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis, Lookup
-from sparseauc.model.wording import bin_labels, value_text
+from sparseauc.model.wording import bin_labels, number_text, value_text
 
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first
 _DOTS = 600
 _DESCRIBED_FEATURES = 4096
+NAME_WIDTH = 26  # letters
 _SHARE = "Log-odds added"
 
 
@@ -60,7 +62,7 @@ class Explained:
     def find(self, name: str | int) -> int:
         """The position of an input, given its name or, if it has none, its number."""
         places = {text: j for j, text in self.names.items()}
-        for text in (str(name), f"x{name}")[: 1 + (self.schema.names is None)]:
+        for text in [str(name)] if self.schema.names else [str(name), f"x{name}"]:
             if text in places:
                 return places[text]
         raise InputError(unknown_name("input", str(name), list(places)[:200]))
@@ -75,7 +77,7 @@ class Explained:
         return next((t for t in terms if isinstance(t, Lookup) and columns_of(t) == (j,)), None)
 
     def is_ordinary(self, j: int) -> NDArray[np.bool_]:
-        """Which rows have neither a gap nor a special value in column j."""
+        """Which rows have neither a missing nor a special value in column j."""
         axis = table.axes[0] if (table := self.table(j)) else Axis(j, False, np.zeros(0))
         return axis.bins(self.values[j]) <= axis.cuts.size
 
@@ -91,19 +93,30 @@ class Explained:
         return value_text(self.schema, j, value)
 
 
-def _literal(text: str, width: int = 32) -> str:
-    """Short enough for an axis, and never read as mathematics."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return (text if len(text) <= width else f"{text[: width - 1]}…").replace("$", r"\$")
+def _literals(texts: list[str], width: float) -> list[str]:
+    """Short enough for an axis, told apart, and never read as mathematics."""
+    return [label.replace("$", r"\$") for label in short_labels(texts, width)]
+
+
+def _name(rows: Explained, j: int, width: float = NAME_WIDTH) -> str:
+    """The name of column j, told apart from those of the other inputs that begin as it does."""
+    name = rows.names[j]
+    alike = [other for other in rows.names.values() if other[:4] == name[:4]][:200]
+    alike = alike if name in alike else [*alike, name]
+    return _literals(alike, width)[alike.index(name)]
 
 
 def _label(ax: Axes, **labels: str) -> Axes:
     ax.set(**labels)
     ax.spines[["top", "right"]].set_visible(False)
-    # `_literal`'s escapes need the parser, whatever the user's settings.
+    # The escapes of `_literals` need the parser, whatever the user's settings.
     for text in (ax.xaxis.label, ax.yaxis.label, ax.title):
         text.set_parse_math(True)
     return ax
+
+
+def _tick_text(value: float, _position: int) -> str:
+    return number_text(value, 10).replace("-", "−") if abs(value) > 1e-14 else "0"
 
 
 def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = None) -> None:
@@ -112,6 +125,8 @@ def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = No
     ax.set_yticks(np.arange(len(labels)), labels, parse_math=True)
     ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
     ax.axvline(0, color=PLAIN, linewidth=0.8)
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(_tick_text)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
 
@@ -119,7 +134,7 @@ def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = No
 def plot_importance(ax: Axes, names: list[str], shares: NDArray, top: int) -> Axes:
     """Bars for the `top` columns that have a share."""
     order = np.argsort(-shares, kind="stable")[: min(top, np.count_nonzero(shares))]
-    _bars(ax, [_literal(names[j]) for j in order], shares[order], LOWERS)
+    _bars(ax, _literals([names[j] for j in order], NAME_WIDTH), shares[order], LOWERS)
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return _label(ax, xlabel="Share of the variation in log-odds")
 
@@ -130,16 +145,20 @@ def plot_reasons(ax: Axes, rows: Explained, row: int, top: int) -> Axes:
     shares = contributions[row]
     order = np.argsort(-np.abs(shares), kind="stable")
     shown, others = order[:top][np.argsort(-shares[order[:top]], kind="stable")], order[top:]
-    labels = [
-        f"{_literal(rows.names[j], 24)} = {_literal(rows.text(j, rows.values[j][row]), 20)}"
-        for j in columns[shown].tolist()
-    ]
-    rest = [shares[others].sum()] if others.size else []
-    _bars(ax, labels + [f"{others.size} more"] * len(rest), np.r_[shares[shown], rest])
-    before, after = (
-        f"{np.exp(-np.logaddexp(0, -x)):.1%}" for x in baseline + np.r_[0, shares.sum()]
-    )
-    return _label(ax, xlabel=_SHARE, title=f"Probability {after}\nBaseline {before}")
+    labels = []
+    for j in columns[shown].tolist():
+        name, (value,) = (
+            _name(rows, j),
+            _literals([rows.text(j, rows.values[j][row])], NAME_WIDTH - 2),
+        )
+        space = " " if text_width(name + value) < NAME_WIDTH - 2 else "\n"
+        labels.append(f"{name}{space}= {value}")
+    lengths = shares[shown]
+    if others.size:
+        labels, lengths = [*labels, f"{others.size} more"], np.r_[lengths, shares[others].sum()]
+    _bars(ax, labels, lengths)
+    before, after = sigmoid(baseline + np.r_[0, shares.sum()])
+    return _label(ax, xlabel=_SHARE, title=f"Probability {after:.1%}\nBaseline {before:.1%}")
 
 
 def _own_terms(rows: Explained, j: int, x: NDArray) -> NDArray | None:
@@ -200,9 +219,8 @@ def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     heights = _own_terms(rows, j, levels)
     heights = members @ shares / members.sum(axis=1) if heights is None else heights
     order = np.argsort(-heights, kind="stable")
-    labels = [
-        f"{_literal(rows.text(j, levels[at]), 20)} ({members[at].mean():.0%})" for at in order
-    ]
+    texts = _literals([rows.text(j, level) for level in levels], 20)
+    labels = [f"{texts[at]} ({members[at].mean():.0%})" for at in order]
     _bars(ax, labels, heights[order])
     if (
         _own_terms(rows, j, levels) is not None
@@ -212,12 +230,12 @@ def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
             heights[order], np.arange(order.size), None, reach[order], "none", ecolor=PLAIN, lw=0.8
         )
     hidden = np.unique(x).size - levels.size
-    title = _literal(rows.names[j], 24) + f"\nand {hidden:,} rarer levels" * (hidden > 0)
+    title = _name(rows, j) + (f"\nwithout {hidden:,} rarer levels" if hidden else "")
     return _label(ax, xlabel=_SHARE, title=title)
 
 
 def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
-    is_gap, is_ordinary, table = np.isnan(rows.values[j]), rows.is_ordinary(j), rows.table(j)
+    is_missing, is_ordinary, table = np.isnan(rows.values[j]), rows.is_ordinary(j), rows.table(j)
     x, shares = rows.values[j][is_ordinary], rows.shares(j)[is_ordinary]
     low, high = np.quantile(x, [0.005, 0.995], method="nearest")
     low, high = (low, high) if low < high else (x.min() - 0.5, x.max() + 0.5)
@@ -249,9 +267,11 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     if own is not None and (reach := _reach(table, grid)) is not None:
         ax.fill_between(grid, own[:-1] - reach, own[:-1] + reach, color=LOWERS, alpha=0.15, lw=0)
     right = _draw_codes(ax, rows, j, low, high)
-    if is_gap.any():
-        level = rows.shares(j)[is_gap].mean() if own is None else own[-1]
-        ax.axhline(level, color=RAISES, linestyle="--", label=f"gap ({is_gap.mean():.1%} of rows)")
+    if is_missing.any():
+        level = rows.shares(j)[is_missing].mean() if own is None else own[-1]
+        ax.axhline(
+            level, color=RAISES, linestyle="--", label=f"missing ({is_missing.mean():.1%} of rows)"
+        )
         ax.update_datalim([(low, level)])
         ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.98), borderpad=0)
     ax.axhline(0, color=PLAIN, linewidth=0.5)
@@ -259,15 +279,21 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     bottom, top = ax.get_ylim()
     ax.set(xlim=(low, right), ylim=(bottom - 0.3 * (top - bottom), top))
     if rows.schema.kind(j) == "date":  # matplotlib, too, counts days since 1970
-        ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(maxticks=7, minticks=3))
+        ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(maxticks=6, minticks=2))
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_count))
-        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+        longest = max(len(number_text(value)) for value in (low, high, (high - low) / 5))
+        room = (high - low) / (right - low) * 44 / (longest + 2)
+        ticks = MaxNLocator(int(np.clip(room, 2, 5)), steps=[1, 2, 2.5, 5, 10], integer=is_count)
+        ax.xaxis.set_major_locator(ticks)
+        ax.xaxis.set_major_formatter(_tick_text)
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(_tick_text)
     if right > high:
-        ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= high])
-    unit = " (days)" * (rows.schema.kind(j) == "duration")
-    return _label(ax, xlabel=_literal(rows.names[j]) + unit, ylabel=_SHARE)
+        last = high - (high - low) / 25  # clear of the first special value's label
+        ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= last])
+    unit = " (days)" if rows.schema.kind(j) == "duration" else ""
+    return _label(ax, xlabel=_name(rows, j) + unit, ylabel=_SHARE)
 
 
 def _groups(rows: Explained, j: int, axis: Axis | None) -> tuple[list[str], NDArray]:
@@ -275,12 +301,12 @@ def _groups(rows: Explained, j: int, axis: Axis | None) -> tuple[list[str], NDAr
     x = rows.values[j]
     if rows.schema.kind(j) in ("category", "boolean") or np.isnan(x).all():
         levels, members = _frequent(x, _LEVELS)
-        return [_literal(rows.text(j, level), 16) for level in levels], members
+        return _literals([rows.text(j, level) for level in levels], 14), members
     if axis is None or axis.cuts.size > 2 * _LEVELS:
         eighths = np.unique(np.nanquantile(x, np.arange(1, 8) / 8, method="lower"))
         axis = Axis(j, False, eighths[eighths < np.nanmax(x)])
     labels, bins = bin_labels(rows.schema, axis), axis.bins(x)
-    return [labels[at] for at in np.unique(bins)], bins == np.unique(bins)[:, None]
+    return _literals([labels[at] for at in np.unique(bins)], 20), bins == np.unique(bins)[:, None]
 
 
 def plot_pair(ax: Axes, rows: Explained, first: int, second: int) -> Axes:
@@ -299,4 +325,4 @@ def plot_pair(ax: Axes, rows: Explained, first: int, second: int) -> Axes:
     ax.set_yticks(np.arange(len(up)) + 0.5, up, parse_math=True)
     ax.tick_params(length=0, labelsize="x-small" if max(means.shape) > 16 else "medium")
     ax.figure.colorbar(mesh, ax=ax, label=f"{_SHARE} by {'the pair' if table else 'both'}")
-    return _label(ax, xlabel=_literal(rows.names[first]), ylabel=_literal(rows.names[second]))
+    return _label(ax, xlabel=_name(rows, first), ylabel=_name(rows, second))

@@ -1,125 +1,111 @@
 """One page on a model, for a reviewer."""
 
-from functools import partial
+from collections.abc import Iterable
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import dense
-from sparseauc.deploy import measure_plots, model_plots
-from sparseauc.deploy.findings import at_most, auc_finding, calibration_finding, findings
+from sparseauc.deploy import measure_plots, model_plots, thresholds
+from sparseauc.deploy.challenger import comparison_finding, comparison_lines, comparison_section
+from sparseauc.deploy.findings import at_most, checked, findings, segment_findings
+from sparseauc.deploy.lettering import text_width
 from sparseauc.deploy.monitoring import Monitor
 from sparseauc.deploy.pages import picture, rendered, stability_rows
+from sparseauc.deploy.protected import Protected
 from sparseauc.deploy.review import Review
 from sparseauc.deploy.segments import segments
 from sparseauc.model.measures import Ranked, probability_text
 from sparseauc.model.tables import Lookup
-from sparseauc.model.wording import table_frame
+from sparseauc.model.wording import count_text, number_text, table_frame
 
 MAX_INPUTS = 100  # listed
 MAX_SHAPES = 24
 MAX_PAIRS = 6
 MAX_TABLES, MAX_LEVELS = 12, 20
-_BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2)
+
+Row = dict[str, str]
 
 
-def _count(weight: float) -> str:
-    return f"{weight:,.0f}"
-
-
-def _fit_row(rows: Ranked, is_labelled: bool = True) -> dict[str, str]:
-    row = {"Rows": _count(rows.rows.sum()), "Predicted": f"{rows.predicted():.1%}"}
+def _fit_row(rows: Ranked, is_labelled: bool = True) -> Row:
+    row = {"Rows": count_text(rows.rows.sum()), "Predicted": f"{rows.predicted():.1%}"}
     if is_labelled:
-        row |= {"Positives": _count(rows.sums[1].sum()), "Observed": rows.rate().text(".1%")}
+        row |= {"Positives": count_text(rows.sums[1].sum()), "Observed": rows.rate().text(".1%")}
     return row
 
 
-def _alert_row(name: str, rows: Ranked, cut: float, shown: float, review: Review) -> dict[str, str]:
-    alerts = rows.above(cut)
-    raised = alerts.rows.sum()
-    row = {"Rule": name, "Probability above": probability_text(shown)}
-    row["Alerts"] = f"{_count(raised)} ({raised / rows.rows.sum():.1%})"
-    if review.positive is not None:
-        row["Precision"] = alerts.rate().text(".1%") if raised else ""
-        row["Recall"] = rows.recall(cut).text(".1%")
-        row["Lift"] = f"{alerts.rate().value / rows.rate().value:.1f}" if raised else ""
-        if review.value is not None:
-            row["Value caught"] = f"{alerts.sums[4].sum() / (rows.sums[4].sum() or np.nan):.1%}"
-    return row
-
-
-def _alerts(review: Review) -> list[dict[str, str]]:
-    flagged = review.ranked(scores=review.alerts.astype(float))
-    rows = [_alert_row("The model's threshold", flagged, 0.5, review.threshold, review)]
-    for budget in _BUDGETS:
-        cut = review.whole.budget_cut(budget)
-        rows.append(_alert_row(f"Top {budget:.0%}", review.whole, cut, cut, review))
-    if review.value is not None and review.positive is not None:
-        by_value = review.ranked(scores=review.probabilities * np.nan_to_num(review.value))
-        for row, budget in zip(rows, (0, *_BUDGETS), strict=True):
-            row["If ranked by expected value"] = f"{by_value.caught(budget, 4):.1%}" * bool(budget)
-    return rows
-
-
-def _measures(review: Review) -> dict[str, str]:
+def _measures(review: Review) -> Row:
     whole = review.whole
     measures = {"Rows": f"{review.probabilities.size:,}"}
     if review.weights is not None:
-        measures["Their weight"] = _count(whole.rows.sum())
+        measures["Their weight"] = count_text(whole.rows.sum())
+    if review.groups is not None:
+        measures["Their groups"] = f"{np.unique(review.groups).size:,}"
     measures["Mean probability"] = f"{whole.predicted():.1%}"
     if review.positive is None:
         return measures
     return measures | {
-        "Positives": f"{_count(whole.sums[1].sum())} ({whole.rate().value:.1%})",
+        "Positives": f"{count_text(whole.sums[1].sum())} ({whole.rate().value:.1%})",
         "AUC": whole.auc(review.auc).text(words="95% interval "),
         "KS": f"{whole.ks():.3f}",
         "Average precision": f"{whole.average_precision():.3f}",
         "Brier score": f"{whole.brier():.4f}",
+        "Calibration slope": whole.calibration_slope().text("z.2f"),
+        "Calibration intercept": whole.calibration_intercept().text("+z.2f"),
     }
 
 
-def _segments(review: Review) -> tuple[dict[str, list[dict[str, str]]], list[str]]:
-    """A table for each column of `by`, and what stands out in them."""
-    tables: dict[str, list[dict[str, str]]] = {}
-    found, is_labelled = [], review.positive is not None
-    overall = review.whole.summary(review.auc) if is_labelled else None
-    for name, column in review.by.items():
-        for label, rows in segments(column).items():
-            if not (own := review.ranked(rows)).rows.any():
-                continue
-            row = {"Segment": label} | _fit_row(own, is_labelled)
-            flagged = review.ranked(rows, review.alerts.astype(float))
-            row["Alerts"] = f"{flagged.above(0.5).rows.sum() / own.rows.sum():.1%}"
-            if is_labelled:
-                row["AUC"] = own.auc().text() if own.has_both else ""
-                row["KS"] = f"{own.ks():.3f}" if own.has_both else ""
-                row["Recall"] = flagged.recall(0.5).text(".0%") if own.sums[1].any() else ""
-                if off := calibration_finding(own):
-                    found.append(f"Where {name} is {label}, the rate is {off}.")
-                # Rows that are alike are harder to rank, which is no fault if the model knows it.
-                is_short = own.has_both and own.auc().high < own.expected_auc()
-                if is_short and (fall := auc_finding(own.auc(), overall, "overall")):
-                    found.append(f"Where {name} is {label}, {fall}.")
-            tables.setdefault(str(name), []).append(row)
-    return tables, at_most(4, found, "segments")
+def _segment_row(label: str, rows: Ranked, flagged: Ranked, is_labelled: bool) -> Row:
+    row = {"Segment": label} | _fit_row(rows, is_labelled)
+    row["Alerts"] = f"{flagged.alert_rate(0.5).value:.1%}"
+    if is_labelled:
+        row["AUC"] = rows.auc().text() if rows.has_both else ""
+        row["KS"] = f"{rows.ks():.3f}" if rows.has_both else ""
+        row["Recall"] = flagged.recall(0.5).text(".0%") if rows.sums[1].any() else ""
+    return row
 
 
-def _input_row(review: Review, j: int, share: float) -> dict[str, str]:
+def _value_remark(review: Review) -> str:
+    """What the value caught is a share of, and which amounts it leaves out."""
+    if review.value is None or review.positive is None:
+        return ""
+    amounts = review.value[review.positive]
+    remark = f"The positives' amounts total {number_text(review.whole.sums[4].sum())}."
+    for rows, kind in ((amounts < 0, "negative"), (np.isnan(amounts), "missing")):
+        if rows.any():
+            remark += f" Their {kind} amounts ({rows.sum():,}) count as zero."
+    return remark
+
+
+def _input_row(review: Review, j: int, share: float) -> Row:
     sample = review.sample
     x, kind = sample.values[j], sample.schema.kind(j)
     if kind == "category":
-        span, gaps = f"{len(sample.schema.levels[str(j)]):,} levels", ~(x >= 0)
+        span, unknown = f"{np.unique(x[x >= 0]).size:,} levels", ~(x >= 0)
     else:
         span = " to ".join(sample.text(j, end.reduce(x)) for end in (np.fmin, np.fmax))
-        gaps = np.isnan(x)
+        unknown = np.isnan(x)
     row = {"Input": sample.names[j], "Kind": kind, "Values in these rows": span}
-    row |= {"Gaps or unseen": f"{gaps.mean():.1%}", "Importance": f"{share:.1%}"}
-    return row | (
-        {} if review.chosen is None else {"Chosen": f"{review.chosen.get(sample.names[j], 0):.0%}"}
-    )
+    row |= {"Missing or unseen": f"{unknown.mean():.1%}", "Importance": f"{share:.1%}"}
+    if review.chosen is not None:
+        row["Chosen"] = f"{review.chosen.get(sample.names[j], 0):.0%}"
+    return row
 
 
-def _bin_rows(review: Review, table: Lookup) -> list[dict[str, str]]:
+def _bin_row(review: Review, name: str, effect: str, counts: NDArray) -> Row:
+    """The row of one bin, or of several together."""
+    rows, positives, here, found = counts
+    row = {"Bin": name, "Log-odds": effect}
+    if not np.isnan(rows):
+        row |= {"Training": count_text(rows), "Rate": f"{positives / rows:.1%}" if rows else ""}
+    row["Here"] = count_text(here)
+    if review.positive is not None:
+        row["Rate here"] = f"{found / here:.1%}" if here else ""
+    return row
+
+
+def _bin_rows(review: Review, table: Lookup) -> list[Row]:
     frame, (axis,) = table_frame(review.sample.schema, table), table.axes
     bins = axis.bins(dense(review.X.values[:, [axis.column]])[:, 0])
     weights = np.ones(bins.size) if review.weights is None else review.weights
@@ -128,35 +114,43 @@ def _bin_rows(review: Review, table: Lookup) -> list[dict[str, str]]:
         bins, weights * (review.positive if review.positive is not None else 0), axis.size
     )
     frame = frame[(frame["here"] > 0) | (frame["rows"] > 0)]
-    frame = frame.nlargest(MAX_LEVELS, ["rows", "here"]) if axis.is_category else frame
-    rows = []
-    for cell in frame.itertuples():
-        band = f" ± {cell.high - cell.log_odds:.2f}" * (not np.isnan(cell.high))
-        row = {"Bin": cell.bin, "Log-odds": f"{cell.log_odds:+.2f}{band}"}
-        if not np.isnan(cell.rows):
-            row |= {
-                "Training": _count(cell.rows),
-                "Rate": f"{cell.positives / cell.rows:.1%}" if cell.rows else "",
-            }
-        row["Here"] = _count(cell.here)
-        if review.positive is not None:
-            row["Rate here"] = f"{cell.found / cell.here:.1%}" if cell.here else ""
-        rows.append(row)
+    shown = len(frame)
+    if axis.is_category:
+        frame = frame.sort_values(["rows", "here"], ascending=False, kind="stable")
+        shown = shown if shown <= MAX_LEVELS + 1 else MAX_LEVELS
+    rows, counts = [], frame[["rows", "positives", "here", "found"]].to_numpy()
+    for at, cell in enumerate(frame[:shown].itertuples()):
+        band = "" if np.isnan(cell.high) else f" ± {cell.high - cell.log_odds:.2f}"
+        rows.append(_bin_row(review, cell.bin, f"{cell.log_odds:+z.2f}{band}", counts[at]))
+    if len(rest := frame[shown:]):
+        ends = (f"{end:+z.2f}" for end in (rest["log_odds"].min(), rest["log_odds"].max()))
+        span = " to ".join(dict.fromkeys(ends))
+        rows.append(
+            _bin_row(review, f"({len(rest):,} rarer levels)", span, counts[shown:].sum(axis=0))
+        )
     return rows
 
 
 def curve_pictures(whole: Ranked, flagged: Ranked) -> list[dict[str, str]]:
-    """ROC, precision, lift and calibration, with a dot for the rows that are `flagged`."""
+    """ROC, precision, lift, calibration and net benefit, with a dot for the `flagged` rows."""
     curves = {
         "ROC curve": measure_plots.plot_roc,
         "Precision against recall": measure_plots.plot_precision,
         "Lift": measure_plots.plot_lift,
         "Calibration": measure_plots.plot_calibration,
+        "Decision curve": measure_plots.plot_decisions,
     }
     return [
         picture(title, partial(draw, rows=whole, alerts=flagged), (3.3, 2.9))
         for title, draw in curves.items()
     ]
+
+
+def _caption(names: Iterable[str]) -> str:
+    """The names in full, if a picture must shorten one."""
+    names = list(names)
+    is_cut = any(text_width(name) > model_plots.NAME_WIDTH for name in names)
+    return " with ".join(names) if is_cut else ""
 
 
 def _pictures(review: Review, inputs: list[int], shares: NDArray) -> dict[str, list]:
@@ -169,63 +163,146 @@ def _pictures(review: Review, inputs: list[int], shares: NDArray) -> dict[str, l
         overview.append(picture(f"AUC against the number of {next(iter(review.curve))}", curve))
     order = np.argsort(sample.explanation.contributions.sum(axis=1), kind="stable")
     examples = {"The highest score": order[-1], "The median score": order[order.size // 2]}
-    flagged = review.ranked(scores=review.alerts.astype(float)).above(0.5)
+    alerts = review.flagged().above(0.5)
     return {
         "overview": overview,
-        "curves": [] if review.positive is None else curve_pictures(review.whole, flagged),
+        "curves": [] if review.positive is None else curve_pictures(review.whole, alerts),
         "shapes": [
-            picture(f"Shape of {names[j]}", partial(model_plots.plot_shape, rows=sample, j=j))
+            picture(
+                f"Shape of {names[j]}",
+                partial(model_plots.plot_shape, rows=sample, j=j),
+                caption=_caption([names[j]]),
+            )
             for j in inputs[:MAX_SHAPES]
         ],
         "pairs": [
             picture(
                 f"{names[a]} with {names[b]}",
                 partial(model_plots.plot_pair, rows=sample, first=a, second=b),
-                (4.4, 3.8),
+                (4.4, 4.0),
+                _caption([names[a], names[b]]),
             )
             for a, b in list(sample.pairs())[:MAX_PAIRS]
         ],
         "reasons": [
-            picture(title, partial(model_plots.plot_reasons, rows=sample, row=row, top=8))
+            picture(
+                title, partial(model_plots.plot_reasons, rows=sample, row=row, top=8), (4.4, 3.7)
+            )
             for title, row in examples.items()
         ],
     }
 
 
+class Report:
+    """The findings on a `Review`, as a page and as lines for the console."""
+
+    def __init__(self, review: Review) -> None:
+        self.review = review
+
+    @cached_property
+    def _monitor(self) -> Monitor | None:
+        review = self.review
+        if review.model.profile is None:
+            return None
+        monitor = Monitor(review.model, review.target)
+        monitor.add(review.X, None, review.weights)
+        if review.unlabelled is not None:
+            monitor.add(review.unlabelled.X, None, review.unlabelled.weights)
+        return monitor
+
+    @cached_property
+    def _protected(self) -> list[Protected]:
+        return [Protected.of(self.review, name) for name in self.review.protected]
+
+    @cached_property
+    def _segments(self) -> tuple[dict[str, list[Row]], list[str]]:
+        """A table for each column of `by`, and what stands out in them."""
+        review, found = self.review, []
+        tables: dict[str, list[Row]] = {name: [] for name in review.by}
+        for name, column in review.by.items():
+            for label, rows in segments(column).items():
+                if (ranked := review.ranked(rows)).rows.any():
+                    row = _segment_row(
+                        label, ranked, review.flagged(rows), review.positive is not None
+                    )
+                    tables[name].append(row)
+                    found += segment_findings(review, f"{name} is {label}", ranked)
+        return tables, found
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """What a reviewer must not miss."""
+        review, found = self.review, findings(self.review)
+        if review.against is not None and review.comparison is not None:
+            found += filter(None, [comparison_finding(review.comparison, review.against[0])])
+        for column in self._protected:
+            found += at_most(5, column.findings(), "Protected groups")
+        if self._monitor is not None:
+            shifts = list(map(str, self._monitor.findings()))
+            found += at_most(4, shifts, "Stability against training")
+        return found + at_most(4, self._segments[1], "Segments and periods")
+
+    def lines(self) -> list[str]:
+        """The findings, the main measures, the comparisons, and what was checked."""
+        review, measures = self.review, _measures(self.review)
+        lines = [f"- {finding}" for finding in self.findings]
+        lines = ["Do not miss:", *lines] if lines else lines
+        lines.append(f"Outcome: {review.outcome}")
+        for name in ("Rows", "Positives", "AUC", "Calibration slope", "Calibration intercept"):
+            if name in measures:
+                lines.append(f"{name}: {measures[name]}")
+        if review.against is not None and review.comparison is not None:
+            lines += comparison_lines(review.comparison, review.against[0])
+        for column in self._protected:
+            lines += column.lines()
+        return [*lines, checked(review)]
+
+    def page(self) -> str:
+        """The page's HTML."""
+        review, sample = self.review, self.review.sample
+        shares = sample.explanation.importances()
+        shares /= shares.sum() or 1
+        order = np.argsort(-shares, kind="stable")
+        inputs = sample.explanation.columns[order].tolist()
+        tables = {sample.names[j]: table for j in inputs if (table := sample.table(j))}
+        is_labelled, stability, against = review.positive is not None, [], None
+        if self._monitor is not None:
+            shifts = self._monitor.frame()
+            stability = stability_rows(shifts.drop(shifts.index[MAX_SHAPES:-1]))
+        if review.against is not None and review.comparison is not None:
+            against = comparison_section(review.comparison, review.against[0])
+        return rendered(
+            "report",
+            review=review,
+            found=self.findings,
+            checked=checked(review),
+            measures=_measures(review),
+            deciles=[
+                {"Lowest probability": probability_text(tenth.scores[-1])} | _fit_row(tenth)
+                for tenth in (review.whole.deciles() if is_labelled else [])
+            ],
+            alerts=thresholds.alert_rows(review),
+            value_remark=_value_remark(review),
+            decisions=thresholds.decision_rows(review) if is_labelled else [],
+            point_cuts=thresholds.point_rows(review),
+            against=against,
+            protected=self._protected,
+            segments=self._segments[0],
+            stability=stability,
+            inputs=[
+                _input_row(review, j, share)
+                for j, share in zip(inputs[:MAX_INPUTS], shares[order], strict=False)
+            ],
+            bins={name: _bin_rows(review, t) for name, t in list(tables.items())[:MAX_TABLES]},
+            n_inputs=len(inputs),
+            n_tables=len(tables),
+            n_pairs=len(sample.pairs()),
+            n_sampled=len(sample.explanation.contributions),
+            is_sum=sample.formula is not None and not sample.formula.signals,
+            **_pictures(review, inputs, shares),
+        )
+
+
 def page(review: Review) -> str:
-    """The page's HTML."""
-    sample, monitor = review.sample, None
-    shares = sample.explanation.importances()
-    shares /= shares.sum() or 1
-    order = np.argsort(-shares, kind="stable")
-    inputs = sample.explanation.columns[order].tolist()
-    if review.model.profile is not None:
-        (monitor := Monitor(review.model, review.target)).add(review.X, None, review.copies)
-    tables = {sample.names[j]: own for j in inputs if (own := sample.table(j))}
-    by, standing_out = _segments(review)
-    stability = monitor.frame() if monitor else None
-    deciles = review.whole.deciles() if review.positive is not None else []
-    return rendered(
-        "report",
-        review=review,
-        found=findings(review, monitor.findings() if monitor else []) + standing_out,
-        measures=_measures(review),
-        deciles=[
-            {"Lowest probability": f"{own.scores[-1]:.3g}"} | _fit_row(own) for own in deciles
-        ],
-        alerts=_alerts(review),
-        segments=by,
-        stability=[]
-        if stability is None
-        else stability_rows(stability.drop(stability.index[MAX_SHAPES:-1])),
-        inputs=[
-            _input_row(review, j, s)
-            for j, s in zip(inputs[:MAX_INPUTS], shares[order], strict=False)
-        ],
-        bins={name: _bin_rows(review, own) for name, own in list(tables.items())[:MAX_TABLES]},
-        n_inputs=len(inputs),
-        n_pairs=len(sample.pairs()),
-        n_sampled=len(sample.explanation.contributions),
-        is_sum=sample.formula is not None and not sample.formula.signals,
-        **_pictures(review, inputs, shares),
-    )
+    """The HTML of the report on some rows."""
+    return Report(review).page()

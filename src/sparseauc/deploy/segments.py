@@ -1,50 +1,71 @@
 """Rows divided by the values or the periods of a column."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.columns import DATE, match_name, noted_column
 from sparseauc.model.levels import level_text
-from sparseauc.model.wording import GAP, OTHER, number_text
+from sparseauc.model.wording import MISSING, number_text
 
 _MOST = 12
 _PERIODS = ("D", "W", "M", "Q", "Y")
 
+Segments = dict[str, NDArray[np.bool_]]
 
-def segments(column: Any) -> dict[str, NDArray[np.bool_]]:
+
+def _fifths(values: NDArray[np.float64]) -> Segments:
+    """Ranges between short numbers. The rows are cut at exactly the numbers that are written."""
+    finite = values[np.isfinite(values)]
+    exact = np.unique(np.quantile(finite, [0.2, 0.4, 0.6, 0.8], method="lower"))
+    for digits in range(4, 18):
+        texts = [number_text(cut, digits) for cut in exact]
+        cuts = np.array([float(text.replace(",", "")) for text in texts])
+        moved = np.searchsorted(cuts, finite) != np.searchsorted(exact, finite)
+        if np.unique(cuts).size == cuts.size and moved.mean() < 0.01:
+            break
+    lows, highs = ["", *(f"> {text}" for text in texts)], [*(f"≤ {text}" for text in texts), ""]
+    labels = [", ".join(filter(None, ends)) for ends in zip(lows, highs, strict=True)]
+    bins = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
+    return {label: bins == at for at, label in enumerate(labels)}
+
+
+def _by_value(column: pd.Series, is_ordered: bool) -> Segments:
+    """Every value in its order, or else the most common ones and then all the others."""
+    counts = column.value_counts()
+    values = counts.index[counts > 0]
+    if is_ordered:
+        values = values.sort_values()
+    shown = values if is_ordered or values.size <= _MOST + 1 else values[:_MOST]
+    found: Segments = {}
+    for value in shown:  # 1 and "1" are written alike, and so share a row
+        rows = (column == value).to_numpy(bool, na_value=False)
+        found[level_text(value)] = rows | found.get(level_text(value), False)
+    if shown.size < values.size:
+        others = column.notna() & ~column.isin(shown)
+        found[f"({values.size - shown.size:,} other values)"] = others.to_numpy()
+    return found
+
+
+def segments(values: ArrayLike) -> Segments:
     """The rows of each period of dates, each fifth of many numbers, or each common value."""
-    column = pd.Series(column).reset_index(drop=True)
-    filled, is_ordered = column.notna().to_numpy(), True
+    column = pd.Series(values).reset_index(drop=True)
     if column.dtype.kind == "M":
         column = column.dt.tz_localize(None)
         periods = (column.dt.to_period(unit) for unit in _PERIODS)
         column = next((p for p in periods if p.nunique() <= 2 * _MOST), column.dt.to_period("Y"))
+        found = _by_value(column, is_ordered=True)
     elif column.dtype.kind in "iuf" and column.nunique() > 2 * _MOST:
-        cuts = np.unique(np.quantile(column[filled], [0.2, 0.4, 0.6, 0.8], method="lower"))
-        labels = [f"≤ {number_text(cut)}" for cut in cuts] + [f"> {number_text(cuts[-1])}"]
-        bins = np.where(filled, np.searchsorted(cuts, column.to_numpy(float, na_value=np.nan)), -1)
-        found = {label: bins == at for at, label in enumerate(labels)} | {GAP: ~filled}
-        return {label: rows for label, rows in found.items() if rows.any()}
+        found = _fifths(column.to_numpy(float, na_value=np.nan))
     else:
-        is_ordered = column.dtype.kind in "biuf"
-    counts = column.value_counts()
-    values = counts.index.sort_values() if is_ordered else counts.index[:_MOST]
-    found = {
-        level_text(value): (column == value).to_numpy(bool, na_value=False) for value in values
-    }
-    found |= {
-        OTHER: filled & ~np.any([np.zeros(filled.size, bool), *found.values()], axis=0),
-        GAP: ~filled,
-    }
+        found = _by_value(column, is_ordered=column.dtype.kind in "biuf")
+    found[MISSING] = column.isna().to_numpy() | found.get(MISSING, False)
     return {label: rows for label, rows in found.items() if rows.any()}
 
 
-def named_column(frame: Frame, name: str) -> Any:
+def named_column(frame: Frame, name: str) -> pd.Series:
     """A column of a data frame, with the days that `read_dataset` gives for dates as dates."""
     if (found := match_name(str(name), list(map(str, frame.columns)))) is None:
         raise InputError(unknown_name("column", name, frame.columns)[:600])

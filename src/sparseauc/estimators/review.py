@@ -1,37 +1,38 @@
-"""The estimators' plots and report. matplotlib is imported when needed."""
+"""The estimators' plots, comparison and report. matplotlib is imported when needed."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Table, sigmoid
+from sparseauc.core.arrays import Table
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
-from sparseauc.data.leaks import group_codes
-from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.deployment import DeploymentMixin
 from sparseauc.estimators.labels import as_weights, known_targets
+from sparseauc.estimators.reviewed_rows import Columns, as_groups, reviewed
+from sparseauc.estimators.rivals import Rival, class_scores, rival_scores
 from sparseauc.fitting.constraints import position
 from sparseauc.fitting.settings import Settings
-from sparseauc.fitting.weights import is_whole
-from sparseauc.model.schema import as_table, is_frame, take_rows
+from sparseauc.model.comparison import auc_difference
+from sparseauc.model.measures import Estimate
+from sparseauc.model.schema import as_table, take_rows
+from sparseauc.sharding.gathering import in_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from sparseauc.deploy.review import Review
 
+Label = str | int | float | bool
 
-def _column(X: Table, name: str) -> Any:
-    if not is_frame(table := as_table(X)):
-        raise InputError(f"X has no named columns, such as {name!r}. Pass the values themselves.")
-    return named_column(table, name)
+_KINDS = {
+    "additive": "a sum of {} tables, each of one input or of a pair",
+    "linear": "a weighted sum of {} terms",
+}
 
 
 def _axes(ax: "Axes | None") -> "Axes":
@@ -65,7 +66,7 @@ class ReviewMixin(DeploymentMixin):
         return plot_importance(_axes(ax), self.model_.input_names, shares, top)
 
     def plot_shape(
-        self, X: Table, column: str | int, *, label: Any = None, ax: "Axes | None" = None
+        self, X: Table, column: str | int, *, label: Label | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw what one input adds to the log-odds, over its distribution in `X`.
 
@@ -99,7 +100,7 @@ class ReviewMixin(DeploymentMixin):
         first: str | int,
         second: str | int,
         *,
-        label: Any = None,
+        label: Label | None = None,
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw two inputs as a heat map, in the cells that `X` fills.
@@ -130,7 +131,13 @@ class ReviewMixin(DeploymentMixin):
         return plot_pair(_axes(ax), rows, across, up)
 
     def plot_reasons(
-        self, X: Table, row: int = 0, *, top: int = 10, label: Any = None, ax: "Axes | None" = None
+        self,
+        X: Table,
+        row: int = 0,
+        *,
+        top: int = 10,
+        label: Label | None = None,
+        ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw one row's values and what each adds to its log-odds.
 
@@ -158,17 +165,92 @@ class ReviewMixin(DeploymentMixin):
         rows = Explained.of(self.model_, take_rows(table, np.array([row])), target)
         return plot_reasons(_axes(ax), rows, 0, top)
 
+    def _ranking(self, X: Table, y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
+        """A mask of the positive rows, and scores that rise with their risk."""
+        self._target(None)
+        scores = class_scores(self.model_, X, 0, self.n_jobs)
+        return known_targets(self.model_, y, scores.size)[0], scores
+
+    def _lacks_classes(self) -> bool:
+        """Whether this is a card from a file, which takes its classes from the labels it meets."""
+        return hasattr(self, "_places")
+
+    def compare(
+        self,
+        other: Rival,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        label: Label | None = None,
+    ) -> Estimate:
+        """This model's AUC less that of another, on the same rows and for the same class.
+
+        Parameters
+        ----------
+        other : estimator or array-like of shape (n_samples,)
+            A fitted estimator of this package, any fitted scikit-learn classifier, or scores that
+            rise with the risk of `pos_label_`.
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Best, rows that neither has seen. It holds the columns of both.
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
+        groups : array-like of shape (n_samples,), optional
+            Rows of a group count together in the interval.
+        label : optional
+            With more than two classes, the one whose probabilities are compared.
+
+        Returns
+        -------
+        Estimate
+            The `value`, and DeLong's paired 95% interval from `low` to `high`.
+
+        Examples
+        --------
+        >>> from sparseauc import SparseAUCClassifier
+        >>> X, y = np.arange(8.0)[:, None], [0, 0, 0, 0, 1, 1, 1, 1]
+        >>> model = SparseAUCClassifier(kernel="linear").fit(X, y)
+        >>> model.compare([0, 1, 2, 5, 3, 4, 6, 7], X, y).value
+        0.125
+        """
+        given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+        X, given = in_memory(X, given if hasattr(other, "fit") else given | {"other": other})
+        y, other = given["y"], given.get("other", other)
+        if label is None:
+            target, (positive, scores) = 0, self._ranking(X, y)
+        else:
+            target = self._target(label)
+            scores = class_scores(self.model_, X, target, self.n_jobs)
+            positive = known_targets(self.model_, y, scores.size)[target]
+        if isinstance(other, ReviewMixin) and (self._lacks_classes() or other._lacks_classes()):
+            their_positive, theirs = other._ranking(X, y)
+            theirs = theirs if np.array_equal(their_positive, positive) else -theirs
+        elif self._lacks_classes():
+            classes = np.asarray(y)[[positive.argmin(), positive.argmax()]]
+            theirs = rival_scores(other, X, replace(self.model_, classes=classes))
+        else:
+            theirs = rival_scores(other, X, self.model_, target)
+        if (missing := np.isnan(theirs)).any():
+            raise InputError(f"the other model has no score at position {missing.argmax()}.")
+        weights = as_weights(given["sample_weight"], scores.size)
+        codes = as_groups(given["groups"], scores.size)
+        return auc_difference(positive, scores, theirs, weights, codes)
+
     def report(
         self,
         X: Table,
         y: ArrayLike | None,
         path: str | Path,
         *,
-        label: Any = None,
+        label: Label | None = None,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
-        by: Any = None,
-        value: Any = None,
+        by: Columns | None = None,
+        value: str | ArrayLike | None = None,
+        protected: Columns | None = None,
+        against: Rival | str | Mapping[str, Rival] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         """Write one self-contained HTML page for a reviewer.
@@ -181,6 +263,7 @@ class ReviewMixin(DeploymentMixin):
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Best, rows that training never saw. Shapes are drawn from up to 5,000 of them.
         y : array-like of shape (n_samples,), or None
+            Rows whose label is missing, or is none of the model's, are left out and counted.
             Without labels, the page has no measures.
         path : str or Path
             It is replaced atomically.
@@ -189,103 +272,88 @@ class ReviewMixin(DeploymentMixin):
         groups : array-like of shape (n_samples,), optional
             Rows of a group count together in the intervals.
         sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
         by : str, list of str, array-like or data frame, optional
             Columns, of `X` or of their own, whose segments or periods are measured apart.
         value : str or array-like, optional
-            Amounts, such as money, of which the page shows the share that the alerts catch.
+            Amounts, such as money, of which the page shows how much the alerts catch.
+        protected : str, list of str, array-like or data frame, optional
+            Columns whose groups are compared in ranking, calibration and alerts, with the inputs
+            that stand in for them. By default, those that the model stores, if `X` has them.
+        against : estimator, array-like or str, optional
+            Another model as in `compare`, or a column of `X` that holds its scores. A mapping
+            with one entry gives it a name.
         notes : sequence of str
             Paragraphs of plain text for the top of the page.
         """
         from sparseauc.deploy.report import page
 
-        review = self.review(X, y, label, groups, sample_weight, by, value)
+        review = self.review(X, y, label, groups, sample_weight, by, value, protected, against)
         write_text(page(replace(review, notes=[notes] if isinstance(notes, str) else notes)), path)
 
     def review(
         self,
         X: Table,
         y: ArrayLike | None,
-        label: Any = None,
+        label: Label | None = None,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
-        by: Any = None,
-        value: Any = None,
+        by: Columns | None = None,
+        value: str | ArrayLike | None = None,
+        protected: Columns | None = None,
+        against: Rival | str | Mapping[str, Rival] | None = None,
     ) -> "Review":
         """What `report` draws, for the same arguments."""
-        from sparseauc.deploy.review import Review
-
-        target, model = self._target(label), self.model_
-        with warnings.catch_warnings():  # the page has a section on it
-            warnings.filterwarnings(
-                "ignore", "these rows differ from training" if model.profile else "$^"
-            )
-            coded = model.read(X)
-        probabilities = sigmoid(model.log_odds(coded, self.n_jobs)[:, target])
-        n_rows, ranked = probabilities.size, model.classes[-len(model.rankers) :].tolist()[target]
-        positive = None if y is None else known_targets(model, y, n_rows)[target]
-        if positive is not None and not 0 < positive.sum() < n_rows:
-            raise InputError(f"measures need rows of class {ranked!r} and of another; pass y=None.")
-        named = [by] if isinstance(by, str) else by
-        if isinstance(named, list | tuple) and len(named) != n_rows:
-            by = {name: _column(X, name) for name in named}
-        elif by is not None and not (is_frame(by) or isinstance(by, Mapping)):
-            by = {getattr(by, "name", None) or "segment": by}
-        by = {} if by is None else {str(name): by[name] for name in by}
-        value = _column(X, value) if isinstance(value, str) else value
-        for name, own in {"groups": groups, "value": value, **by}.items():
-            if own is not None and np.shape(own) != (n_rows,):
-                raise InputError(f"{name} has shape {np.shape(own)}; expected ({n_rows},).")
-        if value is not None and (value := pd.Series(value)).dtype.kind not in "iuf":
-            raise InputError(f"`value` must hold numbers; it has {value.iloc[0]!r}.")
-        weights = as_weights(sample_weight, n_rows)
-        counts = weights is not None and is_whole(weights) and model.schema.weight_unit == 1
-        threshold = self.threshold_ or model.rankers[target].calibration.prevalence
-        return Review(
-            model,
+        target = self._target(label)
+        review = reviewed(
+            self.model_,
             target,
-            coded,
-            self._facts(ranked, target),
-            probabilities,
-            threshold,
-            probabilities > threshold,
-            positive,
-            weights,
-            counts,
-            weights if counts else None,
-            None if groups is None else group_codes(pd.Series(groups)),
-            None if value is None else value.to_numpy(float, na_value=np.nan),
-            by,
-            getattr(self, "_input_curve", None),
-            card=self._shown(),
+            X,
+            y,
+            threshold=self.threshold_,
+            n_jobs=self.n_jobs,
+            groups=groups,
+            sample_weight=sample_weight,
+            by=by,
+            value=value,
+            protected=protected,
+            against=against,
         )
+        facts = {"Outcome": review.outcome} | self._facts(target)
+        curve = getattr(self, "_input_curve", None) if len(self.model_.rankers) == 1 else None
+        return replace(review, facts=facts, curve=curve, card=self._shown())
 
     def _shown(self) -> dict[str, Any] | None:
         """The text of a card."""
         return None
 
-    def _facts(self, ranked: Any, target: int) -> dict[str, str]:
-        params, model = self.get_params(), self.model_  # type: ignore[attr-defined]
-        solver = (
-            "" if params.get("solver", "greedy") == "greedy" else f", solver {params['solver']}"
-        )
-        if model.schema.positive and ranked == 1:  # the 1 of `read_dataset`, as the file spelt it
-            ranked = ", ".join(model.schema.positive)
-        size = model.rankers[target].weights.size
-        kind = f"{self._settings.kernel} kernel{solver}, k = {size:,}"
+    def _kind(self, target: int) -> str:
+        """The kind and size of the model, in plain words."""
+        if self._shown():
+            return "a scorecard"
+        ranker = self.model_.rankers[target]
+        kernel, size = self._settings.kernel, ranker.weights.size
+        if ranker.solver is not None:
+            return f"fitted by {ranker.solver}"
+        if ranker.features.n_tables == size:
+            kernel = "additive"
+        kind = _KINDS.get(kernel, "a sum of {} terms, in which inputs act together")
+        solver = getattr(self, "solver", "greedy")
+        return kind.format(f"{size:,}") + ("" if solver == "greedy" else f", fitted by {solver}")
+
+    def _facts(self, target: int) -> dict[str, str]:
+        model = self.model_
         facts = {
-            "Model": "a scorecard" if self._shown() else kind,
-            "Ranks": f"class {ranked}",
+            "Model": self._kind(target),
             "Inputs": f"{model.inputs.size:,} of {model.schema.n_columns:,} columns",
             "Positives in training": f"{model.rankers[target].calibration.prevalence:.1%}",
         }
-        if auc := (model.held_out or {}).get("auc", getattr(self, "best_score_", None)):
-            facts["Validation AUC"] = f"{auc:.3f}"
-        names = model.schema.input_names()
-        signs = params["monotonic_cst"]
-        signs = (
-            signs if hasattr(signs, "items") else dict(enumerate([] if signs is None else signs))
-        )
+        if model.held_out and len(model.rankers) == 1:  # of several classes, it is their mean
+            facts["Reference AUC"] = f"{model.held_out['auc']:.3f}, stored with the model"
+        names, signs = model.schema.input_names(), getattr(self, "monotonic_cst", None)
+        if not hasattr(signs, "items"):
+            signs = dict(enumerate([] if signs is None else signs))
         for title, sign in (("Never falls with", 1), ("Never rises with", -1)):
-            if held := [column for column, own in signs.items() if own == sign]:
+            if held := [column for column, given in signs.items() if given == sign]:
                 facts[title] = ", ".join(names[position(names, c, "monotonic_cst")] for c in held)
         return facts

@@ -10,6 +10,8 @@ from sparseauc.core.errors import InputError
 from sparseauc.core.intervals import gap_interval
 from sparseauc.model.measures import Estimate, Ranked
 
+_OPPOSED = -0.2  # the correlation of two rankings, below which one may run backwards
+
 
 class Swapped(NamedTuple):
     """The weight of some rows, and of the positives among them."""
@@ -55,6 +57,22 @@ def _alerted(scores: NDArray, weights: NDArray, budget: float) -> NDArray[np.flo
     return np.clip(chances, 0, 1).round(9)[places]
 
 
+def _runs_backwards(
+    positive: NDArray | None, scores: NDArray, other: NDArray, weights: NDArray | None
+) -> bool:
+    """Whether `other` falls as the risk rises, as a credit score does."""
+    ranks = [_mean_ranks(values) for values in (scores, other)]
+    if not ranks[0] @ ranks[1] < _OPPOSED * np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]):
+        return False
+    return not Ranked.of(other, positive, weights).auc().value >= 0.5
+
+
+def _mean_ranks(values: NDArray) -> NDArray[np.float64]:
+    """Ranks about zero, with equal values at their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2 - values.size / 2)[places]
+
+
 @dataclass(frozen=True)
 class Comparison:
     """How one ranking differs from another, on the same rows and at the same budget of alerts.
@@ -69,6 +87,10 @@ class Comparison:
         The share of the rows on which each ranking alerts.
     both, swapped_in, swapped_out : Swapped
         The alerts of both, of this ranking alone, and of the other alone.
+    unscored : int
+        The number of rows that were left out, since the other has no score for them.
+    is_reversed : bool
+        Whether the other's scores ran backwards, and were turned round.
     """
 
     own: Ranked
@@ -78,6 +100,8 @@ class Comparison:
     both: Swapped
     swapped_in: Swapped
     swapped_out: Swapped
+    unscored: int = 0
+    is_reversed: bool = False
 
     @classmethod
     def of(
@@ -96,7 +120,8 @@ class Comparison:
         positive : ndarray of bool, or None
             Without labels, only the swapped rows are counted.
         scores, other : ndarray of shape (n_rows,)
-            Both rise with the risk.
+            The first rise with the risk. The other may have missing values, and is turned round
+            if it opposes both `scores` and any labels.
         budget : float
             The share of the rows to alert on. Rows that tie at its end count in part.
         weights, groups : ndarray, optional
@@ -106,6 +131,14 @@ class Comparison:
         -------
         Comparison
         """
+        if not (scored := ~np.isnan(other)).any():
+            raise InputError("the other model has no score for any of these rows.")
+        scores, other = scores[scored], other[scored]
+        positive, weights, groups = (
+            None if part is None else part[scored] for part in (positive, weights, groups)
+        )
+        if is_reversed := _runs_backwards(positive, scores, other, weights):
+            other = -other
         own, rival = (Ranked.of(s, positive, weights, groups=groups) for s in (scores, other))
         difference = None
         if positive is not None and own.has_both:
@@ -118,4 +151,7 @@ class Comparison:
             Swapped(float(each @ chances), float(found @ chances))
             for chances in (shared, ours - shared, theirs - shared)
         )
-        return cls(own, rival, difference, budget, both, swapped_in, swapped_out)
+        unscored = int(np.count_nonzero(~scored))
+        return cls(
+            own, rival, difference, budget, both, swapped_in, swapped_out, unscored, is_reversed
+        )

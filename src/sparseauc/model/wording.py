@@ -13,13 +13,28 @@ from sparseauc.model.measures import Z_95
 from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis, Lookup
 
-GAP, OTHER = "(gap)", "(other)"
+MISSING, OTHER = "(missing)", "(other)"
 _TINY = 1e-300  # some databases refuse the numbers nearest to zero
 
 
-def number_text(value: float) -> str:
-    """Four significant digits, or all those before the point."""
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+def number_text(value: float, digits: int = 4) -> str:
+    """Some significant digits, or all those before the point. A year gets no comma.
+
+    Examples
+    --------
+    >>> [number_text(value) for value in (2003, 12345.6, 0.123456, 8.87e-07)]
+    ['2003', '12,346', '0.1235', '0.000000887']
+    """
+    if not (value == 0 or 1e-9 <= abs(value) < 1e15):
+        return f"{value:.{digits}g}"
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+
+
+def count_text(weight: float) -> str:
+    """A number of rows, or their weight, which may be a fraction."""
+    return f"{weight:,.0f}" if weight >= 10 else number_text(weight, 2)
 
 
 def exact_text(value: float) -> str:
@@ -57,7 +72,7 @@ def value_text(
     """A value of column j, whose numbers are written by `digits`."""
     kind = schema.kind(j)
     if np.isnan(value):
-        return GAP
+        return MISSING
     if kind == CATEGORY:
         return schema.levels[str(j)][int(value)] if value >= 0 else OTHER
     if kind == BOOLEAN and value in (0, 1):
@@ -71,7 +86,7 @@ def bin_labels(schema: Schema, axis: Axis) -> list[str]:
     """A name for each bin, such as "> 30, ≤ 60"."""
     j = axis.column
     if axis.is_category:
-        return [*(value_text(schema, j, code) for code in axis.cuts), OTHER, GAP]
+        return [*(value_text(schema, j, code) for code in axis.cuts), OTHER, MISSING]
     ends = [(value_text(schema, j, x, edge_text), is_in) for x, is_in in map(bound, axis.cuts)]
     lows = [f"{'≥' if is_in else '>'} {text}" for text, is_in in ends]
     highs = [f"{'<' if is_in else '≤'} {text}" for text, is_in in ends]
@@ -79,7 +94,11 @@ def bin_labels(schema: Schema, axis: Axis) -> list[str]:
     ordinary = [", ".join(filter(None, pair)) or "any value" for pair in pairs]
     if schema.kind(j) == BOOLEAN and len(ends) == 1:
         ordinary = ["False", "True"]
-    return [*ordinary, *(value_text(schema, j, code, exact_text) for code in axis.specials), GAP]
+    return [
+        *ordinary,
+        *(value_text(schema, j, code, exact_text) for code in axis.specials),
+        MISSING,
+    ]
 
 
 def cell_labels(schema: Schema, table: Lookup) -> list[NDArray[np.object_]]:

@@ -1,6 +1,14 @@
 """The options of `sparseauc explain`."""
 
-from sparseauc.cli.options.common import Parser, add_labels, add_model, add_review
+from sparseauc.cli.options.common import Parser, add_labels, add_model, add_names, add_review
+
+
+def add_against(parser: Parser) -> None:
+    parser.add_argument(
+        "--against",
+        metavar="MODEL|COLUMN",
+        help="a model file, or a column of scores, to compare with on the same rows",
+    )
 
 
 def add_options(parser: Parser) -> None:
@@ -8,4 +16,13 @@ def add_options(parser: Parser) -> None:
     parser.add_argument("data", help="rows to describe the model on; best, rows it never saw")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the page to write")
     add_review(parser)
+    parser.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="rows that share its value count together in the intervals (default: as in training)",
+    )
+    add_names(
+        parser, "--protected", "columns whose groups the page compares (default: as in training)"
+    )
+    add_against(parser)
     add_labels(parser, "as in training, if this file has them")
