@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import runpy
 from contextlib import nullcontext
@@ -63,6 +64,7 @@ def test_no_driver_or_no_card_means_the_cpu(driver):
 
 def test_a_gpu_is_set_up_to_repeat(driver, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
     monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     monkeypatch.setattr(os, "environ", dict(os.environ))
@@ -71,6 +73,27 @@ def test_a_gpu_is_set_up_to_repeat(driver, monkeypatch):
     assert devices.best_device().type == "cuda"
     assert asked == [True] and not torch.backends.cudnn.allow_tf32
     assert os.environ["CUBLAS_WORKSPACE_CONFIG"] in (":4096:8", ":16:8")
+
+
+def test_jobs_take_different_cards_and_a_killed_job_frees_its_own(tmp_path):
+    with multiprocessing.get_context("fork").Pool(1) as other_job:
+        assert other_job.apply(devices.claim_card, (3, tmp_path)) == 0
+        assert devices.claim_card(3, tmp_path) == 1
+    assert [devices.claim_card(3, tmp_path) for _ in range(4)] == [0, 2, 0, 1]
+
+
+def test_a_job_computes_on_the_card_that_it_claimed(driver, monkeypatch, tmp_path):
+    used = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", used.append)
+    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
+    monkeypatch.setattr(torch, "use_deterministic_algorithms", lambda *_, **__: None)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    chosen = [devices.best_device(), devices.best_device()]
+    assert chosen == used == [torch.device("cuda:0"), torch.device("cuda:1")]
 
 
 @pytest.mark.parametrize("fault", [None, "unsteady", "backwards"])

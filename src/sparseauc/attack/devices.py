@@ -1,8 +1,12 @@
 """Choose the device and the precision of a search."""
 
+import fcntl
+import itertools
 import os
+import platform
 import shutil
 import subprocess
+from pathlib import Path
 
 import torch
 from llvmlite import binding
@@ -24,8 +28,28 @@ def _nvidia_gpu() -> str | None:
     return listing.split(" (UUID")[0].strip() if listing.startswith("GPU ") else None
 
 
+def claim_card(cards: int, folder: Path) -> int:
+    """The number of a card that no other job of this run holds, of `cards` on this machine.
+
+    Snakemake counts the GPUs that are in use, but does not say which are free. So each job locks
+    the first free file in `folder` until its process ends, however it ends. Jobs share the cards
+    evenly if there are more jobs than cards.
+    """
+    if cards <= 1:
+        return 0
+    folder.mkdir(parents=True, exist_ok=True)
+    for slot in itertools.count():
+        descriptor = os.open(folder / f"{platform.node()}.{slot}", os.O_CREAT | os.O_RDWR, 0o666)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            break
+        except BlockingIOError:
+            os.close(descriptor)
+    return slot % cards
+
+
 def best_device() -> torch.device:
-    """CUDA if there is a GPU, set up so that runs repeat; otherwise the CPU.
+    """A GPU that no other job holds, set up so that runs repeat. Without a GPU, the CPU.
 
     Raises
     ------
@@ -37,9 +61,11 @@ def best_device() -> torch.device:
     if not gpu and not torch.cuda.is_available():
         return torch.device("cpu")
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it as it starts
+    device = torch.device("cuda", claim_card(torch.cuda.device_count(), Path(".snakemake/cards")))
     try:
-        torch.ones(1, device="cuda").sum().item()  # a card can be seen and yet have no kernels
-    except (AssertionError, RuntimeError) as error:
+        torch.cuda.set_device(device)
+        torch.ones(1, device=device).sum().item()  # a card can be seen and yet have no kernels
+    except (AssertionError, AttributeError, RuntimeError) as error:
         build = f"CUDA {torch.version.cuda}" if torch.version.cuda else "the CPU only"
         cause = str(error).strip().splitlines()[0].rstrip(".")
         raise InputError(
@@ -49,7 +75,7 @@ def best_device() -> torch.device:
     # Only a warning, since the pooling in AlexNet and VGG has no deterministic backward kernel.
     torch.use_deterministic_algorithms(True, warn_only=True)
     torch.backends.cudnn.allow_tf32 = False  # it would round float32 inputs to ten bits
-    return torch.device("cuda")
+    return device
 
 
 def search_precision(device: torch.device, choice: str = "auto") -> torch.dtype:

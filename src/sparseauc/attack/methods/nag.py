@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from sparseauc.attack.methods.base import Attack, AttackProblem, equal_rounds
 from sparseauc.attack.sampling import shuffled_batches
@@ -60,11 +61,20 @@ class Generator(nn.Module):
             return 2 * torch.from_numpy(rng.random(shape, np.float32)).to(self.reference) - 1
 
         latent = torch.cat([self.reference, uniform(count, _LATENT)])
-        maps = self.norms[0](self.first(latent).view(len(latent), -1, 4, 4)).relu()
-        for double, norm in zip(self.doublings, self.norms[1:], strict=True):
+        maps = self.first(latent).view(len(latent), -1, 4, 4)
+        # The backward pass normalises each layer again. That is cheap, and keeps one copy of the
+        # maps in memory, instead of four, while the classifier holds its own.
+        again = {"use_reentrant": False, "preserve_rng_state": False}
+        for layer in range(len(self.doublings)):
             noise = uniform(len(maps), _NOISE_CHANNELS, *maps.shape[2:])
-            maps = norm(double(torch.cat([maps, noise], dim=1))).relu()
-        return self.last(maps[-count:, :, : self.side, : self.side]).tanh()
+            maps = checkpoint(self._double, layer, maps, noise, **again)
+        return checkpoint(self._paint, maps, count, **again).tanh()
+
+    def _double(self, layer: int, maps: Tensor, noise: Tensor) -> Tensor:
+        return self.doublings[layer](torch.cat([self.norms[layer](maps).relu(), noise], dim=1))
+
+    def _paint(self, maps: Tensor, count: int) -> Tensor:
+        return self.last(self.norms[-1](maps)[-count:, :, : self.side, : self.side].relu())
 
 
 class NAG(Attack):
