@@ -255,7 +255,7 @@ def test_scoring_goes_on_from_the_last_part_saved(tmp_path):
 
 def test_tuning_keeps_the_best_and_survives_divergence(target, sample, tmp_path):
     grid = [SETTINGS["exact"] | {"step": step} for step in (float("inf"), 1e-3, 3e6, 1e-2)]
-    deltas, chosen, trials = run(target, sample, "exact", Budget(400, 250), tmp_path, grid)
+    deltas, chosen, trials, _ = run(target, sample, "exact", Budget(400, 250), tmp_path, grid)
     assert chosen == 2 and [trial["diverged"] for trial in trials] == [True, False, False, False]
     fooled = [trial["curve"][-1]["fooled"] for trial in trials[2:]]
     assert fooling_ratio(target, sample, deltas) == fooled[0] > fooled[1]
@@ -265,7 +265,7 @@ def test_tuning_keeps_the_best_and_survives_divergence(target, sample, tmp_path)
 
 def test_bad_settings_are_halved_and_the_winner_runs_as_if_alone(target, sample, tmp_path):
     grid = [SETTINGS["df-uap"] | {"rate": rate, "steps": 16} for rate in (1e-4, 0.1, 1, 1e-3, 0.01)]
-    deltas, chosen, trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid)
+    deltas, chosen, trials, _ = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid)
     assert chosen == 2 and [len(trial["rounds"]) for trial in trials] == [2, 8, 16, 2, 4]
     assert [point["passes"] for point in trials[2]["curve"]] == [8, 16, 32, 64]
     alone = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid[2:3], key="alone")[0]
@@ -279,6 +279,25 @@ def test_two_settings_stay_in_until_the_last_mark(target, sample, options, round
     grid = [SETTINGS["df-uap"] | {"rate": rate, "steps": 16} for rate in (1e-3, 0.01, 0.1, 1)]
     trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, **options)[2]
     assert [len(trial["rounds"]) for trial in trials] == rounds
+
+
+def test_a_long_run_keeps_what_a_run_of_fewer_passes_would_have_found(target, sample, tmp_path):
+    def found(steps, **options):
+        grid, key = [SETTINGS["df-uap"] | {"steps": steps}], repr((steps, options))
+        return run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, key, **options)
+
+    long, short = found(32, early_passes=4 * 8 + 3), found(8)
+    assert torch.equal(long.early_deltas, short.deltas) and short.early_deltas is None
+    assert not torch.equal(long.early_deltas, long.deltas)
+    assert not found(32, early_passes=1).early_deltas.any()
+
+
+def test_the_points_of_the_curve_drop_no_setting(target, sample, tmp_path):
+    grid = [SETTINGS["df-uap"] | {"rate": rate, "steps": 16} for rate in (1e-3, 0.01, 0.1, 1)]
+    options = {"marks": [0.5], "curve": [0.25, 0.5, 0.75]}
+    trials = run(target, sample, "df-uap", Budget(400, 250), tmp_path, grid, **options).trials
+    passes = [[point["passes"] for point in trial["curve"]] for trial in trials]
+    assert passes == [[16, 32]] * 2 + [[16, 32, 48, 64]] * 2
 
 
 def test_marks_on_one_round_score_the_tuning_images_once(target, sample, tmp_path, monkeypatch):

@@ -11,6 +11,9 @@ import pytest
 import yaml
 from PIL import Image
 
+from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.experiments.provenance import processor
+
 torch = pytest.importorskip("torch")
 timm = pytest.importorskip("timm")
 
@@ -27,8 +30,10 @@ CONFIG = {
         "splits": {"finetune": 8, "fit": 4, "tune": 4, "evaluate": 4},
         "rows": ["CSHT"],
         "curve": {"methods": ["CSHT"], "shares": [0.25]},
-        "passes": 14,
-        "methods": {"CSHT": {"grids": [{"step": [1e7, 1e8]}], "stage_length": 2, "batch": 2}},
+        "passes": 1,
+        "methods": {
+            "CSHT": {"grids": [{"step": [1e7, 1e8]}], "stage_length": 2, "batch": 2, "passes": 14}
+        },
     },
 }
 
@@ -102,6 +107,17 @@ def test_table3_from_a_users_folder_once_the_weights_arrive(tmp_path):
     assert run["l0"] == 768 and 0 < run["l2"] <= 2000 * 32 / 224
     assert pd.read_csv(results / "table3_tuning.csv")["chosen"].sum() == 1
     assert pd.read_csv(results / "table3_passes.csv")["passes"].max() == run["passes"] <= 14
+    # One pass pays for no stage, so at equal passes the perturbation is still empty.
+    assert pd.read_csv(results / "table3_equal_passes.csv")[MODEL][0] == "0.00 (one seed)"
+    kept = pd.read_csv(results / f"table3_runs/{MODEL}/CSHT/k0.25/seed0.csv").iloc[0]
+    assert kept.equals(run) and run["network_difference"] == 0
+    assert run["torch"] == torch.__version__ and run["cpu"] == processor()
     assert Image.open(results / "table3_examples.png").height > 500
     assert not list(results.rglob("*.checkpoint"))
     assert "Nothing to be done" in snakemake(tmp_path, "--dry-run")
+
+    search = results / f"work/attack/{MODEL}/CSHT/k0.25/seed0/search.parquet"
+    metadata = read_metadata(search)
+    metadata["fingerprint"][0] += 0.1
+    write_table(read_table(search), search, **metadata)
+    assert "attacked another network" in snakemake(tmp_path, code=1)

@@ -102,6 +102,7 @@ rule attack_search:
         settings=lambda w: attack_plan.search_settings(
             ATTACK, attack_plan.AttackRun(w.row, w.budget)
         ),
+        early_passes=lambda w: attack_plan.early_passes(ATTACK, w.row),
         precision=ATTACK["precision"],
         budget=lambda w: attack_plan.budget_limits(ATTACK, w.budget),
         code=code("attack/search"),
@@ -110,13 +111,14 @@ rule attack_search:
 
 
 rule attack_evaluate:
-    """Score the evaluation images with the perturbation added."""
+    """Score the evaluation images with the perturbation added, as soon as its search ends."""
     input:
-        classifier=rules.attack_finetune.output.classifier,
+        **rules.attack_finetune.output,
         images=rules.attack_images.output.evaluate,
         search=rules.attack_search.output[0],
     output:
-        f"{ATTACK_WORK}/{ATTACK_RUN}/evaluate.parquet",
+        gaps=f"{ATTACK_WORK}/{ATTACK_RUN}/evaluate.parquet",
+        figures=f"{OUT}/table3_runs/{ATTACK_RUN}.csv",
     log:
         f"{OUT}/logs/attack/{ATTACK_RUN}/evaluate.log",
     benchmark:
@@ -131,6 +133,7 @@ rule attack_evaluate:
         mem_mb=attack_megabytes("evaluate", network=True),
         runtime=minutes(30),
     params:
+        classes=ATTACK["images"]["classes"],
         code=code("attack/evaluate"),
     script:
         "../scripts/attack/evaluate.py"
@@ -183,6 +186,8 @@ rule table3:
         paper_text=multiext(f"{OUT}/table3", ".md", ".tex"),
         equal=attack_item("table3_equal_budget.csv", "equal"),
         equal_text=multiext(f"{OUT}/table3_equal_budget", ".md", ".tex"),
+        equal_passes=attack_item("table3_equal_passes.csv", "equal_passes"),
+        equal_passes_text=multiext(f"{OUT}/table3_equal_passes", ".md", ".tex"),
         details=attack_item("table3_details.csv", "details"),
         versus=f"{OUT}/table3_vs_paper.csv",
         tuning=f"{OUT}/table3_tuning.csv",

@@ -46,9 +46,9 @@ class Images:
         return cls(flat.reshape(-1, side, side, 3), labels, table["name"].to_pylist())
 
 
-def read_perturbations(path: str | Path) -> NDArray[np.float32]:
+def read_perturbations(path: str | Path, column: str = "delta") -> NDArray[np.float32]:
     """What a search stored, of shape (samples, 3, side, side)."""
-    return read_table(path)["delta"].to_numpy().copy().reshape(read_metadata(path)["shape"])
+    return read_table(path)[column].to_numpy().copy().reshape(read_metadata(path)["shape"])
 
 
 def _is_image(name: str) -> bool:

@@ -115,6 +115,13 @@ def search_settings(attack: AttackConfig, run: AttackRun) -> AttackConfig:
     )
 
 
+def early_passes(attack: AttackConfig, method: str) -> int | None:
+    """The passes at which all rows are compared, if this row runs for longer. Otherwise None."""
+    allowed = attack["methods"][method].get("passes", attack["passes"])
+    longest = max(allowed) if isinstance(allowed, list) else allowed
+    return attack["passes"] if longest > attack["passes"] else None
+
+
 def candidates(settings: AttackConfig) -> list[dict[str, Any]]:
     """Every combination of a method's settings. A list holds values to try."""
     every = [

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,8 +17,33 @@ from sparseauc.core.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# The shares of a run after which the tuning images are scored, and the worse settings dropped.
+# The shares of a run after which the worse settings are dropped.
 MARKS = (1 / 8, 1 / 4, 1 / 2)
+# The further shares after which the workflow scores the tuning images, to draw a run's curve.
+CURVE = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)
+
+
+class Found(NamedTuple):
+    """The result of a search.
+
+    Attributes
+    ----------
+    deltas : Tensor of shape (samples, 3, side, side)
+        The winner's perturbations.
+    chosen : int
+        The winner's place among the candidates.
+    trials : list of dict
+        For each candidate, its `settings`, the `passes` that it spent, the `curve` of its results
+        on the tuning images, whether it `diverged`, and its `rounds`: the mean loss, the root mean
+        square of the other diagnostics, and the passes so far.
+    early_deltas : Tensor or None
+        The winner's perturbations after its last round within `early_passes`, if those are given.
+    """
+
+    deltas: Tensor
+    chosen: int
+    trials: list[dict[str, Any]]
+    early_deltas: Tensor | None
 
 
 def judge(target: Target, images: ScoredImages, deltas: Tensor) -> dict[str, float]:
@@ -44,6 +69,7 @@ class _Trial:
     name: str
     checkpoint: Checkpoint
     record: dict[str, Any]
+    early_passes: float | None
 
     def save(self, attack: Attack, now: bool = False) -> None:
         self.checkpoint.save(self.name, (self.record, attack.state_dict()), now)
@@ -69,6 +95,8 @@ class _Trial:
                 record["rounds"].append(sizes | {"loss": loss, "passes": record["passes"]})
                 log.info("%s, round %d: %s", self.name, len(record["rounds"]), record["rounds"][-1])
                 tally.clear()
+                if self.early_passes and record["passes"] <= self.early_passes:
+                    self.checkpoint.save(f"{self.name} early", attack.perturbations(), now=True)
             self.save(attack)
             report(f"{self.name}, step {step + 1} of {ends[-1]}")
         return attack
@@ -82,28 +110,27 @@ def search(
     checkpoint: Checkpoint,
     marks: Sequence[float] = MARKS,
     report: Callable[[str], None] = log.debug,
-) -> tuple[Tensor, int, list[dict[str, Any]]]:
+    *,
+    curve: Sequence[float] = (),
+    early_passes: float | None = None,
+) -> Found:
     """Run the candidates side by side, and drop the worse half at each of the `marks`.
 
     Early on few predictions have changed, so the race goes by the rise in the probability of the
     other class. Too large a step leads at first, so two settings stay in until the last mark. Of
     those that finish, the one that fools most tuning images wins.
 
-    Returns
-    -------
-    deltas : the winner's perturbations, of shape (samples, 3, side, side).
-    chosen : its place in `candidates`.
-    records : for each candidate, its `settings`, the `passes` that it spent, the `curve` of its
-        results on the tuning images, whether it `diverged`, and its `rounds`: the mean loss, the
-        root mean square of the other diagnostics, and the passes so far.
+    The tuning images are also scored after the shares of the run in `curve`, where nothing is
+    dropped. With `early_passes`, the winner's state at that cost is returned too, so that a long
+    run can be compared with shorter ones.
     """
     kind, trials = ALGORITHMS[algorithm], []
     for number, settings in enumerate(candidates):
         fresh = {"settings": dict(settings), "steps": 0, "passes": 0, "diverged": False}
         name, fresh = f"trial {number}", fresh | {"tally": {}, "rounds": [], "curve": []}
-        trials.append(_Trial(name, checkpoint, (checkpoint.load(name) or [fresh])[0]))
+        trials.append(_Trial(name, checkpoint, (checkpoint.load(name) or [fresh])[0], early_passes))
     racing = trials
-    for place, share in enumerate([*sorted(marks), 1]):
+    for place, share in enumerate(sorted({*marks, *curve, 1})):
         for trial in racing:
             record = trial.record
             if len(record["curve"]) == place and not record["diverged"]:
@@ -120,10 +147,13 @@ def search(
                 trial.save(attack, now=True)
         racing = [trial for trial in racing if len(trial.record["curve"]) > place]
         racing.sort(key=lambda trial: -trial.record["curve"][place]["doubt"])
-        if share < 1:
+        if share in marks:
             del racing[max(2 if share < max(marks) else 1, math.ceil(len(racing) / 2)) :]
     if not racing:
         raise InputError(f"attack.methods: every setting of {algorithm} diverged; lower its step.")
     winner = max(racing, key=lambda trial: trial.record["curve"][-1]["fooled"])
     deltas = winner.run(kind, task, 1, report).perturbations().cpu()
-    return deltas, trials.index(winner), [trial.record for trial in trials]
+    early = checkpoint.load(f"{winner.name} early")
+    if early_passes and early is None:  # those passes do not pay for one round
+        early = torch.zeros_like(deltas)
+    return Found(deltas, trials.index(winner), [trial.record for trial in trials], early)

@@ -8,13 +8,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sparseauc.attack.fingerprints import network_difference
 from sparseauc.attack.images import read_perturbations
-from sparseauc.attack.plan import AttackConfig, AttackRun, budget_limits
+from sparseauc.attack.plan import (
+    AttackConfig,
+    AttackRun,
+    budget_limits,
+    candidates,
+    planned_runs,
+    search_settings,
+    seeds_of,
+)
 from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import read_metadata, read_table
 from sparseauc.core.auc import roc_auc
 
 RUN = ["model", "method", "budget", "seed"]
+# A curve is flat if the second half of the run fools at most this many more tuning images in 100.
+FLAT_POINTS = 2
+# The columns that the tables read even when no network is available.
+_READ_WITHOUT_RUNS = (
+    "fooled_pct", "equal_passes_fooled_pct", "late_rise_pct", "on_edge", "network_difference"
+)  # fmt: skip
 
 
 def measure(labels: NDArray, clean: NDArray, gaps: NDArray, deltas: NDArray) -> dict[str, float]:
@@ -49,9 +64,9 @@ def clean_scores(paths: Sequence[str]) -> dict[str, Frame]:
     return {model: frame[frame["split"] == "evaluate"] for model, frame in frames.items()}
 
 
-def attacked_gaps(path: str, images: int) -> NDArray:
+def attacked_gaps(path: str, images: int, column: str = "gap") -> NDArray:
     """What an evaluation stored, of shape (samples, images)."""
-    return np.array(read_table(path)["gap"]).reshape(-1, images)
+    return np.array(read_table(path)[column]).reshape(-1, images)
 
 
 def on_edge(trials: Sequence[Mapping[str, Any]], chosen: int) -> list[str]:
@@ -63,24 +78,53 @@ def on_edge(trials: Sequence[Mapping[str, Any]], chosen: int) -> list[str]:
     return [key for key, own in tried.items() if len(own) > 2 and won[key] in (own[0], own[-1])]
 
 
+def late_rise(curve: Sequence[Mapping[str, float]]) -> float:
+    """The points by which the share of tuning images fooled rose in the second half of a run."""
+    passes, fooled = ([point[key] for point in curve] for key in ("passes", "fooled"))
+    halfway = np.interp(passes[-1] / 2, [0, *passes], [0, *fooled])
+    return 100 * float(fooled[-1] - halfway)
+
+
 def details(searches: Sequence[str], evaluations: Sequence[str], clean: Sequence[str]) -> Frame:
-    """A row for each run."""
+    """A row for each run. A search that attacked another network than `clean`'s is refused."""
     before, rows = clean_scores(clean), []
+    clean_files = {read_metadata(path)["model"]: path for path in clean}
     for search, evaluation in zip(searches, evaluations, strict=True):
         run, metadata = run_of(search), read_metadata(search)
+        difference = network_difference(search, clean_files[run["model"]])
         labels, gaps = (before[run["model"]][name].to_numpy() for name in ("label", "gap"))
-        after = attacked_gaps(evaluation, len(labels))
+        after = early = attacked_gaps(evaluation, len(labels))
+        if metadata.get("early_passes"):
+            early = attacked_gaps(evaluation, len(labels), "early_gap")
         trial = metadata["trials"][metadata["chosen"]]
         effort = {
+            "equal_passes_fooled_pct": 100 * np.mean((early > 0) != (gaps > 0)),
             "passes": trial["passes"],
+            "late_rise_pct": late_rise(trial["curve"]),
             "trials": len(metadata["trials"]),
             "on_edge": " ".join(on_edge(metadata["trials"], metadata["chosen"])),
             "device": metadata["device"],
+            "cpu": metadata.get("cpu"),
+            "gpu": metadata.get("gpu"),
+            "torch": metadata["versions"]["torch"],
             "precision": metadata["precision"],
+            "network_difference": difference,
             "settings": json.dumps(trial["settings"]),
         }
         rows.append(run | measure(labels, gaps, after, read_perturbations(search)) | effort)
-    return pd.DataFrame(rows, columns=None if rows else [*RUN, "fooled_pct", "on_edge"])
+    return pd.DataFrame(rows, columns=None if rows else [*RUN, *_READ_WITHOUT_RUNS])
+
+
+def with_class_names(runs: Frame, classes: Sequence[str]) -> Frame:
+    """`details` as it is written: rounded, and with each class's name in its column."""
+    names = {f"fooled_class{at}_pct": f"fooled_{name}_pct" for at, name in enumerate(classes)}
+    return runs.rename(columns=names).round(4)
+
+
+def still_rising(runs: Frame) -> Frame:
+    """The rows whose curve is not flat, with the mean `late_rise_pct` of their seeds."""
+    rises = runs.groupby(RUN[:3], sort=False, as_index=False)["late_rise_pct"].mean()
+    return rises[rises["late_rise_pct"] > FLAT_POINTS]
 
 
 def trial_tables(searches: Sequence[str]) -> tuple[Frame, Frame]:
@@ -130,18 +174,19 @@ def describe_budget(attack: AttackConfig, budget: str) -> str:
     return f"l2 ≤ {limits['l2']:.0f}, l0 ≤ {limits['k']}"
 
 
+def mean_and_spread(mean: float, std: float, digits: int = 2) -> str:
+    """A cell of a table, such as "42.50±1.20"."""
+    if np.isnan(mean):
+        return "unavailable"
+    spread = " (one seed)" if np.isnan(std) else f"±{std:.{digits}f}"
+    return f"{mean:.{digits}f}{spread}"
+
+
 def fooling_table(attack: AttackConfig, runs: Frame, rows: Sequence[AttackRun]) -> Frame:
     """The paper's layout: a row for each attack and a column for each network."""
-
-    def cell(model: str, run: AttackRun) -> str:
-        mean, std = over_seeds(runs, model, run)
-        if np.isnan(mean):
-            return "unavailable"
-        return f"{mean:.2f} (one seed)" if np.isnan(std) else f"{mean:.2f}±{std:.2f}"
-
     return pd.DataFrame(
         {"attack": run.method, "budget": describe_budget(attack, run.budget)}
-        | {model: cell(model, run) for model in attack["models"]}
+        | {model: mean_and_spread(*over_seeds(runs, model, run)) for model in attack["models"]}
         for run in rows
     )
 
@@ -186,13 +231,17 @@ def protocol(attack: AttackConfig, images: Mapping[str, Any] | None) -> str:
     splits, side = attack["splits"], attack["side"]
     trained = "all layers" if attack["finetune"]["backbone_rate"] else "the head only"
     text = (
-        f"Fooling ratio (%) at {side}×{side} pixels, seeds: {len(attack['seeds'])}. Images: "
+        f"Fooling ratio (%) at {side}×{side} pixels. Images: "
         f"{splits['finetune']} to fine-tune {trained}, {splits['fit']} to fit, {splits['tune']} "
         f"to tune, {splits['evaluate']} to evaluate (the paper: 1000 to fit, 5000 to evaluate, "
         f"3 seeds). Passes allowed to a run: {attack['passes']}"
     )
     own = {row: attack["methods"][row].get("passes") for row in attack["rows"]}
     text += "".join(f"; {passes} for {row}" for row, passes in own.items() if passes) + "."
+    rows = planned_runs(attack)["paper"]
+    seeds = (f"{run.method} {len(seeds_of(attack, run))}" for run in rows)
+    tried = (f"{run.method} {len(candidates(search_settings(attack, run)))}" for run in rows)
+    text += f" Seeds: {', '.join(seeds)}. Settings tried: {', '.join(tried)}."
     if images:
         text += (
             f" Read from {', '.join(images['sources'])}; skipped {len(images['corrupt'])} corrupt "

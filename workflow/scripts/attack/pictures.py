@@ -109,6 +109,7 @@ def passes(attack: AttackConfig, models: list[str], progress: Frame) -> Figure:
                 axis.errorbar(spent, fooled.mean(), fooled.std().fillna(0), **style)
             else:
                 axis.axhline(fooled.mean().mean(), **style | {"marker": ""})
+        axis.axvline(attack["passes"], color="grey", linestyle=":", label="Equal passes")
         log_axis(axis, base=2)
         axis.xaxis.set_major_formatter("{x:,.0f}")
         axis.set(title=model, xlabel="Passes", ylabel="Tuning images fooled (%)")

@@ -4,15 +4,17 @@ import torch
 
 from sparseauc.attack.checkpoint import Checkpoint
 from sparseauc.attack.devices import best_device, search_precision
+from sparseauc.attack.fingerprints import FINGERPRINT_IMAGES
 from sparseauc.attack.images import Images
 from sparseauc.attack.methods.base import AttackProblem, ScoredImages
 from sparseauc.attack.networks import Classifier
 from sparseauc.attack.plan import candidates
 from sparseauc.attack.projections import Budget
-from sparseauc.attack.search import MARKS, search
+from sparseauc.attack.search import CURVE, MARKS, search
 from sparseauc.attack.target import Target
 from sparseauc.core.artifacts import read_metadata, read_table, write_table
 from sparseauc.experiments.jobs import Job, progress_reporter, run
+from sparseauc.experiments.provenance import processor
 
 
 def scored_images(job: Job, target: Target, split: str) -> ScoredImages:
@@ -40,15 +42,23 @@ def main(job: Job) -> None:
         "{row} on {model}, {budget}, seed {seed}".format_map(dict(job.wildcards.items()))
     )
     marks = job.params.settings.get("marks", MARKS)
-    deltas, chosen, trials = search(task, algorithm, settings, tuning, checkpoint, marks, report)
+    options = {"curve": CURVE, "early_passes": job.params.early_passes}
+    found = search(task, algorithm, settings, tuning, checkpoint, marks, report, **options)
+    columns = {"delta": found.deltas.flatten().numpy()}
+    if found.early_deltas is not None:
+        columns["early_delta"] = found.early_deltas.flatten().numpy()
     write_table(
-        {"delta": deltas.flatten().numpy()},
+        columns,
         job.output[0],
         run=dict(job.wildcards.items()),
-        shape=list(deltas.shape),
-        chosen=chosen,
-        trials=trials,
+        shape=list(found.deltas.shape),
+        chosen=found.chosen,
+        trials=found.trials,
+        early_passes=job.params.early_passes,
+        fingerprint=target.all_gaps(tuning.pixels[:FINGERPRINT_IMAGES]).tolist(),
         device=device.type,
+        cpu=processor(),
+        gpu=torch.cuda.get_device_name(device) if device.type == "cuda" else None,
         precision=str(precision).removeprefix("torch."),
     )
     checkpoint.remove()

@@ -20,6 +20,14 @@ def notes(job: Job, runs: Frame) -> list[str]:
     for won in runs[runs["on_edge"] != ""].itertuples():
         budget = summary.describe_budget(job.params.attack, won.budget)
         lines.append(f"{won.method} ({won.model}, {budget}) won on its grid's edge: {won.on_edge}.")
+    for row in summary.still_rising(runs).itertuples():
+        budget = summary.describe_budget(job.params.attack, row.budget)
+        lines.append(
+            f"{row.method} ({row.model}, {budget}) may gain from more passes: it rose by "
+            f"{row.late_rise_pct:.1f} points in the second half of its run."
+        )
+    if unchecked := runs["network_difference"].isna().sum():
+        lines.append(f"{unchecked} searches have no fingerprint, so their network was not checked.")
     return list(dict.fromkeys(lines))
 
 
@@ -27,15 +35,19 @@ def main(job: Job) -> None:
     attack, out = job.params.attack, job.output
     runs = summary.details(job.input.searches, job.input.evaluations, job.input.clean)
     planned, lines = planned_runs(attack), notes(job, runs)
-    for name, title in {"paper": "The paper's budgets", "equal": "One budget"}.items():
-        table = summary.fooling_table(attack, runs, planned[name])
-        write_formats(table.assign(protocol=lines[0]), [out[name]])
-        write_formats(table, out[f"{name}_text"], " ".join(lines))
+    stopped = runs.assign(fooled_pct=runs["equal_passes_fooled_pct"])
+    equal_passes = f"One budget, and every run stopped within {attack['passes']} passes"
+    for name, title, figures, rows in (
+        ("paper", "The paper's budgets", runs, planned["paper"]),
+        ("equal", "One budget", runs, planned["equal"]),
+        ("equal_passes", equal_passes, stopped, planned["equal"]),
+    ):
+        table = summary.fooling_table(attack, figures, rows)
+        write_formats(table.assign(protocol=f"{title}. {lines[0]}"), [out[name]])
+        write_formats(table, out[f"{name}_text"], " ".join([f"{title}.", *lines]))
         console.info("%s\n%s\n", title, table.to_string(index=False))
     console.info("\n".join(lines))
-    classes = enumerate(attack["images"]["classes"])
-    by_class = {f"fooled_class{number}_pct": f"fooled_{name}_pct" for number, name in classes}
-    write_formats(runs.rename(columns=by_class).round(4), [out.details])
+    write_formats(summary.with_class_names(runs, attack["images"]["classes"]), [out.details])
     trials, rounds = summary.trial_tables(job.input.searches)
     write_formats(trials.round(2), [out.tuning])
     write_formats(rounds.round(6), [out.rounds])
