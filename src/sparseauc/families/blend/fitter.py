@@ -102,8 +102,10 @@ class _Blender:
     def _most_telling(self) -> list[Single]:
         if len(self.free) <= MAX_COLUMNS:
             return self.free
-        slopes = Backfit(self.fitter.rows).slopes()
-        return sorted(self.free, key=lambda one: -judge(one.copy().terms, slopes))[:MAX_COLUMNS]
+        slopes = (empty := Backfit(self.fitter.rows)).slopes()
+        return sorted(self.free, key=lambda one: -judge(one.copy().terms, slopes, empty.excess))[
+            :MAX_COLUMNS
+        ]
 
     @cached_property
     def readings(self) -> _Readings:

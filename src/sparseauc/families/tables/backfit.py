@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.families.tables.binning import Grid
+from sparseauc.families.tables.dependence import excess_scatter
 from sparseauc.families.tables.fit_loops import advance, cell_sums, move
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.terms import Term
@@ -17,17 +18,20 @@ _USUAL_LOG_VARIANCE = {"numbers": -5.0, "levels": -3.0}  # counts for as much as
 _TRIAL_REPEATS = 3
 
 
-def _evidence(terms: Iterable[Term], sums: Callable[[NDArray, int], NDArray]) -> float:
+def _evidence(
+    terms: Iterable[Term], sums: Callable[[NDArray, int], NDArray], excess: float
+) -> float:
     evidences = []
     for term in terms:
-        term.target(sums(term.cells, term.table.size), _TRIAL_REPEATS)
+        discounted = sums(term.cells, term.table.size) / term.grid.design_effect(excess)
+        term.target(discounted, _TRIAL_REPEATS)
         evidences.append(term.evidence)
     return evidences[0] + sum(max(evidence, 0.0) for evidence in evidences[1:])
 
 
-def judge(terms: Iterable[Term], slopes: NDArray) -> float:
+def judge(terms: Iterable[Term], slopes: NDArray, excess: float) -> float:
     """`Backfit.trial` from `Backfit.slopes`, which several threads can share."""
-    return _evidence(terms, lambda cells, size: cell_sums(slopes, cells, cells, 0, size))
+    return _evidence(terms, lambda cells, size: cell_sums(slopes, cells, cells, 0, size), excess)
 
 
 class Backfit:
@@ -41,6 +45,7 @@ class Backfit:
         self._odds = np.full(self.y.size, odds)
         # The last step is applied to the odds by the next pass over the rows.
         self._pending = self._nothing = np.zeros(self.y.size, np.uint16), np.ones(1)
+        self.excess = self._excess_scatter()
 
     def copy(self) -> Self:
         """A fit that can go on without changing this one."""
@@ -69,7 +74,8 @@ class Backfit:
         """The log evidence for the whole model, were its terms independent."""
         odds = self._current_odds()
         loss = np.log1p(np.where(self.rows.positive, 1 / odds, odds)) @ self.rows.weights
-        return -float(loss) - sum(term.price for term in self.terms)
+        prices = (term.price * term.grid.design_effect(self.excess) for term in self.terms)
+        return -float(loss) - sum(prices)
 
     def left_out(self) -> NDArray[np.float64]:
         """Nearly the log-odds that each row would get from a fit of all the other rows.
@@ -84,10 +90,11 @@ class Backfit:
 
     def trial(self, terms: Iterable[Term]) -> float:
         """The log evidence for adding one grid's unfitted terms. This sizes their priors."""
-        return _evidence(terms, self._sums)
+        return _evidence(terms, self._sums, self.excess)
 
     def _step(self, term: Term) -> None:
-        target = term.target(self._sums(term.cells, term.table.size), 1, self.deflation)
+        sums = self._sums(term.cells, term.table.size) / term.grid.design_effect(self.excess)
+        target = term.target(sums, 1, self.deflation)
         factors, shift = move(term.table, *target, _LONGEST_STEP, term.moves_by_cell)
         self._pending = term.cells, factors
         self.intercept += shift
@@ -123,6 +130,11 @@ class Backfit:
         g, h = self.slopes().T
         self.deflation = float(np.clip(g @ (g / self.rows.observed) / (h.sum() + 1e-300), 0.25, 1))
 
+    def _excess_scatter(self) -> float:
+        if self.rows.groups is None:
+            return 0.0
+        return excess_scatter(self.rows.groups, self.slopes()[:, 0], self.rows.observed)
+
     def sweep(self, count: int) -> None:
         """Take a step on every term, `count` times."""
         for _ in range(count):
@@ -131,6 +143,7 @@ class Backfit:
             for term in self.terms:
                 self._step(term)
             self._pool()
+            self.excess = self._excess_scatter()
             self.tick()
 
     def by_grid(self) -> dict[Grid, list[Term]]:

@@ -1,11 +1,12 @@
 """Cut a column into bins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.families.tables.dependence import likeness
 from sparseauc.families.tables.rows import Rows
 from sparseauc.model.specials import special_values
 from sparseauc.model.tables import Axis, Lookup
@@ -26,12 +27,21 @@ class Grid:
     cells: NDArray[np.uint16]
     counts: NDArray
     keys: NDArray[np.int64] | None = None  # as in `Lookup`
+    likeness: float = 0.0  # of the cells of two rows of one group
 
     @classmethod
     def on(cls, axis: Axis, values: NDArray, rows: Rows) -> Self:
         """The grid of one column, given its `values`."""
         bins = axis.bins(values)
-        return cls((axis,), bins.astype(np.uint16), np.bincount(bins, rows.observed, axis.size))
+        grid = cls((axis,), bins.astype(np.uint16), np.bincount(bins, rows.observed, axis.size))
+        if rows.groups is None:
+            return grid
+        alike = likeness(rows.groups, bins, rows.observed, is_ordered=not axis.is_category)
+        return replace(grid, likeness=alike)
+
+    def design_effect(self, excess: float) -> float:
+        """How many rows tell as much of this table as one independent row."""
+        return 1 + self.likeness * excess
 
     @property
     def size(self) -> int:

@@ -1,7 +1,7 @@
 """Find the pairs of columns that interact."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
 
@@ -117,26 +117,33 @@ class Pair:
     second: Side
     by_level: bool
 
+    @property
+    def likeness(self) -> float:
+        """That of the pair's cells within a group, were the two columns independent."""
+        return self.first.fine.likeness * self.second.fine.likeness
+
     def terms(self, rows: Rows) -> list[Term]:
         """The pair's unfitted terms."""
         if self.by_level:
             grid = _seen_cells(self.first.by_level, self.second.by_level, rows)
+            grid = replace(grid, likeness=self.likeness)
             return [Term(grid, _LEVEL_LOG_VARIANCE), *frequency_terms(grid, rows)]
         a, b = self.first, self.second
         cells = a.coarse.cells * np.uint16(b.coarse.size) + b.coarse.cells
         counts = np.bincount(cells, rows.observed, a.coarse.size * b.coarse.size)
-        grid = Grid(a.coarse.axes + b.coarse.axes, cells, counts)
+        grid = Grid(a.coarse.axes + b.coarse.axes, cells, counts, likeness=self.likeness)
         return [
             SmoothTerm(grid, _kron(a.basis, b.basis), _kron(a.spectra, b.spectra), _LOG_VARIANCE)
         ]
 
-    def promise(self, rows: Rows, slopes: NDArray) -> float:
+    def promise(self, rows: Rows, slopes: NDArray, excess: float) -> float:
         """About the log evidence for the pair."""
         if self.by_level:
-            return judge(self.terms(rows), slopes)
+            return judge(self.terms(rows), slopes, excess)
         a, b = self.first, self.second
         width = b.coarse.size
         sums = cell_sums(slopes, a.coarse.cells, b.coarse.cells, width, a.coarse.size * width)
+        sums /= 1 + self.likeness * excess
         return rough_evidence(sums, a.basis, a.spectra.sum(0), b.basis, b.spectra.sum(0))
 
 
@@ -179,7 +186,10 @@ def _bar(evidences: NDArray) -> float:
 def _promises(pairs: list[Pair], fit: Backfit, n_jobs: int | None) -> NDArray[np.float64]:
     slopes = fit.slopes()
     parts = map_chunks(
-        lambda at: [pair.promise(fit.rows, slopes) for pair in pairs[at]], len(pairs), 8, n_jobs
+        lambda at: [pair.promise(fit.rows, slopes, fit.excess) for pair in pairs[at]],
+        len(pairs),
+        8,
+        n_jobs,
     )
     return np.concatenate(parts)
 

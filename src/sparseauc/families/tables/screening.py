@@ -33,13 +33,13 @@ def candidates(rows: Rows) -> list[Single]:
     what = f"The additive kernel on {n_rows:,} rows of {columns.size:,} columns"
     require_memory(n_rows * (400 + 2 * min(columns.size, MAX_COLUMNS)), what, "Take a sample.")
     if columns.size > MAX_COLUMNS:
-        slopes = Backfit(rows).slopes()
+        slopes = (empty := Backfit(rows)).slopes()
         if sparse.issparse(rows.X):
             columns = _best(_sparse_merits(rows, slopes), required, _JUDGED_SPARSE_COLUMNS)
 
         def merits(at: slice) -> list[float]:
             ones = (single(rows, j) for j in columns[at].tolist())
-            return [judge(one.terms, slopes) if one else -np.inf for one in ones]
+            return [judge(one.terms, slopes, empty.excess) if one else -np.inf for one in ones]
 
         judged = np.concatenate(map_chunks(merits, columns.size, 64, n_jobs))
         columns = columns[_best(judged, required[columns], MAX_COLUMNS)]

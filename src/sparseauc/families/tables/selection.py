@@ -86,7 +86,9 @@ class Selector:
     def _gains(self, fit: Backfit, columns: list[int]) -> NDArray[np.float64]:
         slopes = fit.slopes()
         parts = map_chunks(
-            lambda at: [judge(self.singles[j].copy().terms, slopes) for j in columns[at]],
+            lambda at: [
+                judge(self.singles[j].copy().terms, slopes, fit.excess) for j in columns[at]
+            ],
             len(columns),
             8,
             self.n_jobs,
