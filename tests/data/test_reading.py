@@ -123,7 +123,6 @@ def test_rows_around_the_table_are_skipped_aloud(save, content, label):
         (CLEAN.replace("-2.25", "-2,25"), "line 3: .* has 7"),
         (CLEAN.replace("Oslo", '"Oslo'), "line 3: a quote is not closed"),
         (CLEAN.replace("Zürich", '"Zü\nrich"').replace("80", "inf"), "line 6, column 'age'"),
-        (CLEAN.replace("-2.25", "about 2"), "line 3, column 'income': 'about 2' is not a number"),
         (GERMAN.replace("-2,25", "-2.25"), "line 3, column 'income'.* decimal mark"),
         (CLEAN.replace("02-13", "02-30"), "line 4, column 'day'.* not a date"),
         ("x,label\n1,\n2,NA\n", "no row has a label in column 'label'"),

@@ -100,5 +100,5 @@ def test_percentages_score_alike_from_text_and_from_a_workbook(tmp_path):
 def test_a_first_row_without_a_clean_number_is_not_taken_for_units(tmp_path):
     rows = "".join(f"{at},{at % 7},{'ok' if at % 3 else 'fraud'}\n" for at in range(40))
     (path := tmp_path / "rows.csv").write_text(f"a,b,label\n,about 3,ok\n{rows}")
-    with pytest.raises(InputError, match="line 2, column 'b'"):
-        read_dataset(path)
+    with pytest.warns(DataWarning, match="line 2: column 'b' holds numbers, so 'about 3'"):
+        assert len(read_dataset(path).X) == 41

@@ -96,11 +96,11 @@ def mixed():
             "o'x": np.where(rng.random(1500) < 0.1, -9, rng.integers(1, 60, 1500) / 10),
             "z": np.where(rng.random(1500) < 0.1, np.nan, rng.normal(size=1500)),
             "city": rng.choice(["Oslo", "O'Hara", "Rome"], 1500),
-            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(900, size=1500), "D"),
+            "day": pd.Timestamp("2000-01-01") + pd.Timedelta("10D") * rng.integers(900, size=1500),
         }
     )
     odds = frame["o'x"].abs() / 3 + 3 * (frame.z > 0.5) * (frame.city == "Rome") + frame.z.isna()
-    return frame, odds + (frame.day.dt.year == 2022) + rng.logistic(size=1500) > 3.5
+    return frame, odds + (frame.day.dt.year >= 2020) + rng.logistic(size=1500) > 3.5
 
 
 @pytest.mark.parametrize("model", [SparseAUCClassifier(), Scorecard(), Scorecard(pdo=20)])

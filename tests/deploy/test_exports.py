@@ -55,7 +55,7 @@ def claims(n, seed, levels=HOSTILE):
             "сумма": np.exp(3 * z),
             "select": rng.poisson(2, n),
             "it's": pd.Series(np.array(levels, object)[level]),
-            "day": pd.Timestamp("2023-01-01") + pd.to_timedelta(days, "D").round("s"),
+            "day": pd.Timestamp("2001-01-01") + pd.to_timedelta(10 * days, "D").round("s"),
             "wait": pd.to_timedelta(rng.integers(1000, size=n), "min"),
             "log_odds": rng.random(n) < 0.4,
         }

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from test_column_types import mixed
 from test_exports import assert_matches, claims, fitted, unusual
+from test_spellings_alike import check_spellings, check_words
 
 from sparseauc import Scorecard, SparseAUCClassifier
 
@@ -56,3 +57,8 @@ def test_infinity_has_no_score(spark):
         True,
         False,
     ]
+
+
+def test_spellings_of_levels_and_words_among_numbers(spark):
+    check_spellings(spark)
+    check_words(spark)

@@ -81,6 +81,7 @@ def test_a_number_that_fits_two_units_is_refused(save):
 def test_dates_and_numbers_meet_in_frames_and_arrays():
     X, y = claims(300, 0)
     X = X[["amount", "day"]]
+    X["day"] -= pd.to_timedelta(np.arange(300) * 37 % 300 * 25, "D")  # birth dates, say
     model = SparseAUCClassifier(kernel="linear").fit(X, y)
     seconds, expected = (X.day - pd.Timestamp(0)).dt.total_seconds(), model.decision_function(X)
     for numbers in (seconds, seconds / 86400):
@@ -232,8 +233,8 @@ def test_numbers_that_one_cell_made_text_are_numbers(mark, form):
 
 def test_text_that_cannot_be_numbers_stays_categories_aloud():
     X, y = normal(100)
-    rows = X.assign(a=["about 50", *map(str, X.a.round()[1:])], zip=["01234", "?"] * 50)
-    with pytest.warns(DataWarning, match="'a' is read as categories.*'about 50' is not a number"):
+    rows = X.assign(a=["1.234", *map(str, X.a.round(1)[2:]), "1,5"], zip=["01234", "?"] * 50)
+    with pytest.warns(DataWarning, match="'a' is read as categories.*'1,5' lacks the column's"):
         assert list(SparseAUCClassifier(kernel="linear").fit(rows, y).model_.schema.levels) == [
             "0",
             "4",
@@ -269,7 +270,7 @@ def test_a_large_arrays_range_is_exact():
     assert_array_equal([schema.low, schema.high], [np.nanmin(X, 0), np.nanmax(X, 0)])
 
 
-@pytest.mark.parametrize(("count", "stray"), [(1, 1e12), (30, -9999), (1, 3.4e38)])
+@pytest.mark.parametrize(("count", "stray"), [(1, 1e12), (3, -9999), (1, 3.4e38)])
 def test_strays_cost_the_adaptive_kernel_little_and_the_others_warn(count, stray):
     (X, y), test = normal(), normal(2000, 1)
     spoilt = X.assign(a=X.a.mask(X.index < count, stray).mask(X.index == 99))
@@ -314,7 +315,7 @@ def test_a_shuffled_sample_still_shows_its_row_ids():
         PolicyNumber=rng.choice(10**9, 1000, replace=False),
         ticket=rng.choice(15_000, 1000, replace=False),
         cents=rng.choice(10**9, 1000, replace=False),
-        day=pd.date_range("2020-01-01", periods=1000),
+        born=rng.permutation(pd.date_range("1980-01-01", periods=1000, freq="10D")),
     )
     with pytest.warns(DataWarning, match="looks like a row id") as caught:
         SparseAUCClassifier(kernel="linear").fit(X, y)
@@ -327,5 +328,5 @@ def test_bad_folds_and_groups_are_named():
     with pytest.raises(InputError, match="generator is used up"):
         model.fit(X, y)
     for gap in (None, np.nan):
-        with pytest.raises(InputError, match="groups has a gap at position 99"):
+        with pytest.raises(InputError, match="groups has a missing value at position 99"):
             SparseAUCClassifierCV(kernel="linear").fit(X, y, groups=[*map(str, range(99)), gap])

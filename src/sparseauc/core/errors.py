@@ -131,6 +131,11 @@ def silenced(*categories: type[Warning]) -> Iterator[None]:
         _SILENCED.reset(token)
 
 
+def is_silenced(category: type[Warning]) -> bool:
+    """Whether `warn` would drop this class in this thread."""
+    return issubclass(category, _SILENCED.get())
+
+
 def warn(message: str | Warning) -> None:
     """Issue a warning that points at the first caller outside this package.
 
@@ -140,7 +145,7 @@ def warn(message: str | Warning) -> None:
         Text is issued as a plain `DataWarning`.
     """
     warning = DataWarning(message) if isinstance(message, str) else message
-    if isinstance(warning, _SILENCED.get()):
+    if is_silenced(type(warning)):
         return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("sparseauc."):

@@ -1,11 +1,9 @@
 """What is known of a column, and the notes in which a data frame carries that to `fit`."""
 
-import json
 import math
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sparseauc.core.arrays import Frame
 
@@ -17,7 +15,8 @@ IGNORED = "id"  # read as if it were empty, for good
 SHARE = "share"  # the unit of percentages that count from 0 to 1
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
-_NOTES = "sparseauc"
+_NOTES = "sparseauc.read_dataset"
+_NOTED = ("kind", "spelling", "unit", "words")
 
 
 class Column(NamedTuple):
@@ -33,6 +32,9 @@ class Column(NamedTuple):
         The range of its values, or NaN.
     unit : str or None
         What followed every number: a word, "%", or "share" for a workbook's percentages.
+    words : sequence of str
+        The few words, such as "unknown" or "<0.1", that stood among its numbers or dates. They
+        count as missing values.
     """
 
     kind: str = NUMBER
@@ -40,6 +42,7 @@ class Column(NamedTuple):
     low: float = math.nan
     high: float = math.nan
     unit: str | None = None
+    words: Sequence[str] = ()
 
 
 def name_key(name: str) -> str:
@@ -67,20 +70,37 @@ def shifted_from(trained: Sequence[str], given: Collection[str]) -> list[str]:
     return [name for name in trained if name not in given]
 
 
-def attach_notes(frame: Frame, notes: Mapping[str, Any]) -> Frame:
-    """`frame`, with `notes` in its `attrs`: one string, as pandas copies them at each step."""
-    frame.attrs[_NOTES] = json.dumps(notes)
+class _Notes(dict[str, Any]):
+    """Notes that never change, so that pandas need not copy them at each step.
+
+    They hold plain values, because pandas writes a frame's `attrs` into its Parquet file.
+    """
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def attach_notes(frame: Frame, columns: Mapping[str, Column], **labels: Any) -> Frame:
+    """`frame`, carrying for `fit` what its floats cannot show, and what its `labels` were."""
+    plain = Column()
+    noted = {
+        name: {
+            key: value for key in _NOTED if (value := getattr(column, key)) != getattr(plain, key)
+        }
+        for name, column in columns.items()
+        if column.kind != CATEGORY
+    }
+    earlier = notes_of(frame)
+    noted = {**earlier.get("columns", {}), **{name: own for name, own in noted.items() if own}}
+    frame.attrs[_NOTES] = _Notes({**earlier, **labels, "columns": noted})
     return frame
 
 
 def notes_of(frame: Frame) -> Mapping[str, Any]:
     """What `attach_notes` left on a frame, or on the one that its rows came from."""
-    return _parsed(frame.attrs.get(_NOTES, "{}"))
+    return frame.attrs.get(_NOTES, {})
 
 
 def noted_column(frame: Frame, name: str) -> Column:
     """What a frame's notes say of one of its columns of floats."""
-    return Column(*notes_of(frame).get("columns", {}).get(name, ()))
-
-
-_parsed = lru_cache(4)(json.loads)
+    return Column(**notes_of(frame).get("columns", {}).get(name, {}))

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.errors import CategoriesWarning, InputError, warn
+from sparseauc.core.errors import CategoriesWarning, InputError, MissingValuesWarning, warn
 from sparseauc.data import dates
 from sparseauc.data.cells import Cells, Kind
 from sparseauc.data.columns import (
@@ -30,11 +30,12 @@ from sparseauc.data.columns import (
     SHARE,
     Column,
 )
-from sparseauc.data.numerals import Vocabulary, plain_numbers
+from sparseauc.data.numerals import Vocabulary, matches, plain_numbers
+from sparseauc.data.words import MOSTLY, known_words, words_among_dates, words_among_numbers
 
-_MOSTLY = 0.9  # above this share of numbers, the other cells are mistakes, not categories
 _GROUP_CELLS = 1 << 18  # short columns share a vocabulary, as each call of Arrow has a fixed cost
 _HEAD_ROWS = 1000
+_NO_PLACES = np.zeros(0, np.intp)
 _FEW_CODES = 20  # such as 4th to 20th, which are no measurements
 
 
@@ -152,29 +153,33 @@ class Converter:
     def _parsed(self, name: str, words: Vocabulary, at: NDArray) -> Found:
         known = self.known[name]
         kind = known and known.kind
-        if kind == CATEGORY or not (known or self.table.is_text):
+        if kind == CATEGORY:
             return Text(at, words.levels), Column(CATEGORY)
+        if not (known or self.table.is_text) and not _are_measurements(words, at):
+            return Text(at, words.levels), Column(CATEGORY)
+        if known and known.words:
+            words, at = _narrowed(words, at)
+            words = words.blanked(known_words(words, known.words))
         filled = ~words.is_gap[at]
         truth = (words.loose_truth if kind == BOOLEAN else words.truth)[at]
         if filled.any() and not np.isnan(truth[filled]).any():
             return truth, Column(BOOLEAN)
         filled = words.is_filled[at]
         is_date = words.is_date[at]
-        is_dated = is_date.sum() > (0 if kind == DATE else _MOSTLY * filled.sum())
-        if (
-            is_dated
-            and kind in (None, DATE, DAYS, SECONDS)
-            and (days := self._days(name, words, at))
-        ):
-            return days
+        is_dated = is_date.sum() > (0 if kind == DATE else MOSTLY * filled.sum())
+        if is_dated and kind in (None, DATE, DAYS, SECONDS):
+            strays = _NO_PLACES if known else words_among_dates(words, at)
+            if days := self._days(name, words.blanked(strays), at):
+                return days[0], self._with_words(name, days[1], words, at, strays)
         if kind == DURATION and np.isnan(words.numbers["."][at][filled]).all():
             spans = pd.to_timedelta(words.levels[at], errors="coerce").to_numpy()
             self.table.refuse(name, filled & np.isnat(spans), "is not a duration such as '2 days'")
             return dates.typed_days(spans), Column(DURATION)
         if unit := self._unit(name, words, at):
             words = words.without_unit(unit)
-        if numbers := self._numbers(name, words, at):
-            values, found = numbers
+        strays = _NO_PLACES if known else words_among_numbers(words, at)
+        if numbers := self._numbers(name, words, at, np.isin(at, strays)):
+            values, found = numbers[0], self._with_words(name, numbers[1], words, at, strays)
             if unit or not words.is_percent[at].any():
                 return values, found._replace(unit=unit)
             unit = self._percent_unit(known, values[words.is_percent[at]])
@@ -182,11 +187,27 @@ class Converter:
             return np.where(shares, np.round(values / 100, 15), values), found._replace(unit=unit)
         return Text(np.where(words.is_gap[at], -1, at), words.levels), Column(CATEGORY)
 
+    def _with_words(
+        self, name: str, column: Column, words: Vocabulary, at: NDArray, strays: NDArray[np.intp]
+    ) -> Column:
+        """`column`, remembering the words at the places `strays`. A warning names them."""
+        if not strays.size:
+            return column
+        keys, is_stray = sorted(set(words.word_keys(strays))), np.isin(at, strays)
+        message = (
+            f"{self.table.place(int(is_stray.argmax()))}: column {name!r} holds {column.kind}s, so "
+            f"{', '.join(repr(key[:40]) for key in keys)} (in {is_stray.sum():,} of {at.size:,} "
+            f"rows) will count as missing."
+        )
+        warn(MissingValuesWarning(message, name, keys))
+        return column._replace(words=keys)
+
     def _unit(self, name: str, words: Vocabulary, at: NDArray) -> str | None:
         """Training's unit, or else the word that follows every number of the column."""
         if known := self.known[name]:
             return None if known.unit in ("%", SHARE) else known.unit
         used = np.flatnonzero((np.bincount(at, minlength=len(words.text)) > 0) & words.is_filled)
+        used = used[matches(words.text.take(used), r"^[^<>≤≥]*\d")]  # the others are words
         if not used.size or not re.match(r".?[\d., ]*\d\)? ?[^\d\s.,%]", words.levels[used[0]]):
             return None
         unit, *others = set(words.units[used])
@@ -207,10 +228,12 @@ class Converter:
                 return "%" if fits[0] else SHARE
         return SHARE if self.table.is_workbook else "%"
 
-    def _numbers(self, name: str, words: Vocabulary, at: NDArray) -> tuple[NDArray, Column] | None:
-        known, filled = self.known[name], words.is_filled[at]
+    def _numbers(
+        self, name: str, words: Vocabulary, at: NDArray, is_stray: NDArray[np.bool_]
+    ) -> tuple[NDArray, Column] | None:
+        known, filled = self.known[name], words.is_filled[at] & ~is_stray
         readings = {mark: numbers[at] for mark, numbers in words.numbers.items()}
-        is_word = filled & np.isnan(readings["."]) & np.isnan(readings[","])
+        is_word = filled & words.is_word[at]
         count = int(is_word.sum())
         share = 1 - count / max(1, filled.sum())
         if known and known.kind == EMPTY:
@@ -218,7 +241,7 @@ class Converter:
         elif known:
             what = {DATE: "a date", BOOLEAN: "true or false"}.get(known.kind, "a number")
             self.table.refuse(name, is_word, f"is not {what}, as the cells of training were")
-        elif count and (share > _MOSTLY or (count == 1 and share > 0.5)):
+        elif count and share > MOSTLY:
             advice = "Correct it, or list the column under `categories` or `drop`"
             self.table.refuse(name, is_word, "is not a number", advice)
         elif count:
@@ -269,7 +292,7 @@ class Converter:
         readings = {order: days[at] for order, days in _by_order(words).items()}
         first = words.levels[at[words.is_date[at].argmax()]]
         read = max(np.isfinite(days).sum() for days in readings.values())
-        if not known and dates.may_be_a_code(first) and read <= _MOSTLY * filled.sum():
+        if not known and dates.may_be_a_code(first) and read <= MOSTLY * filled.sum():
             return None
         if self.dayfirst is None:
             order = self._spelling(name, readings, _by_order)
@@ -338,6 +361,17 @@ class Converter:
             cause = f"is a {found.kind}, but training had {known.kind}s here"
             self.table.refuse(name, ~np.isnan(values), cause)
         return values, known
+
+
+def _narrowed(words: Vocabulary, at: NDArray) -> tuple[Vocabulary, NDArray]:
+    """The vocabulary of one column alone, and the places of its cells in that."""
+    used, places = np.unique(at, return_inverse=True)
+    return Vocabulary(words.text.take(used)), places
+
+
+def _are_measurements(words: Vocabulary, at: NDArray) -> bool:
+    """Whether a column that is typed as text is many different numbers, with a few words."""
+    return np.unique(at).size > 2 * _FEW_CODES and words_among_numbers(words, at).size > 0
 
 
 def _by_order(words: Vocabulary) -> dict[str, NDArray]:

@@ -1,6 +1,5 @@
 """The columns of a data frame, put through the same conversion as those of a file."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray, Frame
-from sparseauc.core.errors import CategoriesWarning, CellError, InputError, warn
+from sparseauc.core.errors import (
+    CategoriesWarning,
+    CellError,
+    InputError,
+    MissingValuesWarning,
+    silenced,
+    warn,
+)
 from sparseauc.data.cells import Cells
 from sparseauc.data.columns import (
     BOOLEAN,
@@ -21,11 +27,13 @@ from sparseauc.data.columns import (
     NUMBER,
     SECONDS,
     Column,
+    attach_notes,
     noted_column,
 )
 from sparseauc.data.conversion import Converter, Text
 from sparseauc.data.dates import typed_days
-from sparseauc.data.numerals import matches, plain_numbers, unmistakable
+from sparseauc.data.numerals import Vocabulary, matches, plain_numbers, unmistakable
+from sparseauc.data.words import MOST_WORDS
 
 Stored = Any  # what pandas holds a column in: an ndarray or an extension array
 
@@ -93,10 +101,7 @@ def infer_column(values: Stored, name: str, index: NDArray) -> Column:
     if cells.type == pa.large_string() and _are_codes(cells.unique().drop_null(), name):
         return Column(CATEGORY)
     try:
-        with warnings.catch_warnings(action="error", category=CategoriesWarning):
-            return _converted(cells, name, index, None)[1]
-    except CategoriesWarning as doubt:
-        cause = doubt.cause
+        return _converted(cells, name, index, None)[1]
     except CellError as error:
         if cells.type != pa.large_string():
             raise
@@ -151,6 +156,40 @@ def column_numbers(values: Stored, name: str, frame: Frame, known: Column) -> ND
         held = NUMBER if known.kind == SECONDS else known.kind
         message = f"column {name!r} held {held}s in training: {error.place}: {error.cause}."
         raise CellError(message, error.place, name, error.cause) from None
+
+
+def with_words_missing(frame: Frame) -> Frame:
+    """`frame` with floats for each column that has a few words among its numbers or dates.
+
+    Its notes keep the words. So any part of its rows gives a model that knows them all, and that
+    can score the other parts.
+    """
+    converted, columns = frame.copy(deep=False), {}
+    for place, name in enumerate(map(str, frame.columns)):
+        if (values := column_at(frame, place)).dtype.kind in _KINDS:
+            continue
+        with silenced(CategoriesWarning):  # the fit gives it
+            column = infer_column(values, name, frame.index)
+        if column.words:
+            converted.isetitem(place, column_numbers(values, name, frame, column))
+            columns[name] = column
+    return attach_notes(converted, columns) if columns else frame
+
+
+def new_words(values: Stored, name: str, known: Column) -> list[str]:
+    """The words that a further chunk of training adds to a column of numbers, if they are few."""
+    if known.kind != NUMBER or values.dtype.kind in _KINDS:
+        return []
+    words, _ = Vocabulary.of([_to_arrow(values, name).cast(pa.large_string())])
+    words = words.without_unit(known.unit) if known.unit else words
+    keys = sorted(set(words.word_keys(np.flatnonzero(words.is_word))) - set(known.words))
+    has_numbers = (words.is_filled & ~words.is_word).any()
+    if not (keys and has_numbers) or len(keys) + len(known.words) > MOST_WORDS:
+        return []
+    listed = ", ".join(repr(key[:40]) for key in keys)
+    message = f"column {name!r} holds numbers, so {listed} will count as missing."
+    warn(MissingValuesWarning(message, name, keys))
+    return keys
 
 
 def distinct_values(values: Stored) -> tuple[NDArray, list]:

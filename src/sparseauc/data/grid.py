@@ -23,6 +23,7 @@ Part = tuple[NDArray[np.int64], dict[int, ArrowArray]]  # some rows' lines, and 
 
 SAMPLE_ROWS = 60
 _CHUNK_CELLS = 1 << 19
+_IN_PLACE_OF_A_NUMBER = r"(?i)[<>≤≥]=? ?[-+]?[.,]?\d|(unknown|never|pending|refused|not .+)$"
 _TOTALS = r"(?i)^((grand )?totals?|sum|summe|gesamt):?$"
 
 
@@ -44,8 +45,13 @@ def _counts_up(cells: list[str]) -> bool:
     return len(numbers) > 1 and bool(np.all(np.diff(numbers) == 1))
 
 
-def _recurs(sample: list[list[str]], at: int) -> bool:
-    """Whether a row shares a word with several later rows, as data does and units do not."""
+def _is_data(sample: list[list[str]], at: int) -> bool:
+    """Whether a row of words has one that stands for a number, or that later rows share.
+
+    A row of units has neither.
+    """
+    if any(re.match(_IN_PLACE_OF_A_NUMBER, cell) for cell in sample[at]):
+        return True
     columns = zip(sample[at], *sample[at + 1 :], strict=False)
     return any(cell[:1].isalpha() and later.count(cell) > 1 for cell, *later in columns)
 
@@ -75,9 +81,9 @@ def _find_header(
     candidates = candidates or [i for i in above if is_heading[i] and is_full[i]]
     if candidates:
         at = max(candidates, key=lambda i: len(set(sample[i]) - {""}))
-        is_units = (numbers == 0) & ((words > 0) | ~has_text)
+        is_units = (numbers == 0) & ((words > 0) | ~kinds.any(axis=1))
         below = range(at + 1, len(sample))
-        return at, next((i for i in below if not is_units[i] or _recurs(sample, i)), len(sample))
+        return at, next((i for i in below if not is_units[i] or _is_data(sample, i)), len(sample))
     at = min(start, len(sample) - 1)
     if header or _stands_out(sample[at], sample[at + 1 :], numeric.any()):
         return at, at + 1

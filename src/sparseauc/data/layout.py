@@ -79,8 +79,10 @@ class Layout:
 
     def noted(self, frame: Frame) -> Frame:
         """`frame`, carrying for `fit` what its floats cannot show: dates, spellings and labels."""
-        labels = {"label": self.label, "positive": self.positive, "negative": self.negative}
-        return attach_notes(frame, {**labels, "columns": self.notes or {}})
+        labels = {"positive": list(self.positive), "negative": list(self.negative)}
+        if list(self.outcomes) != [0, 1]:
+            labels = {}  # y holds labels, and not 1 and 0 that stand for them
+        return attach_notes(frame, self.known(), label=self.label, **labels)
 
     def sources(self, table: Cells, left_out: Collection[str | None]) -> dict[str, str]:
         """For each feature, the column of `table` that holds it."""

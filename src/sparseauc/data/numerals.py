@@ -72,6 +72,11 @@ def unmistakable(value: object) -> str:
     return text + "0" if is_doubtful else text
 
 
+def word_key(word: str) -> str:
+    """What stays of a word among numbers whatever its letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", word).lower().split())
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The distinct cells of some columns. Each meaning is worked out once, when first asked for."""
@@ -149,6 +154,22 @@ class Vocabulary:
         """The word that follows each cell's number, such as "kg", in lower case, if any does."""
         found = pc.struct_field(pc.extract_regex(self._trimmed, _UNIT), "unit").fill_null("")
         return pc.utf8_rtrim(pc.utf8_lower(found), ".").to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def is_word(self) -> NDArray[np.bool_]:
+        """Which cells are filled, but hold no number under either decimal mark."""
+        return self.is_filled & np.isnan(self.numbers["."]) & np.isnan(self.numbers[","])
+
+    def word_keys(self, places: NDArray[np.intp]) -> list[str]:
+        """The `word_key` of the cells at some `places`."""
+        return [word_key(cell) for cell in self.text.take(places).to_pylist()]
+
+    def blanked(self, places: NDArray[np.intp]) -> "Vocabulary":
+        """The same cells, with those at some `places` left empty."""
+        if not places.size:
+            return self
+        unwanted = np.isin(np.arange(len(self.text)), places)
+        return Vocabulary(without(self.text, unwanted).fill_null(""))
 
     def without_unit(self, unit: str) -> "Vocabulary":
         """The same cells, with those that end in `unit` as bare numbers."""

@@ -239,16 +239,16 @@ def table_dataset(
             source: known[feature] for feature, source in sources.items() if source in kept
         }
     apart = {kept[c]: one for c, one in Converter(kinds_aside, **spelling).convert(table).items()}
-    dated = {name: [DATE] for name, (_, column) in apart.items() if column.kind == DATE}
-    extra = attach_notes(frame_of(apart, table.lines.size), {"columns": dated})
+    extra = frame_of(apart, table.lines.size)
+    attach_notes(extra, {name: column for name, (_, column) in apart.items()})
     kinds: dict[str, Kind] = {}
     notes: dict[str, Sequence[Any]] = {}
     for feature, (values, column) in found.items():
         kinds[feature] = "text" if column.kind == CATEGORY else "number"
         if column.kind in (DATE, DURATION) and not np.isnan(values).all():
             column = column._replace(low=float(np.nanmin(values)), high=float(np.nanmax(values)))
-        if column.kind != CATEGORY and (column[:2] != Column()[:2] or column.unit):
-            notes[feature] = list(column[: 2 if np.isnan(column.low) and not column.unit else 5])
+        if column.kind != CATEGORY and column != Column():
+            notes[feature] = column
     layout = like or Layout(name, (), kinds, notes=notes)
     layout = replace(layout, label=name, positive=labels.positive, negative=labels.negative)
     X = layout.noted(frame_of(found, table.lines.size))

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,19 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from sparseauc import __version__
 from sparseauc.core.errors import InputError
+from sparseauc.deploy.level_patterns import MISSING_PATTERN, UNNORMALISED_PATTERN, bit_patterns
 from sparseauc.deploy.plan import RawColumn, plan
+from sparseauc.deploy.spellings import Spellings
 from sparseauc.model.formula import Curve, Formula, Line, Signal
 from sparseauc.model.model import Model
 from sparseauc.model.tables import Axis, Lookup, leeway
 
-_OPSETS = {"": 17, "ai.onnx.ml": 3}
-_IR_VERSION = 8  # that of these operator sets; a newer one would shut out older runtimes
+# The oldest operator set that will do, and its IR version. Newer ones shut out older runtimes.
+_VERSIONS, _VERSIONS_WITH_TEXT = (17, 8), (20, 9)
+_ML_OPSET = 3
 _OUTPUT = "probability"
 _POINTS = "points"
-_UNSEEN, _GAP = -1, -2  # codes
+_UNSEEN, _GAP, _UNREADABLE = -1, -2, -3  # codes
 
 Operand = str | ArrayLike  # the name of a value, or a constant
 
@@ -54,19 +58,42 @@ class _Graph:
 
     def read(self, j: int, source: RawColumn, name: str) -> None:
         """Take raw column j from the value `name`."""
-        if source.kind != "category":
-            unit = np.nan if source.kind == "empty" else source.seconds
-            self.values[j] = name if unit == 1 else self("Div", name, unit)
+        if source.spellings is not None:
+            self.values[j] = self._codes(name, source.spellings)
             return
-        codes = {text: code for text, code in source.codes.items() if code != _UNSEEN}
-        numbers = [_GAP if np.isnan(code) else int(code) for code in codes.values()]
-        self.values[j] = self(
+        unit = np.nan if source.kind == "empty" else source.seconds
+        self.values[j] = name if unit == 1 else self("Div", name, unit)
+        for code in source.missing_codes:
+            is_other = self("Greater", self("Abs", self("Sub", self.values[j], code)), leeway(code))
+            self.values[j] = self("Where", is_other, self.values[j], np.nan)
+
+    def _matches(self, text: str, *patterns: str) -> str:
+        found = (self("RegexFullMatch", text, pattern=pattern) for pattern in patterns)
+        return reduce(lambda one, other: self("Or", one, other), found)
+
+    def _codes(self, text: str, spellings: Spellings) -> str:
+        """The code of the level that each value means."""
+        codes: Operand = _UNSEEN
+        for power, patterns in bit_patterns(spellings):
+            codes = self("Add", codes, self("Where", self._matches(text, *patterns), power, 0))
+        codes = self("Where", self._matches(text, MISSING_PATTERN), _GAP, codes)
+        codes = self("Where", self._matches(text, UNNORMALISED_PATTERN), _UNREADABLE, codes)
+        if not (exact := dict.fromkeys(spellings.unnormalised, _UNSEEN) | spellings.exact):
+            return codes
+        own = self(
             "LabelEncoder",
-            name,
-            keys_strings=list(codes),
-            values_int64s=numbers,
-            default_int64=_UNSEEN,
+            text,
+            keys_strings=list(exact),
+            values_int64s=list(exact.values()),
+            default_int64=_UNREADABLE,
         )
+        return self("Where", self("Equal", own, _UNREADABLE), codes, own)
+
+    def is_unreadable(self, j: int, source: RawColumn) -> str:
+        """Whether a value is one that Python would refuse, or might read otherwise."""
+        if source.spellings is not None:
+            return self("Equal", self.values[j], _UNREADABLE)
+        return self("Greater", self("Abs", self.values[j]), sys.float_info.max)
 
     def _bin(self, axis: Axis) -> str:
         key, x = axis.identity, self.values[axis.column]
@@ -186,9 +213,8 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
         )
     n_rows = graph("Shape", inputs[0].name, end=1)
     zeros = graph("Expand", np.zeros((1, 1)), graph("Concat", n_rows, [1], axis=0))
-    for j in (j for j, source in sources.items() if source.kind != "category"):
-        is_infinite = graph("Greater", graph("Abs", graph.values[j]), sys.float_info.max)
-        zeros = graph("Where", is_infinite, np.nan, zeros)  # Python refuses such a row
+    for j, source in sources.items():
+        zeros = graph("Where", graph.is_unreadable(j, source), np.nan, zeros)
     odds = graph("Concat", *(graph.log_odds(formula, zeros) for formula in formulas), axis=1)
     against = graph("Add", graph("Exp", graph("Min", graph("Neg", odds), 700.0)), zeros)
     result = graph("Div", 1.0, graph("Add", against, 1.0))
@@ -203,13 +229,20 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
         total = graph("Squeeze", graph.log_odds(Formula(terms=list(points)), zeros), [1])
         graph.nodes.append(helper.make_node("Cast", [total], [_POINTS], to=TensorProto.INT64))
         outputs.append(helper.make_tensor_value_info(_POINTS, TensorProto.INT64, shape))
+    has_text = any(source.spellings is not None for source in sources.values())
+    opset, ir_version = _VERSIONS_WITH_TEXT if has_text else _VERSIONS
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "sparseauc", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
-        ir_version=_IR_VERSION,
+        opset_imports=[
+            helper.make_opsetid("", opset),
+            helper.make_opsetid("ai.onnx.ml", _ML_OPSET),
+        ],
+        ir_version=ir_version,
         producer_name="sparseauc",
         producer_version=__version__,
     )
     about = {"classes": json.dumps(list(map(str, model.classes.tolist())))}
+    if words := {one.name: list(one.column.words) for one in sources.values() if one.column.words}:
+        about["missing_words"] = json.dumps(words)
     helper.set_model_props(proto, about | ({"threshold": repr(threshold)} if threshold else {}))
     return proto

@@ -1,46 +1,54 @@
 """What every exporter starts from: the formulas, and how each raw column is to be read."""
 
-import re
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import NamedTuple
 
-import numpy as np
-
 from sparseauc.core.errors import InputError
-from sparseauc.data.numerals import NO, YES
+from sparseauc.data.columns import DATE, DURATION, NUMBER, SECONDS, Column
+from sparseauc.data.dates import SECONDS_A_DAY
+from sparseauc.deploy.spellings import Spellings, spellings_of
 from sparseauc.model.description import describe, obstacle
 from sparseauc.model.explanations import names_by_position
 from sparseauc.model.formula import Formula
-from sparseauc.model.levels import UNSEEN
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Lookup
 
 MAX_FEATURES = 10_000
-_GAP_MARKS = ("", "?", "NA", "N/A", "NaN", "null", "#N/A", "<NA>")
 
 
 class RawColumn(NamedTuple):
-    """A raw column.
+    """A column that an export reads.
 
     Attributes
     ----------
     name : str
-    kind : {"number", "boolean", "date", "duration", "empty", "category"}
-    seconds : float
-        The length of the unit in which the formula counts a date or a duration.
+    column : Column
+        What training saw in it.
     levels : list of str
         Those of a category.
-    codes : dict
-        The code of each level and of its likely spellings: NaN for a gap, -1 for any other level.
+    spellings : Spellings or None
+        For a category, how a value finds its level.
+    missing_codes : sequence of float
+        Numbers that count as missing.
     """
 
     name: str
-    kind: str
-    seconds: float
+    column: Column
     levels: list[str]
-    codes: dict[str, float]
-    has_decimal_comma: bool = False
+    spellings: Spellings | None
+    missing_codes: Sequence[float] = ()
+
+    @property
+    def kind(self) -> str:
+        """One of "number", "boolean", "date", "duration", "empty" or "category"."""
+        return NUMBER if self.column.kind == SECONDS else self.column.kind
+
+    @property
+    def seconds(self) -> float:
+        """The length of the unit in which the formula counts a date or a duration, and else 1."""
+        return float(SECONDS_A_DAY if self.kind in (DATE, DURATION) else 1)
 
 
 class Plan(NamedTuple):
@@ -74,30 +82,9 @@ def plan(model: Model) -> Plan:
     return Plan(formulas, sources, model.rankers[0].features.points())
 
 
-def _spellings(text: str) -> list[str]:
-    """`text`, and the other ways in which a database is likely to hold it."""
-    texts = [text, text.strip(), text.lower(), text.upper(), text.title()]
-    if whole := re.fullmatch(r"(-?\d{1,18})(\.0*)?", text):
-        texts += [str(int(whole[1])), f"{int(whole[1])}.0"]
-    if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00)?", text):
-        texts += [text[:10], f"{text[:10]} 00:00:00"]
-    return texts
-
-
 def _source(schema: Schema, j: int, name: str, listed: set[float]) -> RawColumn:
-    if schema.kind(j) != "category":
+    if (levels := schema.levels.get(str(j))) is None:
         return RawColumn(
-            name,
-            schema.kind(j),
-            86400.0 if schema.unit(j) else 1.0,
-            [],
-            {},
-            schema.column(j).spelling == ",",
+            name, schema.column(j), [], None, (schema.missing_codes or {}).get(str(j), ())
         )
-    levels = schema.levels[str(j)]
-    usual = (*levels, *_GAP_MARKS, *sorted(YES), *sorted(NO))
-    texts = list(dict.fromkeys(spelt for text in usual for spelt in _spellings(text)))
-    # The schema says what each text means. Levels that no table lists may as well be unseen.
-    codes = schema.codes(j, texts, {})[:-1]
-    codes = np.where(np.isnan(codes) | np.isin(codes, list(listed)), codes, UNSEEN)
-    return RawColumn(name, "category", 1.0, levels, dict(zip(texts, codes.tolist(), strict=True)))
+    return RawColumn(name, schema.column(j), levels, spellings_of(levels, listed))

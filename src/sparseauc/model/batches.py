@@ -144,4 +144,4 @@ def coded_values(
             values[:, j] = codes[column.codes]
         else:
             values[:, j] = column
-    return values
+    return schema.without_codes(values)

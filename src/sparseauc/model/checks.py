@@ -121,7 +121,13 @@ def _check_schema(schema: Schema) -> None:
     require_memory(16 * schema.n_columns, f"Its {schema.n_columns:,} columns", "Is it damaged?")
     for names in (schema.names, schema.headings):
         require(names is None or len(names) == schema.n_columns, "a column lacks its name")
-    for j in [*schema.levels, *(schema.kinds or ()), *(schema.spellings or ())]:
+    for j in [
+        *schema.levels,
+        *(schema.kinds or ()),
+        *(schema.spellings or ()),
+        *(schema.words or ()),
+        *(schema.missing_codes or ()),
+    ]:
         require(j == str(int(j)) and 0 <= int(j) < schema.n_columns, f"it has no column {j}")
     kinds = set((schema.kinds or {}).values()) - {BOOLEAN, DATE, DURATION, EMPTY, IGNORED}
     require(not kinds and schema.weight_unit > 0, "a column's kind or the weights' unit is wrong")

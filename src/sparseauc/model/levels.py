@@ -58,22 +58,24 @@ def kept_levels(counts: Mapping[str, int], coded: bool) -> list[str]:
     return kept
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """What stays of a level whatever its case and spacing, and without a final full stop."""
     if text.isascii() and text.isalnum():
         return text.lower()
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return " ".join(words).removesuffix(" 00:00:00").removesuffix(".")
 
 
-def _number(folded: str) -> Decimal | None:
-    return Decimal(folded.replace(",", ".")) if _NUMERAL.fullmatch(folded) else None
+def numeral(words: str) -> Decimal | None:
+    """The number that a `folded` level spells, if it spells one."""
+    return Decimal(words.replace(",", ".")) if _NUMERAL.fullmatch(words) else None
 
 
 def _keys(text: str) -> tuple[str, Decimal | None, str | None]:
     """What spellings of one level share: the words, the number, or the truth value."""
-    number = _number(folded := _folded(text))
-    word = str(int(number == 1)) if number is not None and number in (0, 1) else folded
-    return folded, number, _TRUTHS.get(word)
+    number = numeral(words := folded(text))
+    word = str(int(number == 1)) if number is not None and number in (0, 1) else words
+    return words, number, _TRUTHS.get(word)
 
 
 class Levels:
@@ -109,6 +111,13 @@ class Levels:
             if found := group.get(key):
                 return found
         return []
+
+    def of_number(self, number: Decimal) -> list[str]:
+        """The levels that a value may mean which spells this number, but as no level does."""
+        found = self._alike[1].get(number, [])
+        if not found and number in (0, 1) and len(self._alike) > 2:
+            return self._alike[2].get(_TRUTHS[str(int(number))], [])
+        return found
 
     def code(self, value: object, doubts: dict[str, list[str]] | None = None) -> float:
         """The place of a value's level: NaN for a gap, and -1 if no one level is meant.

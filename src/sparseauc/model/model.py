@@ -156,7 +156,8 @@ class Model:
         table = X if is_plain else as_table(X if is_frame(X) else self._selected(X, owner))
         if is_sparse(table):
             self.schema.check_array(table, owner)
-            return Coded(table if self.inputs.size == table.shape[1] else table[:, self.inputs])
+            values = table if self.inputs.size == table.shape[1] else table[:, self.inputs]
+            return Coded(schema.without_codes(values))
         counts = self.drift() if drift is None else drift
         if is_frame(table):
             places = self.schema.places(table, self.inputs, owner)

@@ -68,7 +68,7 @@ class Profile:
 
 def _outer_cuts(schema: Schema, j: int) -> NDArray[np.float64]:
     """A little beyond the range of a number."""
-    _, _, low, high, _ = schema.column(j)
+    low, high = schema.column(j)[2:4]
     margin = (
         _MARGIN * (high - low) + _DATE_MARGIN * (schema.kind(j) == DATE) + 1e-6 * abs(low) + 1e-30
     )

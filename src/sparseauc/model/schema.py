@@ -1,6 +1,6 @@
 """The columns of training, and how any later table becomes the same numbers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame, Matrix, Table, is_dask, is_sparse
+from sparseauc.core.arrays import Frame, Matrix, Table, dense, is_dask, is_sparse
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import require_memory
 from sparseauc.data.columns import (
@@ -25,16 +25,23 @@ from sparseauc.data.columns import (
     noted_column,
     notes_of,
 )
-from sparseauc.data.frames import column_at, column_numbers, distinct_values, infer_column
+from sparseauc.data.frames import (
+    column_at,
+    column_numbers,
+    distinct_values,
+    infer_column,
+    new_words,
+)
 from sparseauc.model.alignment import is_numbered, places_by_name, quick_places, wrong_width
 from sparseauc.model.levels import DENSE_LEVELS, Levels, count_levels, kept_levels, level_text
 from sparseauc.model.ranges import column_ranges
+from sparseauc.model.tables import leeway
 
 Doubts = dict[int, dict[str, list[str]]]  # by column, values that fit several levels
 
 _BYTES_PER_COLUMN = 200
 _SMALL_CELLS = 2**14
-_BY_POSITION = ("levels", "kinds", "spellings", "units", "orders")
+_BY_POSITION = ("levels", "kinds", "spellings", "units", "orders", "words", "missing_codes")
 _PROFILE = ("low", "high", "gaps", "unseen")
 
 
@@ -130,6 +137,10 @@ class Schema:
         The levels of each ordered category, from the lowest.
     negative : list of str or None
         If `read_dataset` gave the rows, the file's labels of the negative class.
+    words : dict or None
+        The words, such as "unknown", that stood among a column's numbers and count as missing.
+    missing_codes : dict or None
+        Numbers, such as 999999, that count as missing in a column.
     """
 
     shapes = dict.fromkeys(_PROFILE, "n")
@@ -153,6 +164,8 @@ class Schema:
     units: dict[str, str] | None = None
     orders: dict[str, list[str]] | None = None
     negative: list[str] | None = None
+    words: dict[str, list[str]] | None = None
+    missing_codes: dict[str, list[float]] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
@@ -194,6 +207,7 @@ class Schema:
                 positive=notes.get("positive"),
                 negative=notes.get("negative") or None,
                 units={j: c.unit for j, c in columns.items() if c.unit},
+                words={j: list(c.words) for j, c in columns.items() if c.words},
             )
             ._usable()
             ._profiled(table)
@@ -234,6 +248,28 @@ class Schema:
         unseen = 2 / (2 + len(table) * (1 - gaps))
         return replace(self, low=low, high=high, gaps=gaps, unseen=unseen, n_rows=len(table))
 
+    def with_missing_codes(self, codes: Mapping[int, Sequence[float]], table: Table) -> Self:
+        """The schema of training's `table`, once these numbers of some columns count as missing."""
+        coded = replace(self, missing_codes={str(j): list(own) for j, own in codes.items()})
+        low, high, gaps, unseen = (getattr(self, name).copy() for name in _PROFILE)
+        for j in codes:
+            column = coded.take(np.array([j]))
+            values = column.values(table, [j]) if is_frame(table) else column.apply(table[:, [j]])
+            low[j], high[j], gaps[j] = column_ranges(values)[:, 0]
+            unseen[j] = 2 / (2 + len(values) * (1 - gaps[j]))
+        return replace(coded, low=low, high=high, gaps=gaps, unseen=unseen)
+
+    def without_codes(self, values: Matrix) -> Matrix:
+        """A matrix of these columns, with NaN in place of `missing_codes`."""
+        if not self.missing_codes:
+            return values
+        values = np.array(dense(values))
+        for j, codes in self.missing_codes.items():
+            column = values[:, int(j)]
+            for code in codes:
+                column[np.abs(column - np.float64(code)) <= leeway(code)] = np.nan
+        return values
+
     def for_rows(self, table: Table) -> Self:
         """The schema of a part of the training rows: its levels are theirs, its kinds these."""
         counts = {j: count_levels(column_at(table, int(j))) for j in self.levels}
@@ -249,8 +285,9 @@ class Schema:
             return bare
         if is_frame(table):
             places = self.places(table, np.arange(self.n_columns), owner)
-            bare = replace(bare, kinds=self._later_kinds(table, places))
-            values = replace(self, kinds=bare.kinds).values(table, places)
+            kinds, words = self._later_kinds(table, places), self._later_words(table, places)
+            bare = replace(bare, kinds=kinds, words=words)
+            values = replace(self, kinds=kinds, words=words).values(table, places)
         else:
             values = self.apply(table, owner)
         (low, high, gaps), n_rows = column_ranges(values), self.n_rows + len(values)
@@ -268,6 +305,17 @@ class Schema:
             if kind != CATEGORY and not pd.isna(column_at(frame, places[j])).all():
                 kinds[str(j)] = kind
         return {j: kind for j, kind in kinds.items() if kind != NUMBER}
+
+    def _later_words(self, frame: Frame, places: Sequence[int]) -> dict[str, list[str]]:
+        words = dict(self.words or {})
+        for j, place in enumerate(places):
+            known = self.column(j)
+            known = (
+                known._replace(kind=NUMBER) if (self.kinds or {}).get(str(j)) == EMPTY else known
+            )
+            if found := new_words(column_at(frame, place), str(frame.columns[place]), known):
+                words[str(j)] = sorted([*known.words, *found])
+        return words
 
     def kind(self, j: int) -> str:
         """That of column j: "number", "category", "boolean", "date", "duration" or "empty"."""
@@ -288,11 +336,11 @@ class Schema:
     def column(self, j: int) -> Column:
         """What a reader must know of column j."""
         kind, spelling = self.kind(j), (self.spellings or {}).get(str(j))
+        unit, words = (self.units or {}).get(str(j)), (self.words or {}).get(str(j), ())
         if self.low is None or self.high is None:
-            return Column(SECONDS if self.kinds is None and kind == NUMBER else kind, spelling)
-        return Column(
-            kind, spelling, float(self.low[j]), float(self.high[j]), (self.units or {}).get(str(j))
-        )
+            kind = SECONDS if self.kinds is None and kind == NUMBER else kind
+            return Column(kind, spelling, unit=unit, words=words)
+        return Column(kind, spelling, float(self.low[j]), float(self.high[j]), unit, words)
 
     @property
     def width(self) -> int:
@@ -338,7 +386,8 @@ class Schema:
         known = {n: getattr(self, n) for n in _PROFILE if getattr(self, n) is not None}
         profile: dict[str, Any] = {n: np.where(is_read, v, np.nan) for n, v in known.items()}
         orders = {j: order for j, order in (self.orders or {}).items() if is_read[int(j)]}
-        return replace(self, levels=levels, orders=orders, **profile)
+        words = {j: found for j, found in (self.words or {}).items() if is_read[int(j)]}
+        return replace(self, levels=levels, orders=orders, words=words, **profile)
 
     def input_names(self) -> list[str]:
         """A name for each raw column: its own, or x0, x1 and so on."""
@@ -410,12 +459,12 @@ class Schema:
             row, j = np.argwhere(np.isinf(values))[0]
             name = frame.columns[places[j]]
             raise InputError(f"column {name!r}, row {frame.index[row]}: infinity is not allowed.")
-        return values
+        return self.without_codes(values)
 
     def array_values(self, X: Matrix) -> Matrix:
-        """`values` of an array of these columns: itself, unless dates must find their unit."""
+        """`values` of an array of these columns: itself, but for its dates and codes."""
         if is_sparse(X) or not {DATE, DURATION, EMPTY, IGNORED} & set((self.kinds or {}).values()):
-            return X
+            return self.without_codes(X)
         return self.values(pd.DataFrame(X), range(self.n_columns))
 
     def check_array(self, X: Matrix, owner: str) -> None:

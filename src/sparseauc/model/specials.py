@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 _MOST = 5  # codes at one end of a column
 _LEAST_ROWS = 5
 _NINES = re.compile(r"9+[6-9](\.9+)?|9{3,}0+")
+_ONE_DIGIT = re.compile(r"([1-9])\1{3,}")  # 1111, 7777 and the like
 
 
 def _end_codes(values: NDArray, counts: NDArray, is_negative: bool) -> int:
@@ -30,6 +31,7 @@ def _end_codes(values: NDArray, counts: NDArray, is_negative: bool) -> int:
         is_far |= (
             gap > 3 * spacing and is_piled and all(_NINES.fullmatch(f"{c:.9g}") for c in codes)
         )
+        is_far |= gap > 20 * spacing and all(_ONE_DIGIT.fullmatch(f"{c:.9g}") for c in codes)
         # At the low end of a column that is otherwise never negative; `values` are then mirrored.
         is_apart = is_negative and codes[0] > 0 >= rest[-1]
         is_apart &= gap > 3 * spacing or (n == 1 and codes[0] == 1 and is_piled and len(rest) > 9)
@@ -42,7 +44,8 @@ def plain_codes(values: NDArray, counts: NDArray) -> NDArray[np.bool_]:
     """Which of a column's distinct, increasing `values` are codes, given the rows that hold each.
 
     Codes are a few repeated whole numbers at one end: negative ones apart from a column that is
-    otherwise never negative, a pile of nines, or any that lie twice the others' range away.
+    otherwise never negative, a pile of nines, one repeated digit such as 1111 beyond a wide gap, or
+    any that lie twice the others' range away.
 
     Examples
     --------

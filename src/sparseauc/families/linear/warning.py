@@ -1,10 +1,13 @@
-"""The warning for a column whose worth a few stray values hide from a linear scaling."""
+"""Columns whose worth a few stray values hide from a linear scaling."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import dense
-from sparseauc.core.errors import warn
+from sparseauc.core.errors import ColumnWarning, MissingValuesWarning, warn
 from sparseauc.families.linear.strays import bulk_range
 from sparseauc.fitting.sample import Sample
 from sparseauc.model.specials import plain_codes
@@ -25,8 +28,22 @@ def _correlation(values: NDArray, positive: NDArray) -> float:
     return float(abs(values @ labels) / (np.sqrt(values @ values * (labels @ labels)) or 1))
 
 
-def warn_of_strays(sample: Sample) -> None:
-    """Warn if a column tells the classes apart, but only once its strays are drawn in."""
+class _Hidden(NamedTuple):
+    """The values of a raw column, and the range in which all but its strays lie."""
+
+    column: int
+    values: NDArray[np.float64]
+    counts: NDArray[np.float64]  # equal rows may have been merged
+    low: float
+    high: float
+
+    @property
+    def is_stray(self) -> NDArray[np.bool_]:
+        return (self.values < self.low) | (self.values > self.high)
+
+
+def _hidden_columns(sample: Sample) -> Iterator[_Hidden]:
+    """Those that tell the classes apart, but only once their strays are drawn in."""
     schema, n = sample.columns, sample.X.shape[0]
     if schema.low is None or schema.high is None or schema.n_columns > _WIDEST:
         return
@@ -58,11 +75,35 @@ def warn_of_strays(sample: Sample) -> None:
                 _correlation(np.where(inside, values, values[inside].mean()), positive) > least
                 or _correlation(clipped, positive) > least
             ):
-                strays = values[values != clipped]
-                warn(
-                    f"column {schema.input_names()[j]!r} lies between {ends[0]:.6g} and "
-                    f"{ends[1]:.6g}, but for {strays.size:,} far values such as {strays[0]:.6g}, "
-                    f"which hide it from a linear or rbf model. Correct them, make them NaN if "
-                    f'they mean "unknown", or use kernel="additive".'
-                )
+                yield _Hidden(int(j), values, sample.observations[filled], *ends)
                 break
+
+
+def hiding_codes(sample: Sample) -> dict[int, list[float]]:
+    """By raw column, the codes such as 999999 that hide its worth. A warning names them."""
+    found, names = {}, sample.columns.input_names()
+    for hidden in _hidden_columns(sample):
+        distinct, places = np.unique(hidden.values, return_inverse=True)
+        counts = np.bincount(places, hidden.counts)
+        if codes := distinct[plain_codes(distinct, counts)].tolist():
+            found[hidden.column], name = codes, names[hidden.column]
+            message = (
+                f"column {name!r} has {' and '.join(f'{code:.15g}' for code in codes)} far from "
+                f"its other values, so that will count as missing."
+            )
+            warn(MissingValuesWarning(message, name, codes))
+    return found
+
+
+def warn_of_strays(sample: Sample) -> None:
+    """Warn of each column whose worth some far values hide."""
+    for hidden in _hidden_columns(sample):
+        name, strays = sample.columns.input_names()[hidden.column], hidden.values[hidden.is_stray]
+        count = round(hidden.counts[hidden.is_stray].sum())
+        message = (
+            f"column {name!r} lies between {hidden.low:.6g} and {hidden.high:.6g}, but for "
+            f"{count:,} far values such as {strays[0]:.6g}, which hide it from a linear or "
+            f'rbf model. Correct them, make them NaN if they mean "unknown", or use '
+            f'kernel="additive".'
+        )
+        warn(ColumnWarning(message, name))

@@ -1,0 +1,148 @@
+"""How SQL finds the level that a value means, as `Levels` does in Python."""
+
+from collections.abc import Mapping
+from functools import reduce
+
+from sqlglot import exp
+
+from sparseauc.deploy import sql_parts as q
+from sparseauc.deploy.plan import RawColumn
+from sparseauc.deploy.spellings import SPACES, UNNORMALISED, Spellings, digits_of
+from sparseauc.deploy.sql_parts import Sql
+from sparseauc.model.levels import UNSEEN
+
+_MISSING = ("", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", "#n/a")
+_SPREADSHEET_ERRORS = ("#calc!", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!")
+_EXACT_COLLATION = {"sqlite": "BINARY", "duckdb": '"C"', "postgres": '"C"'}
+_OPEN, _CLOSE = "\x01", "\x02"  # marks that no level holds
+
+
+def as_text(source: RawColumn) -> Sql:
+    """A raw column of any type, as text."""
+    return exp.Cast(this=q.raw(source.name), to=exp.DataType(this=exp.DataType.Type.TEXT))
+
+
+def _joined(*parts: Sql) -> Sql:
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
+
+
+def _characters(text: str) -> Sql:
+    """Text whose unprintable characters are given by their numbers."""
+    if text.isprintable():
+        return q.text(text)
+    return _joined(
+        *(
+            q.text(one)
+            if one.isprintable()
+            else exp.Chr(expressions=[exp.Literal.number(ord(one))])
+            for one in text
+        )
+    )
+
+
+def _replaced(value: Sql, *pairs: tuple[str, str]) -> Sql:
+    for old, new in pairs:
+        value = q.call("REPLACE", value, _characters(old), _characters(new))
+    return value
+
+
+def _trimmed(source: RawColumn) -> Sql:
+    return exp.Trim(this=as_text(source), expression=exp.Paren(this=_characters(SPACES)))
+
+
+def _switch(subject: Sql, codes: Mapping[str, int], default: Sql) -> Sql:
+    branches = [(q.text(text), exp.Literal.number(code)) for text, code in codes.items()]
+    return q.case(branches, default, subject)
+
+
+def _capitals(key: str) -> dict[str, str]:
+    """The other forms of the letters beyond ASCII, which LOWER may or may not know."""
+    letters = {one.upper(): one for one in key if not one.isascii() and len(one.upper()) == 1}
+    letters |= {"ς": "σ"} if "σ" in key else {}
+    return {other: one for other, one in letters.items() if other != one}
+
+
+def _glob(key: str) -> str:
+    """SQLite's pattern for a key in any letter case."""
+    capitals = _capitals(key)
+    forms = ("".join([one, *(c for c in capitals if capitals[c] == one)]) for one in key)
+    return "".join(f"[{own}]" if len(own) > 1 or own in "*?[" else own for own in forms)
+
+
+def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default: Sql) -> Sql:
+    value, alphabet = _trimmed(source), "\n".join(words)
+    if (capitals := _capitals(alphabet)) and dialect != "sqlite":
+        value = q.call(
+            "TRANSLATE", value, *(q.text("".join(c)) for c in zip(*capitals.items(), strict=True))
+        )
+    value = exp.Lower(this=value)
+    if "ss" in alphabet:
+        value = _replaced(value, ("ß", "ss"))
+    if " " in alphabet:  # each space becomes a pair of marks, and those within a run cancel
+        marked = ((space, _OPEN + _CLOSE) for space in SPACES)
+        value = _replaced(value, *marked, (_CLOSE + _OPEN, ""), (_OPEN + _CLOSE, " "))
+    value = _replaced(_joined(value, _characters(_CLOSE)), ("." + _CLOSE, ""), (_CLOSE, ""))
+    if not capitals or dialect != "sqlite":
+        return _switch(value, words, default)
+    patterns = [
+        (exp.Glob(this=q.own("folded"), expression=q.text(_glob(key))), exp.Literal.number(code))
+        for key, code in words.items()
+    ]
+    named = exp.Select(expressions=[exp.Alias(this=value, alias=exp.to_identifier("folded"))])
+    return q.select({"code": q.case(patterns, default)}, named.subquery()).subquery()
+
+
+def _by_number(source: RawColumn, spellings: Spellings, default: Sql) -> Sql:
+    """The key of -012.50 is -12.5, and that of 7 is 7 with a full stop."""
+    keys = {}
+    for number, code in spellings.numbers.items():
+        signs = ["", "-"] if number == 0 else ["-" if number < 0 else ""]
+        keys |= {sign + ".".join(digits_of(number)): code for sign in signs}
+    if not keys:
+        return default
+
+    def stripped(value: Sql, characters: str, side: str = "LEADING") -> Sql:
+        return exp.Trim(this=value, expression=q.text(characters), position=side)
+
+    def text_if(value: Sql, pattern: str, then: str, otherwise: str) -> Sql:
+        test = exp.Like(this=value, expression=q.text(pattern))
+        return q.case([(test, q.text(then))], q.text(otherwise))
+
+    pointed = _replaced(_trimmed(source), (",", "."))
+    point = text_if(_replaced(as_text(source), (",", ".")), "%.%", "", ".")
+    digits = stripped(_joined(stripped(stripped(pointed, "+-"), "0"), point), "0", "TRAILING")
+    key = _joined(text_if(_trimmed(source), "-%", "-", ""), digits)
+    one = exp.Literal.number(1)
+    first = q.call("SUBSTR", stripped(_trimmed(source), "+-"), one, one.copy())
+    is_numeral = q.among(first, list(map(q.text, "0123456789")))
+    return q.case([(is_numeral, _switch(key, keys, default.copy()))], default)
+
+
+def _exactly(source: RawColumn, dialect: str) -> Sql:
+    """The column's text, compared letter by letter where two levels differ only in their case."""
+    has_twins = len({level.strip(" ").lower() for level in source.levels}) < len(source.levels)
+    if has_twins and dialect in _EXACT_COLLATION:
+        return exp.Collate(this=as_text(source), expression=exp.Var(this=_EXACT_COLLATION[dialect]))
+    return as_text(source)
+
+
+def level_code(source: RawColumn, spellings: Spellings, dialect: str) -> Sql:
+    """The code of a category's value: NULL if it is missing, and -1 if it is no known level."""
+    found = _by_number(source, spellings, exp.Literal.number(int(UNSEEN)))
+    found = _by_words(source, spellings.words, dialect, found)
+    marks = list(map(q.text, (*_MISSING, *_SPREADSHEET_ERRORS)))
+    is_missing = q.among(exp.Lower(this=_trimmed(source)), marks)
+    found = q.case([(q.is_null(q.raw(source.name)), exp.Null()), (is_missing, exp.Null())], found)
+    return _switch(_exactly(source, dialect), spellings.exact, found)
+
+
+def is_unnormalised(source: RawColumn, spellings: Spellings, dialect: str) -> Sql:
+    """Whether only Unicode's normal form, which Python has, could tell a value's level."""
+    if dialect == "sqlite":
+        found: Sql = exp.Glob(this=as_text(source), expression=q.text(f"*{UNNORMALISED}*"))
+    else:
+        found = exp.RegexpLike(this=as_text(source), expression=q.text(UNNORMALISED))
+    if not spellings.unnormalised:
+        return found
+    is_level = q.among(as_text(source), list(map(q.text, spellings.unnormalised)))
+    return exp.and_(found, exp.Not(this=exp.Paren(this=is_level)), copy=False)
