@@ -2,6 +2,9 @@
 
 import io
 import pickle
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,8 @@ from sklearn.metrics import roc_auc_score
 
 from sparseauc import DataWarning, InputError, Scorecard, load, read_dataset
 from sparseauc.families.cards.edited import read_card
+from sparseauc.families.cards.points import counting_up
+from sparseauc.families.cards.sheets import rules_frame
 
 
 def loans(n, seed):
@@ -74,6 +79,11 @@ def plain_totals(rows):
     return (debt + 2 * rows.months.between(0, 12) + job).to_numpy()
 
 
+def note(model):
+    """The instructions above a printed card."""
+    return " ".join(str(model).partition("\n\n")[0].split())
+
+
 @pytest.fixture(params=["plain", "credit"])
 def card(request):
     return PLAIN if request.param == "plain" else CREDIT
@@ -99,6 +109,49 @@ def test_monitoring_tells_an_edited_card_that_still_ranks_from_one_that_does_not
     assert shuffled["auc"] < 0.55 and shuffled["held_out_auc"] > 0.7
 
 
+def test_an_edited_card_is_exported_with_its_points(card):
+    pytest.importorskip("sqlglot")
+    model = Scorecard.from_card(card).fit(X, REPAID)
+    with closing(sqlite3.connect(":memory:")) as database:
+        NEW.to_sql("loans", database)
+        scored = pd.read_sql(model.to_sql("loans", "sqlite"), database)
+    assert_array_equal(scored["points"], Scorecard.from_card(card).points(NEW))
+    assert_allclose(scored["probability"], model.predict_risk(NEW))
+
+
+@pytest.mark.parametrize(
+    ("points", "expected"),
+    [
+        ({"debt <= 44": -9}, {"debt > 44, or missing": 9}),
+        ({"debt <= 44": -6, "debt is missing": -2}, {"debt > 44": 6, "debt is missing": 4}),
+        ({"debt <= 44": -6, "debt is missing": -6}, {"debt > 44": 6}),
+        (
+            {"debt < 44": -6, "debt is missing": 5},
+            {"debt >= 44, or missing": 6, "debt is missing": 5},
+        ),
+        ({"debt > 44": 2, "debt is missing": -3}, {"debt > 44": 2, "debt is filled": 3}),
+        ({"months <= 6, except -9 and 99": -1}, {"months > 6, or -9 or missing": 1}),
+        ({"months = -9": -1}, {"months is filled, except -9, or missing": 1}),
+        ({"job in {office, self}": -4}, {"job not in {office, self}, or missing": 4}),
+    ],
+)
+def test_points_count_up_with_the_same_risks(points, expected):
+    lines = [(rule.split()[0], rule, own) for rule, own in points.items()]
+    before = read_card(card_frame(lines, None)).model
+    after = replace(before, rankers=[counting_up(before.rankers[0], 9)])
+    written = rules_frame(after)
+    assert dict(zip(written["rule"], written["points"], strict=True)) == expected
+    rows = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    assert_allclose(after.log_odds(rows), before.log_odds(rows))
+    assert_array_equal(Scorecard.from_card(written).points(rows), after.points(rows))
+
+
+def test_the_sheet_says_what_a_missing_value_does():
+    assert 'only the rules that end in "missing"' in note(Scorecard.from_card(PLAIN))
+    assert "missing value is not a zero: it meets no rule" in note(Scorecard.from_card(PLAIN[2:]))
+    assert 'takes the bin that ends in "missing"' in note(Scorecard.from_card(CREDIT))
+
+
 def as_a_spreadsheet_saves(text):
     """Sorted by points, under a title, with empty rows, semicolons and decimal commas."""
     frame = pd.read_csv(io.StringIO(text)).sort_values("points").astype({"points": float})
@@ -114,7 +167,7 @@ def test_class_direction_and_scale_survive_a_spreadsheet(card, tmp_path):
         twin = Scorecard.from_card(path)
     assert_array_equal(twin.points(NEW), model.points(NEW))
     assert twin.score(NEW, NEW_REPAID) == model.score(NEW, NEW_REPAID) > 0.7
-    assert str(twin).splitlines()[0] == str(model).splitlines()[0]
+    assert note(twin) == note(model)
     assert_allclose(twin.fit(X, REPAID).predict_risk(NEW), model.predict_risk(NEW))
 
 
@@ -139,6 +192,8 @@ def test_the_class_is_found_among_the_marks_of_a_file(positive, tmp_path):
     model = Scorecard.from_card(PLAIN).fit(data.X, data.y)
     assert model.predict_risk(X).mean() == pytest.approx(1 - REPAID.mean(), abs=0.001)
     assert model.card_["meaning"].equals(PLAIN["meaning"])
+    later = read_dataset(path, like=model)
+    assert_allclose(clone(model).fit(later.X, later.y).predict_risk(X), model.predict_risk(X))
 
 
 def test_a_file_that_states_no_class_opens_but_never_backwards(card):

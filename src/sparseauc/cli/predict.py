@@ -34,5 +34,5 @@ def main(options: Namespace) -> None:
         write_csv(counted(), sys.stdout.buffer)
         return
     write_predictions(counted(), options.output)
-    flagged = f", {alerts:,} with an alert ({alerts / max(rows, 1):.1%})" * bool(threshold)
+    flagged = f", {alerts:,} with an alert ({alerts / max(rows, 1):.1%})" if threshold else ""
     print(f"Saved {options.output}: {rows:,} rows{flagged}")

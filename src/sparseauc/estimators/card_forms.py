@@ -1,5 +1,6 @@
 """A card's tables, and the forms in which it is printed and written."""
 
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from sparseauc.core.artifacts import write_text
 from sparseauc.deploy import tables
 from sparseauc.families.cards import sheets
 from sparseauc.model.model import Model
+
+_LINE_WIDTH = 100
+_TOTALS_IN_A_LINE = 14
 
 
 def _written(text: str, path: str | Path | None) -> str:
@@ -49,9 +53,13 @@ class CardFormsMixin:
         if "model_" not in vars(self):
             return repr(self)
         note, rules, risks = self._shown().values()
+        note = textwrap.fill(note, _LINE_WIDTH, break_long_words=False)
         parts = [note, tables.aligned_text(rules, list(rules[0]).index("Points"))]
-        if risks:
+        if len(risks) > _TOTALS_IN_A_LINE:
             parts.append(tables.aligned_text(risks))
+        elif risks:
+            strip = {"Total": "Risk"} | {row["Total"]: row["Risk"] for row in risks}
+            parts.append(tables.aligned_text([strip]))
         return "\n\n".join(parts)
 
     def to_csv(self, path: str | Path | None = None) -> str:

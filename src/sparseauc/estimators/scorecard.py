@@ -12,9 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
 from sparseauc.core.arrays import Frame, Table, dense
-from sparseauc.core.auc import roc_auc, weighted_auc
+from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError, warn
-from sparseauc.core.intervals import gap_interval
 from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.data.labels import spelling
 from sparseauc.estimators.base import BaseSparseAUC
@@ -32,7 +31,6 @@ from sparseauc.families.cards.risks import Outcomes, refuse_backwards, with_risk
 from sparseauc.families.cards.sheets import card_of, meaning_of
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.training import Rows, Training
-from sparseauc.model.measures import Estimate
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.schema import as_table, is_frame
@@ -405,29 +403,6 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         X, given = in_memory(X, {"y": y, "sample_weight": sample_weight})
         positive, scores = self._ranking(X, given["y"])
         return weighted_auc(positive, scores, as_weights(given["sample_weight"], scores.size))
-
-    def compare(self, other: Any, X: Table, y: ArrayLike) -> Estimate:
-        """This card's AUC less that of another model: below zero, what an edit has cost.
-
-        Parameters
-        ----------
-        other : any fitted estimator of this package
-        X, y
-            Best, rows that neither has seen.
-
-        Returns
-        -------
-        Estimate
-            The `value`, and its paired 95% interval from `low` to `high`.
-        """
-        positive, scores = self._ranking(X, y)
-        theirs = (
-            other._ranking(X, y)[1]
-            if isinstance(other, Scorecard)
-            else np.asarray(other._scores(X))[:, 0]
-        )
-        gap = roc_auc(positive, scores) - roc_auc(positive, theirs)
-        return Estimate(gap, *gap_interval(positive, scores, theirs, None))
 
     @property
     def k_(self) -> int:
