@@ -1,93 +1,171 @@
 """`sparseauc monitor`: a file of any length against a model's training and held-out rows."""
 
+import json
 import sys
-import warnings
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sparseauc import __version__
 from sparseauc.cli.options.common import SPELLING
 from sparseauc.core.artifacts import write_text
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import DataWarning, InputError, silenced
 from sparseauc.core.progress import Progress
 from sparseauc.data.columns import match_name
-from sparseauc.data.labels import label_codes, loose
-from sparseauc.data.labels import spelling as spelling_of
+from sparseauc.data.conversion import Text
+from sparseauc.data.labels import Labelled, class_places, column_labels, not_labels, spelling
 from sparseauc.data.sources import Source
+from sparseauc.deploy.monitor_page import monitor_page, table_rows
+from sparseauc.deploy.monitor_result import Monitoring
 from sparseauc.deploy.monitoring import Monitor
-from sparseauc.deploy.pages import rendered, stability_rows
 from sparseauc.deploy.tables import aligned_text
-from sparseauc.model.batches import scoring_batches
+from sparseauc.model.batches import Batch, scoring_batches
 from sparseauc.model.files import read_scorer
+from sparseauc.model.labels import labelled_cells
 from sparseauc.model.model import Model
 
 _FAILED = 3  # the exit status; 1 and 2 are errors
 
 
-def _label_column(options: Namespace, model: Model, source: Source) -> str | None:
-    """The one named, or training's if the file has it filled."""
-    if options.label is not None:
-        return options.label
-    with warnings.catch_warnings(action="ignore"):  # the batches give them
-        if source.form == "libsvm":
-            labels = next(source.libsvm_batches()).labels
-            return "label" if labels.null_count < len(labels) else None
-        first = next(source.batches())
-    name = model.schema.label and match_name(model.schema.label, first.columns)
-    return name if name and first.columns[name].null_count < first.lines.size else None
+class _Columns(NamedTuple):
+    """The columns of one file that have a role."""
+
+    label: str | None
+    weight: str | None
+    group: str | None
+
+
+def _target(options: Namespace, model: Model) -> int:
+    """The ranker to monitor. Of more than two classes, --positive names it."""
+    if len(model.rankers) == 1:
+        return 0
+    names = list(map(spelling, model.classes.tolist()))
+    if len(options.positive or []) != 1 or spelling(options.positive[0]) not in names:
+        raise InputError(f"name one of the model's classes with --positive: {', '.join(names)}.")
+    return names.index(spelling(options.positive[0]))
+
+
+def _columns(options: Namespace, model: Model, source: Source, file: Path) -> _Columns:
+    """Those named, or else training's where this file has them. Files may differ in that."""
+    if source.form == "libsvm":
+        return _Columns(options.label or "label", options.weight, options.group)
+    with silenced(DataWarning):  # the batches give them
+        first = next(source.batches_of(file), None)
+    headings, roles = first.columns if first else (), model.roles
+    label = options.label or roles.label or model.schema.label
+    if len(source.files) > 1 or not options.label:  # the newest file may have no labels yet
+        label = label and match_name(label, headings)
+    return _Columns(
+        label,
+        options.weight or (roles.weight and match_name(roles.weight, headings)),
+        options.group or (roles.group and match_name(roles.group, headings)),
+    )
+
+
+def _batches(options: Namespace, model: Model) -> Iterator[tuple[Batch, _Columns]]:
+    reading = {key: getattr(options, key) for key in SPELLING}
+    path = Path(options.data).expanduser()
+    source = Source(path, options.header, model.layout.heading, options.encoding, options.sheet)
+    by_file = {file: _columns(options, model, source, file) for file in source.files}
+    if options.label and not any(columns.label for columns in by_file.values()):
+        raise InputError(f"{options.data}: no file has the column {options.label!r}.")
+    is_uniform = len(set(by_file.values())) == 1
+    for file, columns in list(by_file.items())[: 1 if is_uniform else None]:
+        for batch in scoring_batches(
+            model,
+            path,
+            keep=list(filter(None, (columns.label, columns.group))),
+            amount=columns.weight,
+            piece=None if is_uniform else (file, None),
+            drift=model.drift(),
+            **reading,
+        ):
+            yield batch, columns
+
+
+def _weights(batch: Batch, name: str | None) -> NDArray | None:
+    if name is None or batch.amount is None:
+        return None
+    batch.kept.refuse(name, ~(batch.amount >= 0), "is no weight", "Give each row one from 0 up")
+    return batch.amount
+
+
+def _labels(batch: Batch, name: str | None, model: Model, positive: list | None) -> Labelled:
+    if name is None:
+        return Labelled.of([""], np.zeros(batch.lines.size, np.intp), class_places([""], [[], []]))
+    if len(model.rankers) == 1:
+        return labelled_cells(batch.kept, name, model, positive)
+    labels, codes = column_labels(batch.kept, name)
+    classes = [[spelling(label)] for label in model.classes.tolist()]
+    return Labelled.of(labels, codes, class_places(labels, classes))
+
+
+def _refuse_other_labels(options: Namespace, monitor: Monitor, seen: Counter[str]) -> None:
+    """Two kinds of label, of which none is the positive one, are not spelt as in training."""
+    words = seen.keys() - not_labels([*seen, "0", "1"], "1")
+    has_positives = monitor.ranked is not None and monitor.ranked.sums[1].any()
+    if len(words) > 1 and not has_positives and (options.positive or not monitor.labelled):
+        wanted = options.positive or monitor.model.file_positive
+        raise InputError(
+            f"{options.data}: no row has the label {', '.join(map(repr, wanted))}. "
+            f"Name the positive one with --positive: {', '.join(sorted(words)[:10])}."
+        )
+
+
+def _count(options: Namespace, monitor: Monitor) -> list[str]:
+    """Add the rows of the data to the monitor, and return notes on how they were read."""
+    model, seen, unweighted = monitor.model, Counter[str](), 0
+    with Progress("Monitoring", options.quiet) as progress:
+        for batch, columns in _batches(options, model):
+            levels = {
+                j: (column.codes, column.levels)
+                for j, column in enumerate(batch.values.values())
+                if isinstance(column, Text) and j in monitor.new_levels
+            }
+            monitor.add_labelled(
+                model.read(batch.X),
+                _labels(batch, columns.label, model, options.positive),
+                _weights(batch, columns.weight),
+                levels=levels,
+                groups=columns.group and batch.kept.columns[columns.group].to_pandas(),
+            )
+            if columns.label and len(seen) < 100:
+                seen.update(column_labels(batch.kept, columns.label)[0])
+            if columns.weight is None:
+                unweighted += batch.lines.size
+            progress(batch.lines.size)
+    _refuse_other_labels(options, monitor, seen)
+    if not seen:
+        monitor.unlabelled.clear()  # the result then says that there is no such column
+    if not (unweighted and model.roles.weight):
+        return []
+    return [f"{unweighted:,} rows have no column {model.roles.weight!r}, so each counts once."]
+
+
+def _record(result: Monitoring) -> str:
+    """The result as JSON, which has no NaN."""
+    table = json.loads(result.reset_index().to_json(orient="records"))
+    record = {"generator": f"Written by sparseauc {__version__}", **result.record(), "table": table}
+    plain = json.loads(json.dumps(record), parse_constant=lambda _: None)
+    return json.dumps(plain, indent=1, ensure_ascii=False) + "\n"
 
 
 def main(options: Namespace) -> None:
-    """Print the table, write any page, and fail if asked to."""
+    """Print the result, write any page, and fail if asked to."""
     model, threshold = read_scorer(options.model)
-    if threshold is None:
-        raise InputError(
-            f"{options.model}: has {model.classes.size} classes; use `monitor` in Python."
-        )
-    try:
-        monitor = Monitor(model)
-    except InputError as error:
-        raise InputError(f"{options.model}: {error}") from None
-    spelling = {key: getattr(options, key) for key in SPELLING}
-    source = Source(
-        Path(options.data).expanduser(),
-        options.header,
-        model.layout.heading,
-        options.encoding,
-        options.sheet,
-    )
-    label, seen = _label_column(options, model, source), Counter[str]()
-    wanted = {loose(spelling_of(one)) for one in options.positive or model.file_positive}
-    keep = [] if label is None else [label]
-    with Progress("Monitoring", options.quiet) as progress:
-        for batch in scoring_batches(
-            model, options.data, keep=keep, drift=model.drift(), **spelling
-        ):
-            positive = None
-            if label is not None:
-                labels, codes = label_codes(batch.kept, label)
-                positive = np.array([loose(one) in wanted for one in labels])[codes]
-                seen.update(map(loose, labels))
-            monitor.add(model.read(batch.X), positive)
-            progress(batch.lines.size)
-    if len(seen) > 1 and not wanted & seen.keys():
-        raise InputError(
-            f"{options.data}: no row has the label {', '.join(map(repr, wanted))}. "
-            f"Name the positive one with --positive: {', '.join(list(seen)[:10])}."
-        )
-    note = f"{options.data}: {progress.rows:,} rows, against the training of {options.model}."
-    rows, found = stability_rows(monitor.frame()), monitor.findings()
-    if options.output:
-        curves = []
-        if monitor.ranked is not None and monitor.ranked.has_both:
-            from sparseauc.deploy.report import curve_pictures
-
-            curves = curve_pictures(monitor.ranked, monitor.ranked.above(threshold))
-        values = {"note": note, "found": found, "stability": rows, "measures": monitor.measures()}
-        write_text(rendered("monitor", curves=curves, **values), options.output)
-    table = aligned_text([{key: row[key] for key in list(row)[:3]} for row in rows])
-    print(note, table, *monitor.measures(), *found or ["Nothing has shifted far."], sep="\n")
-    if options.fail and found:
+    monitor = Monitor(model, _target(options, model), threshold)
+    notes = _count(options, monitor)
+    result = monitor.result(notes)
+    title = f"{options.data}: {monitor.rows:,} rows, against the training of {options.model}."
+    if options.output and Path(options.output).suffix.lower() == ".json":
+        write_text(_record(result), options.output)
+    elif options.output:
+        write_text(monitor_page(monitor, result, title), options.output)
+    print(title, aligned_text(table_rows(result)), result.account(), sep="\n")
+    if options.fail_on and result.verdict in ("major", options.fail_on):
         sys.exit(_FAILED)

@@ -1,115 +1,149 @@
-"""New rows against training and the held-out rows, a batch at a time."""
+"""New rows against training and the held-out rows: the table, the findings and the checks."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame, dense, sigmoid
+from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
-from sparseauc.deploy.findings import auc_finding, calibration_finding
-from sparseauc.model.drift import LARGE_PSI
-from sparseauc.model.explanations import explain
-from sparseauc.model.measures import Ranked
-from sparseauc.model.model import Coded, Model
+from sparseauc.deploy.monitor_inputs import input_changes, input_checks, input_shift
+from sparseauc.deploy.monitor_labels import LabelChecks, missing_labels
+from sparseauc.deploy.monitor_result import Finding, Monitoring
+from sparseauc.deploy.monitor_scores import (
+    independent_rows,
+    score_change,
+    score_line,
+    score_shift,
+    training_scores,
+)
+from sparseauc.deploy.tally import Tally
+from sparseauc.model.shifts import Change, Shift
 
-_EXPLAINED_ROWS = 20_000  # of a batch, for a model that is slow to explain
+_FEW_ROWS = 200
+_LABEL_COLUMNS = "auc auc_low auc_high predicted observed observed_low observed_high"
 
 
-class Monitor:
-    """Sums what `frame` needs of any number of rows, for one ranker of a model."""
+def _finding(change: Change, column: str | None, ending: str) -> Finding:
+    sentence = f"{'The score' if column is None else column} {change.words}.{ending}"
+    value, reference = float(change.value), float(change.reference)
+    return Finding(
+        change.kind, column, change.severity, change.direction, value, reference, sentence
+    )
 
-    def __init__(self, model: Model, target: int = 0) -> None:
-        if model.profile is None:
-            raise InputError(
-                "this model lacks the counts of its training rows, as any from release 0.1, from "
-                "`partial_fit` or from moments does. Fit it again with `fit` to monitor it."
+
+def _row(shift: Shift | None, log_odds_shift: float, changes: list[Change]) -> dict[str, object]:
+    """A row of the table. Without a `shift`, the model has no bins of training."""
+    severities = {change.severity for change in changes}
+    return {
+        "psi": np.nan if shift is None else shift.psi,
+        "log_odds_shift": log_odds_shift,
+        "drifted": "major" in severities,
+        "finding": "; ".join(change.words for change in changes),
+        "severity": min(severities, default=""),
+        "rows_moved": np.nan if shift is None else shift.rows_moved,
+    }
+
+
+class Monitor(Tally):
+    """A `Tally` that says what its rows show."""
+
+    def _log_odds_shifts(self) -> NDArray[np.float64]:
+        """What each profiled input, and last the score, has added to the mean log-odds."""
+        profile = self.drift.profile
+        if self.model.profile is None:
+            return np.full(profile.inputs.size + 1, np.nan)
+        slope = self.model.rankers[self.target].calibration.slope
+        means = np.r_[self.contributions[profile.inputs] / self.weight, slope * self.mean_score]
+        return means - slope * profile.means[self.target]
+
+    def _causes(self, effects: NDArray) -> str:
+        """A sentence on the inputs that have moved the mean log-odds most."""
+        total, names = effects[-1], self.model.input_names
+        if abs(total) < 0.05 or not self.is_explained:
+            return ""
+        order = np.argsort(-effects[:-1] / total, kind="stable")[:3]
+        causes = [
+            f"{effects[at]:+.2f} from {names[self.drift.profile.inputs[at]]}"
+            for at in order
+            if effects[at] / total >= 0.2
+        ]
+        parts = f", with {' and '.join(causes)}" if causes else ""
+        return f" The mean log-odds have changed by {total:+.2f}{parts}."
+
+    def _table(self) -> tuple[Frame, list[Finding]]:
+        """A row for each input, the most shifted first, and one for the score; their findings."""
+        effects, rows, findings = self._log_odds_shifts(), {}, {}
+        for at, j in enumerate(self.drift.profile.inputs.tolist()):
+            shift, name = input_shift(self, at), self.model.input_names[j]
+            changes, ending = input_changes(self, at, shift), ""
+            if abs(effects[at]) >= 0.005:
+                verb = "raises" if effects[at] > 0 else "lowers"
+                ending = f" This input {verb} the mean log-odds by {abs(effects[at]):.2f}."
+            key = f"{name} (input)" if name == "score" else name
+            rows[key] = _row(shift if self.model.profile else None, effects[at], changes)
+            findings[key] = [_finding(change, name, ending) for change in changes]
+        order = sorted(rows, key=lambda key: (not findings[key], -np.nan_to_num(rows[key]["psi"])))
+        found = [finding for key in order for finding in findings[key]]
+        scores = score_shift(self)
+        change = scores and score_change(self, scores, effects[-1])
+        rows["score"] = _row(scores, effects[-1], [change] if change else [])
+        if change:
+            found.append(_finding(change, None, self._causes(effects)))
+        index = pd.Index([*order, "score"], name="input")
+        return pd.DataFrame([rows[key] for key in index], index), found
+
+    def _checks(self, labels: LabelChecks | None) -> tuple[list[str], list[str]]:
+        checked, unchecked = input_checks(self)
+        if self.drift.profile.quantiles is not None:
+            alerts = "" if self.threshold is None else ", and the share of alerts"
+            checked.append(f"The score: its distribution, the mean risk{alerts}.")
+        elif score_shift(self):
+            checked.append("The score: its distribution.")
+        if labels:
+            on_labels, off_labels = labels.checks()
+            checked, unchecked = checked + on_labels, unchecked + off_labels
+        unchecked += missing_labels(self)
+        if (n_rows := independent_rows(self)) < _FEW_ROWS:
+            worth = f"are only {self.rows:,}"
+            if round(n_rows) < self.rows:
+                worth = f"tell only as much as {max(n_rows, 1):.0f} independent ones"
+            unchecked.append(f"All but gross changes: these rows {worth}.")
+        return checked, unchecked
+
+    def result(self, notes: Sequence[str] = ()) -> Monitoring:
+        """What the rows show. `notes` are further lines for its `measures`."""
+        if not self.rows:
+            raise InputError("there is no row to monitor: none is there, or every weight is zero.")
+        (table, findings), trained = self._table(), training_scores(self)
+        labels = LabelChecks(self) if self.labelled else None
+        measures = {
+            "mean_risk": self.mean_risk,
+            "training_mean_risk": trained.mean_risk,
+            "alerts": self.alert_share,
+            "training_alerts": trained.alerts,
+        }
+        if labels or self.unlabelled:
+            held_out = self.model.held_out or {}
+            measures |= {"labelled": self.labelled, "unlabelled": self.rows - self.labelled}
+            measures |= (
+                labels.columns() if labels else dict.fromkeys(_LABEL_COLUMNS.split(), np.nan)
             )
-        self.model, self.profile, self.target = model, model.profile, target
-        self.drift = model.drift()
-        self.sums, self.weight = np.zeros(model.inputs.size + 1), 0.0
-        self.ranked: Ranked | None = None
-
-    def add(
-        self, X: Coded, positive: NDArray | None = None, weights: NDArray | None = None
-    ) -> None:
-        """Count some rows, with their labels if they have any. `weights` count rows."""
-        model, n_rows, inputs = self.model, X.values.shape[0], self.profile.inputs
-        ranker, own = model.rankers[self.target], np.ones(n_rows) if weights is None else weights
-        # Few heavy rows are no surer than their effective number.
-        surety = 1.0 if np.all(own % 1 == 0) else own.sum() / (own @ own)
-        for at, column in enumerate(dense(X.values[:, inputs]).T):
-            self.drift.count(at, column, surety * own)
-        scores = model.scores(X)[:, self.target]
-        self.drift.count(inputs.size + self.target, scores, surety * own)
-        self.sums[-1] += ranker.calibration.slope * own @ scores
-        self.weight += own.sum()
-        if not np.isnan(self.profile.means[self.target, :-1]).all():
-            for first in range(0, n_rows, _EXPLAINED_ROWS):
-                rows = slice(first, first + _EXPLAINED_ROWS)
-                found = explain(model, Coded(X.values[rows]), self.target)
-                self.sums[np.searchsorted(model.inputs, found.columns)] += (
-                    own[rows] @ found.contributions
-                )
-        if positive is not None:  # rounded, so that memory does not grow with the rows
-            odds = np.round(ranker.calibration.slope * scores + ranker.calibration.intercept, 4)
-            ranked = Ranked.of(sigmoid(odds), positive, weights, counts=surety == 1)
-            self.ranked = ranked if self.ranked is None else self.ranked + ranked
+            for key in ("auc", "predicted", "observed"):
+                measures[f"held_out_{key}"] = held_out.get(key, np.nan)
+        result = Monitoring(table.join(pd.DataFrame(measures, ["score"], dtype=float)))
+        result.index.name = "input"
+        findings += labels.findings() if labels else []
+        result.findings = sorted(findings, key=lambda finding: finding.severity)
+        result.measures = [*notes, score_line(self), *(labels.lines() if labels else [])]
+        result.checked, result.unchecked = self._checks(labels)
+        return result
 
     def frame(self) -> Frame:
-        """A row for each input, the most shifted first, and one for the score."""
-        model, inputs = self.model, self.profile.inputs
-        shifts = [self.drift.shift(at) for at in (*range(inputs.size), inputs.size + self.target)]
-        trained = model.rankers[self.target].calibration.slope * self.profile.means[self.target]
-        drifted = [shift.is_sure and shift.psi >= LARGE_PSI for shift in shifts]
-        names = [
-            model.input_names[j] + " (input)" * (model.input_names[j] == "score") for j in inputs
-        ]
-        columns = {
-            "psi": [shift.psi for shift in shifts],
-            "log_odds_shift": self.sums[np.r_[inputs, -1]] / self.weight - trained,
-            "drifted": drifted,
-            "finding": [
-                shift.finding * moved for shift, moved in zip(shifts, drifted, strict=True)
-            ],
-        }
-        frame = pd.DataFrame(columns, pd.Index([*names, "score"], name="input"))
-        frame = frame.iloc[
-            np.r_[np.argsort(-frame["psi"].to_numpy()[:-1], kind="stable"), -1]
-        ].copy()
-        if self.ranked is not None:
-            held = model.held_out or {}
-            measures = self.ranked.summary()
-            measures |= {
-                f"held_out_{key}": held.get(key, np.nan) for key in ("auc", "predicted", "observed")
-            }
-            for name, value in measures.items():
-                frame[name] = pd.Series({"score": value})
-        return frame
+        """The table of `result`."""
+        return self.result()
 
-    def measures(self) -> list[str]:
-        """Lines on the labelled rows, beside the held-out ones."""
-        if (ranked := self.ranked) is None:
-            return []
-        held, lines = self.model.held_out, []
-        if ranked.has_both:
-            lines.append(
-                f"AUC: {ranked.auc().text()}" + (f"; held out, {held['auc']:.3f}" if held else "")
-            )
-        before = f"; held out, {held['predicted']:.2%} and {held['observed']:.2%}" if held else ""
-        return [
-            *lines,
-            f"Predicted {ranked.predicted():.2%}, observed {ranked.rate().text('.2%')}{before}",
-        ]
-
-    def findings(self) -> list[str]:
-        """What has gone wrong, as sentences."""
-        frame, ranked = self.frame(), self.ranked
-        found = [
-            f"{'The score' if name == 'score' else name} {row.finding} (PSI {row.psi:.2f})"
-            for name, row in frame[frame["drifted"]].iterrows()
-        ]
-        if ranked is not None and ranked.has_both:
-            found += filter(None, [auc_finding(ranked.auc(), self.model.held_out)])
-        if ranked is not None and (off := calibration_finding(ranked)):
-            found.append(f"The rate of positives is {off}")
-        return [f"{sentence}." for sentence in found]
+    def findings(self) -> list[Finding]:
+        """The findings of `result`."""
+        return self.result().findings

@@ -1,41 +1,111 @@
 """The estimators' check of new rows against those of training."""
 
-import warnings
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.arrays import Table, is_dask
+from sparseauc.core.errors import DriftWarning, InputError, silenced
+from sparseauc.data.columns import match_name
+from sparseauc.data.frames import column_at, distinct_values
+from sparseauc.deploy.monitor_result import Monitoring
 from sparseauc.deploy.monitoring import Monitor
 from sparseauc.estimators.deployment import DeploymentMixin
-from sparseauc.estimators.labels import known_targets
+from sparseauc.estimators.labels import as_weights
+from sparseauc.model.labels import labelled_rows
+from sparseauc.model.schema import as_table
+
+
+def _counted(empty: Callable[[], Monitor], table: Table, given: Mapping[str, Any]) -> Monitor:
+    """A monitor of some rows in memory, with the "y", "sample_weight" and "groups" `given`."""
+    monitor, n_rows = empty(), table.shape[0]
+    if not n_rows:
+        return monitor
+    model, weights = monitor.model, given.get("sample_weight")
+    for name, values in given.items():
+        if np.ndim(values) and len(values) != n_rows:
+            raise InputError(f"X has {n_rows:,} rows, but {name} has {len(values):,}.")
+    with silenced(DriftWarning):
+        coded = model.read(table)
+    levels = {}
+    if monitor.new_levels:
+        places = model.schema.places(table, model.inputs, "the model")
+        levels = {j: distinct_values(column_at(table, places[j])) for j in monitor.new_levels}
+    if weights is not None:  # one partition may have no weight at all
+        weights = as_weights(weights, n_rows) if np.any(weights) else np.zeros(n_rows)
+    labels = None if given.get("y") is None else labelled_rows(given["y"], model)
+    monitor.add_labelled(coded, labels, weights, levels=levels, groups=given.get("groups"))
+    return monitor
 
 
 class MonitoringMixin(DeploymentMixin):
     """Monitors the `model_` of an estimator."""
 
-    def monitor(self, X: Table, y: ArrayLike | None = None, *, label: Any = None) -> Frame:
+    def monitor(
+        self,
+        X: Table,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        label: Hashable = None,
+    ) -> Monitoring:
         """How far these rows have moved from training, and whether the model still holds.
+
+        Each of `y`, `sample_weight` and `groups` is by default the column of `X` that had that
+        role in training, if `X` has it.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix, data frame or Dask frame of shape (n_samples, n_features)
         y : array-like of shape (n_samples,), optional
+            Rows whose label is missing, or is none that the model had, count for drift alone.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
+        groups : array-like of shape (n_samples,), optional
+            The same value for rows that are not independent. Without it, the rows are taken to
+            come in groups as large as training's.
         label : optional
-            As in `explain`.
+            With more than two classes, the one to monitor against the rest.
 
         Returns
         -------
-        DataFrame
-            Indexed by input, and then `score`. `psi` is the population stability index, and
-            `log_odds_shift` what the shift adds to the mean log-odds. `drifted` marks a PSI from
-            0.25 that chance cannot explain, and `finding` words it. With labels, the last row also
-            has `auc` and the `predicted` and `observed` rates, beside their `held_out_` values.
+        Monitoring
+            A data frame, indexed by input and then `score`. `psi` is the population stability
+            index, `rows_moved` the share of rows that changed bin, and `log_odds_shift` what the
+            shift adds to the mean log-odds. `finding` words a row's findings, and `drifted` marks
+            a major one. With labels, the last row also has `auc` and the `predicted` and
+            `observed` rates, beside their `held_out_` values. The attributes `verdict`,
+            `findings`, `checked` and `unchecked` hold the whole result, that of the labels too.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from sparseauc import SparseAUCClassifier
+        >>> X = np.random.default_rng(0).lognormal(size=(2000, 1))
+        >>> model = SparseAUCClassifier(kernel="linear").fit(X[:1000], X[:1000, 0] > 4)
+        >>> model.monitor(X[1000:]).verdict
+        'clear'
+        >>> [(found.kind, found.direction) for found in model.monitor(X[1000:] / 100).findings]
+        [('rescaled', 'down'), ('score', 'down')]
         """
-        monitor = Monitor(self._fitted(), target := self._target(label))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "these rows differ from training")
-            coded = self.model_.read(X)
-        n_rows = coded.values.shape[0]
-        monitor.add(coded, None if y is None else known_targets(self.model_, y, n_rows)[target])
-        return monitor.frame()
+        model, target = self._fitted(), self._target(label)
+        empty = partial(Monitor, model, target, self.threshold_)
+        table: Any = X if is_dask(X) else as_table(X)
+        given, notes = {"y": y, "sample_weight": sample_weight, "groups": groups}, []
+        columns = {str(name): name for name in getattr(table, "columns", ())}
+        roles = model.roles.label or model.schema.label, model.roles.weight, model.roles.group
+        for key, role in zip(given, roles, strict=True):
+            if given[key] is None and role and (name := match_name(role, columns)):
+                given[key] = table[columns[name]]
+        if given["sample_weight"] is None and model.roles.weight:
+            notes.append(f"The rows have no column {model.roles.weight!r}, so each counts once.")
+        if not is_dask(table):
+            return _counted(empty, table, given).result(notes)
+        from sparseauc.estimators.monitoring_dask import counted_partitions
+
+        names = model.input_names if model.schema.names else None
+        return counted_partitions(partial(_counted, empty), table, given, names).result(notes)

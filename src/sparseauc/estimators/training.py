@@ -29,6 +29,7 @@ from sparseauc.fitting.training import Rows, Training
 from sparseauc.model.importances import measured
 from sparseauc.model.labels import labelled_rows
 from sparseauc.model.model import Model
+from sparseauc.model.profiling import with_profile
 from sparseauc.model.ranker import Ranker
 from sparseauc.model.roles import Roles
 from sparseauc.model.schema import Schema, as_table, is_frame
@@ -173,7 +174,10 @@ class TrainingMixin:
         roles = replace(roles, label=roles.label or sample.columns.label)
         model = model_of(sample.columns, training.classes, rankers)
         model = replace(model, held_out=held_out, roles=roles)
-        return measured(model, sample.X, sample.row_weights, sample.row_weights, training.raw)
+        given, model = training.given, measured(model, sample.X, sample.row_weights)
+        targets = [given.y == label for label in training.classes[-len(rankers) :]]
+        observed = training.observed
+        return with_profile(model, given.table, targets, given.weights, given.groups, observed)
 
     def _fit(self, rows: Rows) -> Self:
         raise NotImplementedError

@@ -1,0 +1,157 @@
+"""Monitoring's checks of the labelled rows: their rate, the calibration and the ranking."""
+
+from functools import cached_property
+
+import numpy as np
+
+from sparseauc.data.labels import unlabelled_text
+from sparseauc.deploy.monitor_result import Finding
+from sparseauc.deploy.tally import Tally
+from sparseauc.model.chance import design_effect, odds_ratio, surprise
+from sparseauc.model.measures import Z_95, Estimate, Ranked
+from sparseauc.model.shifts import Severity, direction_of, percent
+
+_SURPRISE = 5.5  # chance exceeds it about once in 1,000 batches
+_AUC_ERRORS = 3.1  # and so it does this many standard errors
+_NOTABLE_ODDS = 1.25
+_LARGE_ODDS = 1.5
+_NOTABLE_FALL = 0.02
+_LARGE_FALL = 0.05
+_USELESS_AUC = 0.6
+_FEW_OF_A_CLASS = 10
+
+
+class LabelChecks:
+    """The labelled rows of a tally, which must have some, against what the model has stored."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally, model = tally, tally.model
+        self.held_out = model.held_out or {}
+        self.prevalence = model.rankers[tally.target].calibration.prevalence
+        if (labels := tally.drift.profile.labels) is None:
+            facts = [self.prevalence, model.schema.n_rows or tally.labelled, 1, 1]
+        else:
+            facts = labels[tally.target]
+        self.trained_rate, self.trained_rows = facts[:2]
+        self.rows, self.ranking = (
+            tally.widened(design_effect(likeness, tally.group_size)) for likeness in facts[2:]
+        )
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return self.ranking.auc()
+
+    @property
+    def has_reference(self) -> bool:
+        """Whether the model holds an AUC of rows that its fit did not see."""
+        return not np.isnan(self.held_out.get("auc", np.nan))
+
+    def _grade(self, expected: float) -> Severity | None:
+        """The severity of an observed rate that is not the `expected` one."""
+        down, up, down_squares, up_squares = self.rows.sums[:4].sum(axis=1)
+        n_rows = (down + up) ** 2 / (down_squares + up_squares)
+        if down and up:  # where only one class was sampled, the other's weights set the error
+            n_rows = (down + up) ** 2 / (down / up * up_squares + up / down * down_squares)
+        rate = up / (down + up)
+        if (ratio := odds_ratio(rate, expected)) < _NOTABLE_ODDS:
+            return None
+        if surprise(rate, n_rows, expected, self.trained_rows) <= _SURPRISE:
+            return None
+        return "major" if ratio >= _LARGE_ODDS else "minor"
+
+    def _rate(self) -> Finding | None:
+        if not (severity := self._grade(self.prevalence)):
+            return None
+        rate, usual = self.rows.rate().value, self.prevalence
+        when = "in training" if odds_ratio(usual, self.trained_rate) < 1.05 else "at calibration"
+        sentence = (
+            f"The rate of positives has {'risen' if rate > usual else 'fallen'} from "
+            f"{percent(usual)} {when} to {percent(rate)}."
+        )
+        if self.tally.labelled < 0.95 * self.tally.rows:
+            sentence += (
+                f" Only {percent(self.tally.labelled / self.tally.rows)} of rows have a label, so "
+                f"check whether one class gets its labels sooner."
+            )
+        return Finding("rate", None, severity, direction_of(rate, usual), rate, usual, sentence)
+
+    def _calibration(self) -> Finding | None:
+        rate, predicted = self.rows.rate(), self.rows.predicted()
+        if not (severity := self._grade(predicted)):
+            return None
+        sentence = (
+            f"The risks are too {'low' if rate.value > predicted else 'high'}: they average "
+            f"{predicted:.1%} on the labelled rows, whose rate is {rate.text('.1%')}."
+        )
+        direction = direction_of(rate.value, predicted)
+        return Finding("calibration", None, severity, direction, rate.value, predicted, sentence)
+
+    def _ranking(self) -> Finding | None:
+        if not self.rows.has_both:
+            return None
+        auc = self.auc
+        if not self.has_reference:
+            if auc.low > 0.5 or auc.high >= _USELESS_AUC:
+                return None
+            sentence = f"AUC is {auc.text()}: the model ranks these rows no better than chance."
+            return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)
+        usual = self.held_out["auc"]
+        error = np.hypot(auc.high - auc.value, usual - self.held_out["auc_low"]) / Z_95
+        if (fall := usual - auc.value) <= max(_NOTABLE_FALL, _AUC_ERRORS * error):
+            return None
+        severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
+        below = "well below" if severity == "major" else "below"
+        sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
+        return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
+
+    def findings(self) -> list[Finding]:
+        """Those on the ranking, the rate and the calibration."""
+        return list(filter(None, [self._ranking(), self._rate(), self._calibration()]))
+
+    def columns(self) -> dict[str, float]:
+        """The measures, for the result's last row."""
+        auc = dict(zip(("auc", "auc_low", "auc_high"), self.auc, strict=True))
+        return self.rows.summary() | auc
+
+    def lines(self) -> list[str]:
+        """The measures, for the console and the page."""
+        rows, held, lines = self.rows, self.held_out, []
+        if rows.has_both:
+            before = f"; held out, {held['auc']:.3f}" if self.has_reference else ""
+            lines.append(f"AUC: {self.auc.text()}{before}")
+        before = f"; held out, {held['predicted']:.2%} and {held['observed']:.2%}" if held else ""
+        rates = f"Predicted {rows.predicted():.2%}, observed {rows.rate().text('.2%')}{before}"
+        return [*lines, rates]
+
+    def checks(self) -> tuple[list[str], list[str]]:
+        """What is checked on these rows, and what is not."""
+        checks, unchecked = ["the rate of positives", "the mean risk against that rate"], []
+        if not self.rows.has_both:
+            side = "positive" if self.rows.sums[1].any() else "negative"
+            unchecked.append(f"The ranking: every labelled row is {side}.")
+        elif self.has_reference:
+            checks.append("AUC against the held-out AUC")
+        else:
+            checks.append("AUC against chance")
+            unchecked.append("A fall in AUC: the model holds no held-out AUC to compare with.")
+        if self.rows.has_both and _rarer_class(self.ranking) < _FEW_OF_A_CLASS:
+            unchecked.append("All but a gross fall in AUC: one class has too few labelled rows.")
+        return [f"The {self.tally.labelled:,} labelled rows: {', '.join(checks)}."], unchecked
+
+
+def _rarer_class(rows: Ranked) -> float:
+    """The effective number of its rows."""
+    return float(np.min(rows.sums[:2].sum(axis=1) ** 2 / rows.sums[2:4].sum(axis=1)))
+
+
+def missing_labels(tally: Tally) -> list[str]:
+    """What cannot be checked because rows have no label."""
+    if tally.labelled == tally.rows:
+        return []
+    what = "The ranking, the rate and the calibration"
+    if tally.labelled:
+        what = "The outcomes of some rows"
+    if not tally.unlabelled:
+        name = tally.model.roles.label or tally.model.schema.label
+        return [f"{what}: the rows have no {f'column {name!r}' if name else 'labels'}."]
+    return [f"{what}: {unlabelled_text(tally.unlabelled, tally.rows)}."]

@@ -1,0 +1,91 @@
+"""The size of a column's numbers, which shows a change of unit that the model's bins may hide."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparseauc.model.chance import surprise
+from sparseauc.model.profile_bins import quantile_places
+from sparseauc.model.shifts import Change, Shift, direction_of
+from sparseauc.model.wording import number_text
+
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+_STEPS = 32  # of the histogram, in each doubling
+_DOUBLINGS = 50  # on either side of 1
+_NOTABLE_FACTOR = 1.5
+_LARGE_FACTOR = 1.9
+
+
+def _is_amount(values: NDArray, specials: NDArray) -> NDArray[np.bool_]:
+    return (np.abs(values) > 0) & ~np.isin(values, specials)
+
+
+def training_magnitudes(distinct: NDArray, shares: NDArray, specials: NDArray) -> NDArray:
+    """A row of `Profile.magnitudes`, from a column's `distinct` numbers and their `shares`."""
+    if not (is_amount := _is_amount(distinct, specials)).any():
+        return np.zeros(5)
+    amounts, shares = distinct[is_amount], shares[is_amount]
+    order = np.argsort(np.abs(amounts), kind="stable")
+    quartiles = np.abs(amounts[order[quantile_places(shares[order], _QUARTILES)]])
+    return np.r_[shares.sum(), shares[amounts < 0].sum() / shares.sum(), quartiles]
+
+
+class Magnitudes:
+    """A histogram of the absolute values of one column, without zeros and `specials`."""
+
+    def __init__(self, specials: NDArray) -> None:
+        self.specials = specials
+        self.weights = np.zeros(2 * _DOUBLINGS * _STEPS + 1)
+        self.present = self.negative = 0.0
+        self.low, self.high = np.inf, -np.inf  # of all the values
+
+    def add(self, values: NDArray, weights: NDArray) -> None:
+        """Count some values."""
+        self.low = float(np.fmin.reduce(values, initial=self.low))
+        self.high = float(np.fmax.reduce(values, initial=self.high))
+        self.present += weights[~np.isnan(values)].sum()
+        is_amount = _is_amount(values, self.specials)
+        values, weights = values[is_amount], weights[is_amount]
+        self.negative += weights[values < 0].sum()
+        doublings = np.log2(np.abs(values)).clip(-_DOUBLINGS, _DOUBLINGS) + _DOUBLINGS
+        steps = np.rint(doublings * _STEPS).astype(np.intp)
+        self.weights += np.bincount(steps, weights, self.weights.size)
+
+    def absorb(self, other: "Magnitudes") -> None:
+        """Count the values of `other` too."""
+        self.weights = self.weights + other.weights
+        self.present += other.present
+        self.negative += other.negative
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+
+    def rescaled(self, trained: NDArray, shift: Shift) -> Change | None:
+        """The finding that the numbers are those of training times one factor.
+
+        `trained` is the column's row of `Profile.magnitudes`.
+        """
+        (share, negative), usual, total = trained[:2], trained[2:], self.weights.sum()
+        if not (share and total) or abs(self.negative / total - negative) > 0.15:
+            return None
+        sizes = 2.0 ** (np.arange(self.weights.size) / _STEPS - _DOUBLINGS)
+        quartiles = sizes[quantile_places(self.weights, _QUARTILES)]
+        logs = np.log(quartiles / usual)
+        factor = float(np.exp(abs(logs[1])))
+        if factor < _NOTABLE_FACTOR or np.ptp(logs) > abs(logs[1]) / 2:
+            return None
+        # At most half of training's amounts lay beyond their median, on either side.
+        is_beyond = np.sign(logs[1]) * np.log2(sizes / usual[1]) > 1 / _STEPS
+        n_found = shift.found[:-1].sum() * total / self.present
+        n_trained = shift.trained[:-1].sum() * share
+        if surprise(self.weights[is_beyond].sum() / total, n_found, 0.5, n_trained) <= shift.bar:
+            return None
+        median, before = float(quartiles[1]), float(usual[1])
+        times, now, then = (number_text(float(f"{x:.2g}")) for x in (factor, median, before))
+        aside = " without zeros" if share < 0.99 or total < 0.99 * self.present else ""
+        return Change(
+            "rescaled",
+            "major" if factor >= _LARGE_FACTOR else "minor",
+            direction_of(median, before),
+            median,
+            before,
+            f"is about {times} times {'larger' if median > before else 'smaller'}",
+            f"than in training: its median size{aside} is {now}, against {then}",
+        )
