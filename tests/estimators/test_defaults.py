@@ -126,7 +126,7 @@ def test_plain_codes_get_their_own_rates_outside_a_monotone_order():
         assert_allclose(
             model.predict_risk([[-9], [-8], [-7]]), y[:600].reshape(3, -1).mean(1), atol=0.03
         )
-        assert model.tables_["x0"]["bin"][-4:].tolist() == ["-9", "-8", "-7", "(gap)"]
+        assert model.tables_["x0"]["bin"][-4:].tolist() == ["-9", "-8", "-7", "(missing)"]
     plain = SparseAUCClassifier(special_values=[]).fit(months[:, None], y)
     assert "-9" not in plain.tables_["x0"]["bin"].tolist()
 

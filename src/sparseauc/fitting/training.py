@@ -92,7 +92,7 @@ class Training:
     Attributes
     ----------
     given : Rows
-        Rows of zero weight included, and with the groups as codes from 0.
+        Rows of zero weight included, and with the groups as integer codes.
     classes : ndarray
         Of two, the positive is last.
     sample : Sample
@@ -126,6 +126,10 @@ class Training:
             given = given._replace(groups=np.unique(given.groups, return_inverse=True)[1])
         places, kept, observed = given.counted, given.with_weight(), np.ones(given.y.size)
         sample = replace(_encoded(kept, classes, schema, constraints), weights=kept.weights)
+        if merges and given.groups is not None and given.origin is None:
+            groups = given.groups.copy()
+            groups[places] = EqualRows(sample.X, kept.y).copies_joined(groups[places])
+            given, sample = given._replace(groups=groups), replace(sample, groups=groups[places])
         if merges:
             equal = EqualRows(sample.X, kept.y, sample.groups)
             if given.origin is None:

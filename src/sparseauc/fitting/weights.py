@@ -100,6 +100,15 @@ class EqualRows:
                 held[members] = np.maximum(held[members] / copies, 1)
         return held[self.places] * weights / totals[self.places]
 
+    def copies_joined(self, groups: NDArray[np.intp]) -> NDArray[np.intp]:
+        """`groups`, or if they only mark some copies, groups that hold all the copies of a row."""
+        combinations = groups * self.first.size + self.inputs[self.places]
+        if np.unique(combinations).size > np.unique(groups).size:
+            return groups
+        by_chance = np.array([self._recur_by_chance(label) for label in range(self.n_classes)])
+        is_copied = ~by_chance[self.labels[self.places]]
+        return np.where(is_copied, groups.max() + 1 + self.places, groups)
+
     def merged(self, sample: Sample) -> tuple[Sample, NDArray[np.intp]]:
         """`sample` with each set as one row, and the places that those rows had.
 

@@ -16,6 +16,7 @@ from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
 from sparseauc.families.tables.screening import MAX_COLUMNS, candidates
 from sparseauc.families.tables.selection import Selector
+from sparseauc.families.tables.weighting import has_uneven_weights, steadier_rows
 from sparseauc.fitting.base import BUDGETS, Fitted, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
@@ -40,6 +41,9 @@ class TableFitter:
         self.singles = candidates(self.rows)
         # A constant column has no term, but a required one must still be read.
         self.idle = sorted(set(self.required) - {one.column for one in self.singles})
+        if not sample.is_drawn and has_uneven_weights(self.rows):
+            with single_threaded_blas():
+                self.rows = steadier_rows(self.rows, self.singles)
 
     def _room(self, k: int | None) -> int | None:
         if k is not None and k < len(self.required):
