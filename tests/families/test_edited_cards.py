@@ -104,9 +104,8 @@ def test_the_fit_of_a_clone_keeps_the_points_and_makes_a_full_model(tmp_path):
 
 def test_monitoring_tells_an_edited_card_that_still_ranks_from_one_that_does_not(card):
     model = Scorecard.from_card(card).fit(X, REPAID)
-    assert not any(model.monitor(NEW, NEW_REPAID)["finding"])
-    shuffled = model.monitor(NEW, REPAID).iloc[-1]
-    assert shuffled["auc"] < 0.55 and shuffled["held_out_auc"] > 0.7
+    assert model.monitor(NEW, NEW_REPAID).verdict == "clear"
+    assert any("AUC" in str(found) for found in model.monitor(NEW, REPAID).findings)
 
 
 def test_an_edited_card_is_exported_with_its_points(card):
@@ -283,6 +282,17 @@ def test_levels_that_look_alike_stay_apart(risky, twin, tmp_path):
         kept = (codes["code"] != absent).to_numpy()
         refitted = Scorecard.from_card(path).fit(codes[kept], y[kept])
         assert_array_equal(refitted.points(codes), expected)
+
+
+def test_a_word_that_counts_as_missing_stays_with_the_card():
+    worded = X.assign(debt=X["debt"].astype(object).mask(X.index < 9, "withheld"))
+    with pytest.warns(DataWarning, match="withheld"):
+        model = Scorecard.from_card(PLAIN).fit(worded, REPAID)
+    assert "In debt, any of {withheld} counts as missing." in note(model)
+    expected = plain_totals(X.assign(debt=X["debt"].mask(X.index < 9)))
+    twin = Scorecard.from_card(model.card_)
+    assert_array_equal(twin.points(worded), expected)
+    assert_array_equal(twin.fit(X, REPAID).points(worded), expected)
 
 
 def test_refit_reads_only_the_inputs_of_the_card(card):

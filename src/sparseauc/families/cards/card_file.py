@@ -41,6 +41,7 @@ class Line(NamedTuple):
     points: int
     meaning: str = ""
     distinct_from: str = ""
+    as_missing: str = ""
 
 
 class Meaning(NamedTuple):
@@ -121,7 +122,7 @@ def read_lines(source: str | Path | Frame) -> list[Line]:
         columns = {str(name): pa.array(own.astype("string")) for name, own in source.items()}
         table = Cells("the card", columns, 1 + np.arange(len(source)), is_text=False)
     needed = [table.find(key, "card's") for key in ("input", "rule", "points")]
-    optional = [match_name(key, table.columns) for key in ("meaning", "distinct_from")]
+    optional = [match_name(key, table.columns) for key in Line._field_defaults]
     lines = []
     texts = [_texts(table, name) for name in (*needed, *optional)]
     # A spreadsheet may change the case of a name. Where a rule repeats it, it is spelt right.

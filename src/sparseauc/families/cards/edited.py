@@ -186,7 +186,7 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
     if not by_input:
         raise InputError("the card has no rule.")
     meaning = _meaning(lines, base)
-    kinds, levels, rules = {}, {}, []
+    kinds, levels, words, rules = {}, {}, {}, []
     for j, own_lines in enumerate(by_input.values()):
         kind, own_levels, own = _column(j, own_lines)
         _refuse_clashes(own, own_lines, base is not None)
@@ -194,6 +194,8 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
             _refuse_holes(own, own_lines, own_levels)
             own.sort(key=_bin_order)
         rules += own
+        if listed := {word for line in own_lines for word in parse_set(line.as_missing)}:
+            words[str(j)] = sorted(listed)
         if kind == CATEGORY:
             levels[str(j)] = own_levels
         elif kind != NUMBER:
@@ -203,7 +205,7 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
     else:
         pdo, anchor, odds = scale
         ranker = credit_ranker(Card(rules, base.points, anchor), pdo, odds)
-    schema = Schema(len(by_input), list(by_input), levels, True, kinds)
+    schema = Schema(len(by_input), list(by_input), levels, True, kinds, words=words)
     schema = replace(schema, label=meaning.label, positive=list(meaning.positive) or None)
     empty = Profile.of(np.zeros(0, np.int64), [np.zeros(0)], [np.zeros(0)], np.zeros((1, 1)))
     return EditedCard(Model(schema, np.arange(2), [ranker], profile=empty), lines)

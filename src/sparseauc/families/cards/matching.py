@@ -83,7 +83,7 @@ def _spellings(wanted: list[str], own: list[str], known: list[str]) -> dict[str,
 def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Card, Schema]:
     """A model's card on the columns of `schema`, which gains any level that only the card has."""
     card, names, old = card_of(model), schema.input_names(), model.schema
-    levels, rules = dict(schema.levels), []
+    levels, words, rules = dict(schema.levels), dict(schema.words or {}), []
     for at, j in _columns_of(model, names, places).items():
         own, place = card.by_input[at], places.get(old.input_names()[at], "the card")
         kind, wanted = schema.kind(j), old.kind(at)
@@ -92,6 +92,8 @@ def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Ca
         if kind == EMPTY or not (is_alike or is_bare):
             held = "nothing usable" if kind == EMPTY else f"a {kind}"
             raise InputError(f"{place}: the rule is on a {wanted}, but {names[j]!r} holds {held}.")
+        if kind != CATEGORY and (stated := old.column(at).words):
+            words[str(j)] = sorted({*stated, *schema.column(j).words})
         codes = {}
         if kind == CATEGORY and not is_bare:
             written, known = old.levels[str(at)], levels[str(j)]
@@ -106,7 +108,7 @@ def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Ca
         for rule in own:
             values = [codes.get(value, value) for value in rule.values]
             rules.append(replace(rule, column=j, is_category=kind == CATEGORY, values=values))
-    return Card(rules, card.base, card.anchor), replace(schema, levels=levels)
+    return Card(rules, card.base, card.anchor), replace(schema, levels=levels, words=words)
 
 
 def with_levels_of(model: Model, frame: Frame) -> Model:

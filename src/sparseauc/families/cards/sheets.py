@@ -47,6 +47,13 @@ def look_alikes(rules: list[Rule], schema: Schema) -> list[str]:
     return [level for level in levels if level not in listed and finder.candidates(level)]
 
 
+def _missing_words(model: Model) -> dict[str, str]:
+    """By input, the set of words that stood among its numbers and count as missing values."""
+    names = model.schema.input_names()
+    words = {names[j]: model.schema.column(j).words for j in card_of(model).by_input}
+    return {name: set_text(own) for name, own in words.items() if own}
+
+
 def rules_frame(model: Model) -> Frame:
     """A row for each rule, with its rows and their rate in training. Any base leads."""
     card, names, rows = card_of(model), model.schema.input_names(), []
@@ -67,8 +74,9 @@ def rules_frame(model: Model) -> Frame:
         )
     frame = pd.DataFrame(rows, columns=["input", "rule", "points", "rows", "rate"])
     frame["meaning"] = meaning_of(model).text()
-    if twins:
-        frame["distinct_from"] = [twins.get(name, "") for name in frame["input"]]
+    for heading, sets in (("distinct_from", twins), ("as_missing", _missing_words(model))):
+        if sets:
+            frame[heading] = [sets.get(name, "") for name in frame["input"]]
     return frame.astype({"rows": np.int64}) if np.all(frame["rows"] % 1 == 0) else frame
 
 
@@ -105,7 +113,15 @@ def percent(share: float) -> str:
 
 
 def note(model: Model) -> str:
-    """How to use the card."""
+    """How to use the card, and what it does with a missing value."""
+    words = [
+        f"In {_isolated(name)}, any of {own} counts as missing."
+        for name, own in _missing_words(model).items()
+    ]
+    return " ".join([_instructions(model), *words])
+
+
+def _instructions(model: Model) -> str:
     card, stated = card_of(model), meaning_of(model)
     meaning = stated._replace(label=_isolated(stated.label or "")).text()
     if card.base is None:
