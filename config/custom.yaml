@@ -23,7 +23,8 @@ compare:
      SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT]
   seed: 0
   test_share: 0.2
-  folds: 3
+  cv: null # measure by repeated cross-validation with this many folds, and fit on all the rows
+  folds: 3 # for tuning
   alert_budget: 0.05 # recall is measured among this share of the rows, the highest scored
   max_rows: 20000 # for tuning only; null lifts the cap
   max_k: 256 # of additive, auto and the greedy models

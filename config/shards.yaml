@@ -1,5 +1,6 @@
 # The `sharded` target: snakemake --cores 4 sharded --config shards=my_folder label=outcome
-# It also reads label, positive, drop and categories. docs/large-data.md explains every key.
+# It also reads label, positive, drop, categories, time, group and id.
+# docs/large-data.md explains every key.
 
 shards: null # a folder of Parquet files, or a pattern such as "logs/2024-*.parquet"
 

@@ -51,7 +51,8 @@ def test_a_model_that_leans_on_a_date_is_measured_on_later_rows_too(sparseauc):
     rows["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
     rows["label"] = rng.random(4000) < rng.permutation([0.02, 0.5] * 12)[days // 30]
     rows.to_csv("rows.csv", index=False)
-    said = sparseauc("fit rows.csv -o model")
+    assert figures(sparseauc("fit rows.csv -o model"))[0] < 0.6  # the date is left out
+    said = sparseauc("fit rows.csv --required day -o model")
     assert figures(said)[0] > 0.7 and figures(said, "later rows .* AUC")[0] < 0.6
 
 

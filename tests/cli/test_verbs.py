@@ -162,7 +162,7 @@ def test_export_prints_sql_that_runs_and_writes_onnx(run):
         ("fit claims.csv --label verdict --id claim --required age -o m", "unknown column 'age'"),
         ("fit claims.csv --label verdict --id clam -o m", "'clam'"),
         ("fit claims.csv -o claims.csv", "would replace another file"),
-        ("predict claims.csv april.csv", "claims.csv: damaged or not Parquet"),
+        ("predict claims.csv april.csv", "claims.csv: not a saved model"),
         ("predict model.parquet april.csv --id number", "'number'"),
         ("predict model.parquet april.csv -o scores.xlsx", "must end in .csv or .parquet"),
         ("predict model.parquet april.csv -o .", "not a regular file"),

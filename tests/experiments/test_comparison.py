@@ -7,20 +7,20 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from sparseauc import InputError, roc_auc
-from sparseauc.core.errors import DataWarning
+from sparseauc import roc_auc
 from sparseauc.core.intervals import gap_interval, influence
-from sparseauc.data.cohort import Roles, make_cohort
-from sparseauc.data.holdout import Strata, split_off_test, validation_folds
-from sparseauc.experiments.comparison.cohort import read_cohort, write_cohort
+from sparseauc.evaluation.cohort import Plan
+from sparseauc.evaluation.files import Files, whole_cohort
+from sparseauc.evaluation.holdout import Strata
+from sparseauc.experiments.comparison.cohort import Tuning, read_cohort, write_cohort
 from sparseauc.experiments.comparison.contenders import tune_greedy, tune_solver
 from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import listed, result_folder
 from sparseauc.experiments.halving import Rung
 from sparseauc.model.calibration import Calibration
 from sparseauc.model.measures import Ranked
+from sparseauc.model.roles import Roles
 
-SPLIT = Roles()
 LIMITS = dict(seed=0, max_k=8, max_D=32, max_kernel_rows=None)
 
 
@@ -30,48 +30,6 @@ def auc_interval(positive, scores, groups=None):
 
 def recall_at_budget(positive, scores, budget):
     return Ranked.of(scores, positive).caught(budget)
-
-
-def all_splits(rows):
-    train, test = split_off_test(rows, 0.2, 0)
-    inner = validation_folds(rows.take(train), 3, 0)
-    return [(train, test), *((train[fit], train[valid]) for fit, valid in inner)]
-
-
-def test_groups_stay_whole_and_classes_balanced():
-    rng = np.random.default_rng(0)
-    group = rng.integers(150, size=2000)
-    positive = rng.random(2000) < np.where(group % 3, 0.02, 0.3)
-    splits = all_splits(Strata(positive, group=group))
-    assert len(splits) == 4
-    for train, held in splits:
-        assert not set(group[train]) & set(group[held])
-        assert positive[held].mean() == pytest.approx(positive.mean(), abs=0.02)
-    assert splits[0][1].size == pytest.approx(400, abs=30)
-
-
-@pytest.mark.parametrize("grouped", [False, True])
-def test_held_out_rows_come_later_and_ties_stay_together(grouped):
-    rng = np.random.default_rng(0)
-    time = rng.integers(40, size=1000).astype(float)
-    group = (time + rng.integers(3, size=1000)) // 2 if grouped else None
-    for train, held in all_splits(Strata(rng.random(1000) < 0.3, time, group)):
-        assert time[train].max() < time[held].min()
-        assert not grouped or not set(group[train]) & set(group[held])
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        (Strata(np.arange(40) < 3), "3 positive and 37 negative rows are too few"),
-        (Strata(np.arange(99) < 30, time=np.arange(99.0)), "0 positives in 20 test rows"),
-        (Strata(np.arange(99) < 30, group=np.arange(99) < 30), "several values of `group`"),
-        (Strata(np.arange(99) % 2 > 0, np.arange(99.0), np.arange(99) % 3), "`group` alone"),
-    ],
-)
-def test_impossible_splits_are_refused(rows, message):
-    with pytest.raises(InputError, match=message):
-        split_off_test(rows, 0.2, 0)
 
 
 def test_variance_is_delongs_with_ties():
@@ -149,20 +107,21 @@ def path(tmp_path):
 
 
 def test_stored_cohort_is_the_same(path, tmp_path):
-    cohort = make_cohort(path, {}, replace(SPLIT, **{"group": "ward"}))
-    assert list(cohort.X) == ["x", "city"]
+    cohort = whole_cohort(Files(path, roles=Roles(group="ward")), Plan())
+    assert list(cohort.rows.X) == ["x", "city"] and cohort.is_cross_validated
     write_cohort(cohort, tmp_path / "rows", tmp_path / "splits")
     stored = read_cohort(tmp_path / "rows", tmp_path / "splits")
-    pd.testing.assert_frame_equal(stored.X, cohort.X)
-    for name in ("positive", "train", "test", "tuning", "folds", "test_groups"):
-        np.testing.assert_equal(getattr(stored, name), getattr(cohort, name))
+    pd.testing.assert_frame_equal(stored.rows.X, cohort.rows.X)
+    np.testing.assert_equal(stored.deals, cohort.deals)
+    np.testing.assert_equal(vars(stored.rows.strata), vars(cohort.rows.strata))
+    assert stored.rows.roles == Roles(label="y", group="ward")
 
 
-def test_fewer_folds_are_announced_and_bad_roles_refused(path):
-    with pytest.warns(DataWarning, match="using 16 folds"):
-        make_cohort(path, {}, replace(SPLIT, **{"group": "ward", "folds": 18}))
-    with pytest.raises(InputError, match="`group` column 'city' is empty in data row"):
-        make_cohort(path, {}, replace(SPLIT, **{"group": "city"}))
+def tuning_of(path, reading, max_rows=None, test_share=0.2):
+    """The rows that tune and fit a method, and the row numbers of the test rows."""
+    cohort = whole_cohort(Files(path, reading), Plan(test_share))
+    train, test = cohort.deals[0][0]
+    return Tuning.of(cohort.rows, train, 3, max_rows, 0), test
 
 
 def fit_csht(cohort):
@@ -172,15 +131,16 @@ def fit_csht(cohort):
 
 @pytest.mark.parametrize("fit", [lambda cohort: tune_greedy(cohort, "linear", LIMITS), fit_csht])
 def test_test_rows_influence_nothing(path, fit):
-    cohort = make_cohort(path, {"drop": "ward"}, SPLIT)
-    X, positive = cohort.X.copy(), cohort.positive.copy()
-    X.loc[cohort.test, "x"] *= -1000
-    positive[cohort.test] ^= True
-    honest, spoiled = fit(cohort), fit(replace(cohort, X=X, strata=Strata(positive)))
+    cohort, test = tuning_of(path, {"drop": "ward"})
+    X, positive = cohort.source.X.copy(), cohort.positive.copy()
+    X.loc[test, "x"] *= -1000
+    positive[test] ^= True
+    altered = replace(cohort.source, X=X, strata=Strata(positive))
+    honest, spoiled = fit(cohort), fit(Tuning.of(altered, cohort.train, 3, None, 0))
     assert honest.validation_auc == spoiled.validation_auc
-    scores = [tuned.model.decision_function(cohort.X) for tuned in (honest, spoiled)]
+    scores = [tuned.model.decision_function(cohort.source.X) for tuned in (honest, spoiled)]
     np.testing.assert_array_equal(*scores)
-    assert honest.model.score(*cohort.rows(cohort.test)) > 0.8
+    assert honest.model.score(*cohort.rows(test)) > 0.8
     assert honest.model.k_ <= 8
 
 
@@ -190,15 +150,15 @@ def noisy_cohort(folder, n, intercept, **split):
     X = pd.DataFrame(rng.normal(size=(n, 8)).round(3), columns=list("abcdefgh"))
     odds = intercept + X["h"].to_numpy()
     X.assign(y=odds + rng.logistic(size=n) > 0).to_parquet(folder / "my.parquet")
-    return make_cohort(folder / "my.parquet", {}, replace(SPLIT, **split)), odds
+    return *tuning_of(folder / "my.parquet", {}, **split), odds
 
 
 def test_overfitted_trees_are_calibrated_on_held_out_rows_and_ranked_by_importance(tmp_path):
     pytest.importorskip("lightgbm")
-    cohort, _ = noisy_cohort(tmp_path, 3000, -1, test_share=0.5)
+    cohort, test, _ = noisy_cohort(tmp_path, 3000, -1, test_share=0.5)
     grid = {"learning_rate": [0.2], "rounds": [40], "patience": [40]}
     model = tune_solver(cohort, "LightGBM", grid, LIMITS, [Rung()], lambda message: None).model
-    X, positive = cohort.rows(cohort.test)
+    X, positive = cohort.rows(test)
 
     def slope(model):
         return Calibration.platt(model.model_.log_odds(X)[:, 0], positive, None).slope
@@ -211,13 +171,15 @@ def test_overfitted_trees_are_calibrated_on_held_out_rows_and_ranked_by_importan
 
 @pytest.mark.parametrize("method", ["additive", "auto", "linear", "SPAM-L2", "LightGBM"])
 def test_probabilities_keep_the_rate_of_all_rows_when_tuning_favours_positives(tmp_path, method):
-    cohort, odds = noisy_cohort(tmp_path, 12_000, -3.5, max_rows=1000)
-    assert cohort.positive[cohort.tuning].mean() > 4 * cohort.positive.mean()
+    cohort, _, odds = noisy_cohort(tmp_path, 12_000, -3.5, max_rows=1000)
+    assert cohort.positive[cohort.tuned].mean() > 4 * cohort.positive.mean()
     if method == "LightGBM":
         pytest.importorskip("lightgbm")
     if grid := {"SPAM-L2": {"step": [1.0]}, "LightGBM": {"leaves": [4]}}.get(method):
         model = tune_solver(cohort, method, grid, LIMITS, [Rung()], print).model
     else:
         model = tune_greedy(cohort, method, LIMITS).model
-    assert model.predict_proba(cohort.X)[:, 1].mean() == pytest.approx(expit(odds).mean(), rel=0.2)
+    assert model.predict_proba(cohort.source.X)[:, 1].mean() == pytest.approx(
+        expit(odds).mean(), rel=0.2
+    )
     assert model.threshold_ == pytest.approx(cohort.positive.mean(), rel=0.02)

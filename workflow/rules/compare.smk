@@ -31,8 +31,8 @@ rule compare_prepare:
             "categories": listed(config["categories"]),
             **spelling_options(),
         },
-        split={key: config[key] for key in ("time", "group", "id")}
-        | {key: COMPARE[key] for key in ("seed", "test_share", "folds", "max_rows")},
+        roles={key: None if config[key] is None else str(config[key]) for key in ("time", "group", "id")},
+        plan={key: COMPARE[key] for key in ("seed", "test_share", "cv")},
         stamp=file_stamp("data"),
         code=code("compare/prepare"),
     script:
@@ -59,6 +59,7 @@ rule compare_fit:
     params:
         search=contender_search,
         limits={key: COMPARE[key] for key in ("seed", "max_k", "max_D", "max_kernel_rows")},
+        tuning={"n_folds": COMPARE["folds"], "max_rows": COMPARE["max_rows"]},
         code=code("compare/fit"),
     script:
         "../scripts/compare/fit.py"

@@ -22,6 +22,7 @@ properties:
       methods: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
       seed: {type: integer, minimum: 0}
       test_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      cv: {type: [integer, "null"], minimum: 2}
       folds: {type: integer, minimum: 2}
       alert_budget: {type: number, exclusiveMinimum: 0, maximum: 1}
       max_rows: {type: [integer, "null"], minimum: 100}

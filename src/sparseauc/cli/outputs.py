@@ -15,13 +15,9 @@ _OURS = {
 _KINDS = {"fit": "model", "predict": "scores", "export": "export"}
 
 
-def _is_scores(names: list[str]) -> bool:
-    return {"probability", "alert"} <= set(names) or (
-        "class" in names and sum(name.startswith("probability_") for name in names) > 2
-    )
-
-
 def _is_earlier_output(path: Path, kind: str) -> bool:
+    from sparseauc.data.forms import are_scores
+
     with open(path, "rb") as file:
         head = file.read(1 << 24 if kind in ("page", "export") else 1 << 16)
     if kind in _OURS:
@@ -29,7 +25,7 @@ def _is_earlier_output(path: Path, kind: str) -> bool:
     if not head.startswith(b"PAR1"):
         # Our CSV quotes every name. One that a spreadsheet has saved again is the user's.
         heading = head.partition(b"\n")[0].decode(errors="replace")
-        return kind == "scores" and _is_scores(re.findall(r'"([^"]*)"', heading))
+        return kind == "scores" and are_scores(re.findall(r'"([^"]*)"', heading))
     import pyarrow.parquet as pq
 
     try:
@@ -38,7 +34,7 @@ def _is_earlier_output(path: Path, kind: str) -> bool:
         return False
     if kind == "model":
         return b'"model_format"' in (schema.metadata or {}).get(b"sparseauc", b"")
-    return _is_scores(schema.names) and not schema.metadata
+    return are_scores(schema.names) and not schema.metadata
 
 
 def _check_writable(path: Path) -> None:
@@ -54,16 +50,21 @@ def _check_writable(path: Path) -> None:
 
 def check_files(options: Namespace) -> None:
     """Refuse files that are absent, that cannot be written, or that would be lost."""
+    from sparseauc.data.folders import is_pattern, refuse_address
+
     read = [
         Path(path).expanduser()
-        for name in ("model", "data", "wording")
+        for name in ("model", "data", "wording", "from_card")
         if (path := getattr(options, name, None))
     ]
     for path in read:
-        if not path.exists() and not re.search(r"[*?[]", str(path)):
+        refuse_address(path)
+        if not path.exists() and not is_pattern(path):
             raise InputError(f"{path}: no such file.")
     if hasattr(options, "model") and not read[0].is_file():
         raise InputError(f"{read[0]}: not a file.")
+    if (against := getattr(options, "against", None)) and Path(against).expanduser().is_file():
+        read.append(Path(against).expanduser())  # or else it names a column
     taken = [path.resolve() for path in read]
     for name, kind in (
         ("output", _KINDS.get(options.verb, "page")),

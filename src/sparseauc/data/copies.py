@@ -13,7 +13,6 @@ from sparseauc.data.patterns import patterns
 
 _LEAST_COPIES = 50
 _LEAST_SHARE = 0.05  # of one class's rows; fewer copies cannot move a figure
-_LEAST_AGREEMENT = 0.5
 _MOST_BY_CHANCE = 0.05  # the equal rows that independent columns would give a copied row
 
 
@@ -51,8 +50,9 @@ def _log_chances(table: Table, left_out: Collection[int]) -> NDArray[np.float64]
     """The log of each row's probability, if the columns were independent."""
     n_rows = table.shape[0]
     if is_sparse(table):
-        stored = (table != 0).astype(np.float64)
-        return stored @ np.log(np.maximum(np.asarray(stored.sum(axis=0)).ravel(), 1) / n_rows)
+        cells = pd.factorize(joint_codes(table.indices, value_codes(table.data)))[0]
+        sums = np.r_[0, np.cumsum(np.log(np.bincount(cells) / n_rows)[cells])]
+        return np.diff(sums[table.indptr])  # of the stored values alone
     total = np.zeros(n_rows)
     for codes in map(value_codes, _columns(table, left_out)):
         total += np.log(np.bincount(codes) / n_rows)[codes]
@@ -65,8 +65,16 @@ def _are_many(alike: NDArray, positive: NDArray) -> bool:
     return bool(is_copy.sum() >= _LEAST_COPIES and shares.max() >= _LEAST_SHARE)
 
 
+def _joined_where(is_joined: NDArray[np.bool_], sets: NDArray) -> NDArray[np.intp]:
+    """The `sets` of some rows, and a number of its own for each of the others."""
+    return pd.factorize(np.where(is_joined, sets, -1 - np.arange(sets.size)))[0]
+
+
 def copied_rows(
-    table: Table, positive: NDArray[np.bool_], left_out: Collection[int] = ()
+    table: Table,
+    positive: NDArray[np.bool_],
+    left_out: Collection[int] = (),
+    least_agreement: float = 0.5,
 ) -> NDArray[np.intp] | None:
     """Number the sets of copies, if the rows hold enough of them to flatter a held-out figure.
 
@@ -79,6 +87,8 @@ def copied_rows(
     positive : ndarray of bool of shape (n_rows,)
     left_out : collection of int
         The places of columns in which copies may differ, such as a row id.
+    least_agreement : float
+        The correlation of the labels of equal rows, above which they count as sharing it.
 
     Returns
     -------
@@ -94,7 +104,11 @@ def copied_rows(
     first = np.unique(alike, return_index=True)[1]
     distinct = table.iloc[first] if isinstance(table, pd.DataFrame) else table[first]
     is_rare = _log_chances(distinct, left_out) + np.log(first.size) < np.log(_MOST_BY_CHANCE)
-    alike = pd.factorize(np.where(is_rare[alike], alike, alike.size + np.arange(alike.size)))[0]
-    if _are_many(alike, positive) and agreement(alike, positive) > _LEAST_AGREEMENT:
-        return alike
-    return None
+    rare = _joined_where(is_rare[alike], alike)
+    if not _are_many(rare, positive) or agreement(rare, positive) <= least_agreement:
+        return None
+    # Where most rare rows of a class were copied, so were its common ones.
+    labels, repeats = positive[first][is_rare], np.bincount(alike)[is_rare] > 1
+    is_copied = np.bincount(labels, repeats, 2) > np.bincount(labels, minlength=2) / 2
+    sets = np.where(is_rare[alike], 2 * alike, 2 * alike + positive)
+    return _joined_where(is_rare[alike] | is_copied[positive.astype(np.intp)], sets)

@@ -17,8 +17,14 @@ _GLANCE = 1000  # rows that show whether a column has many values
 _MANY_VALUES = 100
 _MORE_THAN_BINS = 200  # values, which a table of a number cannot keep apart
 _FEW_ROWS = 20  # of one value, on average
-_LEAST_AGREEMENT, _PLAIN_AGREEMENT = 0.05, 0.5
+_LEAST_AGREEMENT, _STRONG_AGREEMENT, _PLAIN_AGREEMENT = 0.05, 0.5, 0.75
 _MOST_ROWS, _NEARLY_ALL = 0.75, 0.95
+
+
+def mostly_repeat(codes: NDArray) -> bool:
+    """Whether most rows share their code with another row."""
+    sizes = np.bincount(codes)
+    return bool(sizes[sizes > 1].sum() >= _MOST_ROWS * codes.size)
 
 
 def _explained(values: NDArray, n_stretches: int) -> float:
@@ -67,16 +73,13 @@ class Repeating:
         column = cls(rows, codes[rows], numbers, is_named)
         if column.effective_count < LEAST_VALUES:
             return None
-        if numbers is None:
-            return column
-        # Measurements repeat now and then too, and more often where they are common.
-        repeats = is_named or column.sizes[column.sizes > 1].sum() >= _MOST_ROWS * rows.size
-        return column if repeats and not column._has_a_density() else None
+        return column if numbers is None or is_named or mostly_repeat(column.codes) else None
 
-    def _has_a_density(self) -> bool:
-        """Whether the stretch in which a number lies tells how common it is."""
+    @cached_property
+    def has_a_density(self) -> bool:
+        """Whether the stretch in which a number lies tells how common it is, as no id's does."""
         logs = np.log(self.sizes)
-        return bool(_explained(logs, min(20, logs.size // 5)) > 0.4)
+        return self.numbers is not None and _explained(logs, min(20, logs.size // 5)) > 0.4
 
     @cached_property
     def sizes(self) -> NDArray[np.intp]:
@@ -127,12 +130,14 @@ class Repeating:
 
     def is_measurement(self, positive: NDArray) -> bool:
         """Whether the values are a trait that happens to tell people apart, such as an income."""
-        if self.numbers is None or not self.is_discrete:
-            return not self.is_discrete
+        if self.numbers is None:
+            return False
+        if not self.is_discrete or self.has_a_density:
+            return True
         if self.is_named or self.is_serial:
             return False
         rates = np.bincount(self.codes, positive[self.rows]) / self.sizes
-        return _explained(rates, 5) * rates.size > 13.3  # chi-squared, 4 degrees of freedom, 1%
+        return _explained(rates, 5) * rates.size > 18.5  # chi-squared at 0.1%, with 4 degrees
 
     def _fixes(self, values: Stored) -> bool:
         """Whether a column of measurements is the same in all the rows of each value."""
@@ -150,19 +155,24 @@ class Repeating:
         Otherwise they are the levels of a category, which will return.
         """
         count, mean_size = self.effective_count, self.sizes.mean()
-        if count < _MANY_VALUES / 2 and mean_size > _FEW_ROWS:
+        if self.has_a_density or (count < _MANY_VALUES / 2 and mean_size > _FEW_ROWS):
             return False
-        if label_agreement > _PLAIN_AGREEMENT and (count >= _MANY_VALUES or mean_size <= _FEW_ROWS):
+        # People have about as many rows as each other. Some levels of a category are far commoner.
+        is_even = self.sizes.var() < 1.5 * (mean_size - 1)
+        bar = _STRONG_AGREEMENT if is_even else _PLAIN_AGREEMENT
+        if label_agreement > bar and (count >= _MANY_VALUES or mean_size <= _FEW_ROWS):
             return True
         runs = 1 + np.count_nonzero(np.diff(self.codes))
-        if self.is_discrete and runs * _NEARLY_ALL < self.sizes.size:
+        if self.is_discrete and runs - self.sizes.size < (self.rows.size - self.sizes.size) / 10:
             return True  # once its rows have ended, a value never returns
-        if self.is_discrete and self.sizes.var() < mean_size / 4:
+        if self.is_discrete and self.sizes.var() < (mean_size - 1) / 4:
             return True  # a panel: chance would deal the rows far less evenly
+        if label_agreement < 2 * _LEAST_AGREEMENT:
+            return False  # the remaining signs are weaker, and so is the leak
         if self.is_discrete and self.numbers is not None and count >= _MORE_THAN_BINS:
             return True
-        if self.is_named and 2.2 * count > self.sizes.size:
-            return True  # a category's levels differ more in how common they are
+        if self.is_named and is_even:
+            return True
         return any(map(self._fixes, others))
 
     def lies_within(self, groups: NDArray) -> bool:

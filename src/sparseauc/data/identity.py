@@ -1,7 +1,6 @@
 """The one policy for ids and copies: which columns are no inputs, and which rows go together."""
 
 import re
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,10 +12,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from sparseauc.core.arrays import Frame, Table
-from sparseauc.core.errors import IdWarning, InputError, warn
+from sparseauc.core.errors import DataWarning, IdWarning, InputError, silenced, warn
+from sparseauc.data.agreement import joint_codes
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, noted_column
-from sparseauc.data.copies import copied_rows
-from sparseauc.data.entities import LEAST_VALUES, Repeating
+from sparseauc.data.copies import copied_rows, value_codes
+from sparseauc.data.entities import LEAST_VALUES, Repeating, mostly_repeat
 from sparseauc.data.frames import Stored, column_at, infer_column
 
 _ID_NAME = re.compile(
@@ -29,6 +29,7 @@ _NEARLY_ALL = 0.9
 _UNLIKELY = 10  # repeats that chance would have given
 _LARGEST_JOINED = 0.2  # of the rows; a larger group would leave little to split
 _MOST_KEYS = 3
+_LEAST_TRAIT_AGREEMENT = 0.2
 
 
 class Id(NamedTuple):
@@ -59,6 +60,8 @@ class Identity:
         The columns that were found to mark such rows.
     has_copies : bool
         Whether copies joined any rows that nothing else did.
+    by_traits : bool
+        Whether rows were joined because they share several measurements, and no column names them.
     returning : list of str
         Inputs of many levels whose rows share their label in part, as those of a shop do.
     """
@@ -67,6 +70,7 @@ class Identity:
     groups: NDArray[np.intp] | None = None
     keys: list[str] = field(default_factory=list)
     has_copies: bool = False
+    by_traits: bool = False
     returning: list[str] = field(default_factory=list)
 
     def warn(self, way_to_keep: str = "name it under `required`", source: str = "") -> None:
@@ -126,7 +130,7 @@ def _is_read_as_text_or_number(frame: Frame, j: int) -> bool:
     values = column_at(frame, j)
     if values.dtype.kind in "iuf":
         return noted_column(frame, str(frame.columns[j])).kind not in (DATE, DURATION)
-    with warnings.catch_warnings(action="ignore"):  # the fit gives them
+    with silenced(DataWarning):  # the fit gives them
         return infer_column(values, "", frame.index).kind == CATEGORY
 
 
@@ -187,6 +191,21 @@ def _best_key(
     return None
 
 
+def _by_traits(frame: Frame, positive: NDArray, suspects: list[int]) -> NDArray[np.intp] | None:
+    """Groups of rows that share several measurements, as the visits of an unnamed person do.
+
+    The `suspects` are columns whose equal values share their label, the plainest first.
+    """
+    codes, traits = np.zeros(len(frame), np.intp), set()
+    for j in dict.fromkeys([*suspects, *range(frame.shape[1])]):
+        finer = pd.factorize(joint_codes(codes, value_codes(column_at(frame, j))))[0]
+        if mostly_repeat(finer):
+            codes = finer
+            traits.add(j)
+    varying = set(range(frame.shape[1])) - traits
+    return copied_rows(frame, positive, varying, _LEAST_TRAIT_AGREEMENT) if varying else None
+
+
 def _restates_groups(column: Repeating, groups: NDArray, positive: NDArray) -> bool:
     """Whether a column is another name for the groups, or for parts of them."""
     if not column.is_discrete or not column.lies_within(groups):
@@ -231,7 +250,9 @@ def identify(
     units = given if copies is None else _joined(given, copies)
     keys: dict[int, NDArray] = {}
     agreements: dict[int, float] = {}
-    columns = _repeating_columns(table, {*kept, *left_out}) if is_frame else {}
+    columns = _repeating_columns(table, left_out) if is_frame else {}
+    # A kept measurement stays an input either way, and may still show whose rows these are.
+    columns = {j: c for j, c in columns.items() if j not in kept or c.is_measurement(positive)}
     while columns and len(keys) < _MOST_KEYS:
         agreements = {
             j: shared
@@ -244,6 +265,12 @@ def identify(
             break
         keys[key] = columns[key].groups(positive.size)
         units = _joined(units, keys[key])
+    ranked = sorted(agreements, key=agreements.__getitem__, reverse=True)
+    suspects = [j for j in ranked if columns[j].is_measurement(positive)]
+    people = None
+    if len(suspects) > 1 and given is None and not keys:
+        people = _by_traits(table, positive, suspects)
+        units = units if people is None else _joined(units, people)
     repeating = [
         j
         for j, column in columns.items()
@@ -259,14 +286,15 @@ def identify(
     if len(left_out) + len(repeating) == table.shape[1]:  # nothing else could be learned
         return Identity(left_out, given)
     left_out |= {j: Id(names[j], True) for j in repeating}
-    named = given
+    named = given if people is None else people
     for key_groups in keys.values():
         named = _joined(named, key_groups)
-    returning = [j for j in agreements if j not in left_out and columns[j].numbers is None]
+    returning = [j for j in ranked if j not in left_out and columns[j].numbers is None]
     return Identity(
         dict(sorted(left_out.items())),
         units,
         [names[j] for j in keys],
         units is not None and (named is None or units.max() < named.max()),
-        [names[j] for j in sorted(returning, key=agreements.__getitem__, reverse=True)],
+        people is not None,
+        [names[j] for j in returning],
     )

@@ -38,7 +38,7 @@ def draw_roc(entries: dict[str, dict[str, Any]], path: str) -> None:
         whole.plot(false, true, **style)
         start.plot(rates, np.interp(rates, false, true), **style)
     whole.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
-    whole.set(title="Test rows", xlabel="False positive rate", ylabel="True positive rate")
+    whole.set(title="Held-out rows", xlabel="False positive rate", ylabel="True positive rate")
     start.set(title="The same, at few false alarms", xlabel="False positive rate (log scale)")
     start.sharey(whole)
     log_axis(start)

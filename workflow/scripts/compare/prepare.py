@@ -2,17 +2,20 @@
 
 from pathlib import Path
 
-from sparseauc.data.cohort import Roles, make_cohort
+from sparseauc.evaluation.cohort import Plan
+from sparseauc.evaluation.files import Files, whole_cohort
 from sparseauc.experiments.comparison.cohort import write_cohort
 from sparseauc.experiments.comparison.folders import remove_outdated
 from sparseauc.experiments.jobs import Job, console, run, shown_warnings
+from sparseauc.model.roles import Roles
 
 
 def main(job: Job) -> None:
     path, reading = job.params.stamp["path"], job.params.reading
+    files = Files(path, reading, Roles(**job.params.roles))
     with shown_warnings() as messages:
-        cohort = make_cohort(path, reading, Roles(**job.params.split, kept=reading["categories"]))
-    summary = cohort.summary(path)
+        cohort = whole_cohort(files, Plan(**job.params.plan, kept=reading["categories"]))
+    summary = cohort.summary()
     console.info(summary)
     notes = [summary, *(f"Warning: {message}" for message in messages)]
     outdated = "predictions.csv", "work/models/*.parquet", "work/scores/*.parquet"

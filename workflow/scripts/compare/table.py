@@ -1,29 +1,33 @@
 """The table of the comparison, and the best model with its features and its page."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sparseauc.core.artifacts import atomic_path, read_metadata, read_table
+from sparseauc.core.artifacts import atomic_path, read_metadata, read_table, write_text
 from sparseauc.core.errors import InputError
-from sparseauc.core.intervals import gap_interval
-from sparseauc.data.cohort import Cohort
+from sparseauc.deploy.report import page
 from sparseauc.deploy.tables import write_formats
 from sparseauc.estimators import load
+from sparseauc.evaluation.cohort import Cohort
+from sparseauc.evaluation.measuring import HeldOut
+from sparseauc.evaluation.result import Evaluation
+from sparseauc.evaluation.rows import Rows
 from sparseauc.experiments.comparison.cohort import read_cohort
 from sparseauc.experiments.comparison.features import feature_importances
 from sparseauc.experiments.comparison.folders import remove_outdated
 from sparseauc.experiments.jobs import Job, console, run
+from sparseauc.model.comparison import auc_difference
 from sparseauc.model.importances import some_rows
-from sparseauc.model.measures import Ranked
 from sparseauc.model.schema import as_table
 
 LEGEND = (
     "Rows are in order of validation AUC, which chose the best model; the measures after it are on "
-    "the test rows. low and high bound 95% intervals (DeLong's, by group if there are groups). "
+    "held-out rows. low and high bound 95% intervals (DeLong's, by group if there are groups). "
     "gap is the AUC minus the best model's. k is "
     "the number of features or tables in a score (for LightGBM, the columns), bytes the size of "
     "the saved model, and seconds the CPU time of tuning and fitting."
@@ -34,13 +38,19 @@ def decimals(value: float) -> str:
     return "" if np.isnan(value) else f"{value:.4f}"
 
 
-def table_row(entry: dict[str, Any], best: dict[str, Any], group: Any, budget: float) -> Any:
-    positive, scores = entry["positive"], entry["score"]
-    ranked = Ranked.of(scores, positive, groups=group)
+def held_out_of(entry: dict[str, Any], rows: Rows) -> HeldOut:
+    return HeldOut(rows, entry["score"], entry["alert"], entry["mean_auc"])
+
+
+def table_row(entry: dict[str, Any], best: dict[str, Any], rows: Rows, budget: float) -> Any:
+    held_out = held_out_of(entry, rows)
+    ranked = held_out.ranked()
     numbers = {"validation_auc": entry["validation_auc"]}
-    numbers["auc"], numbers["auc_low"], numbers["auc_high"] = ranked.auc()
-    gaps = (np.nan,) * 2 if entry is best else gap_interval(positive, scores, best["score"], group)
-    numbers["gap_low"], numbers["gap_high"] = gaps
+    numbers["auc"], numbers["auc_low"], numbers["auc_high"] = held_out.auc
+    numbers["gap_low"] = numbers["gap_high"] = np.nan
+    if entry is not best:
+        gap = auc_difference(rows.positive, entry["score"], best["score"], None, rows.strata.group)
+        numbers["gap_low"], numbers["gap_high"] = gap.low, gap.high
     numbers["average_precision"] = ranked.average_precision()
     numbers[f"recall_at_{100 * budget:g}%"] = ranked.caught(budget)
     settings = [
@@ -54,13 +64,13 @@ def table_row(entry: dict[str, Any], best: dict[str, Any], group: Any, budget: f
         "bytes": Path(entry["model"]).stat().st_size,
         "seconds": f"{entry['seconds']:.1f}",
         "settings": " ".join(settings),
-        "remark": "; ".join(filter(None, ["best model" * (entry is best), entry["remark"]])),
+        "remark": "; ".join(filter(None, ["best model" if entry is best else "", entry["remark"]])),
     }
 
 
 def feature_table(entries: list[dict[str, Any]], cohort: Cohort) -> Any:
     """The best model's features, then greedy-linear's, which are the file's own columns."""
-    parts, X = [], cohort.rows(cohort.train[some_rows(cohort.train.size)])[0]
+    parts, X = [], cohort.rows.inputs(cohort.train[some_rows(cohort.train.size)])
     for entry in [entries[0], *(e for e in entries[1:] if e["method"] == "greedy-linear")]:
         model = load(entry["model"])
         shares = feature_importances(
@@ -93,14 +103,15 @@ def main(job: Job) -> None:
         else:
             table = read_table(scores)
             entries.append(
-                entry | {c: table[c].to_numpy() for c in table.column_names} | {"model": model}
+                entry | {c: np.asarray(table[c]) for c in table.column_names} | {"model": model}
             )
     if not entries:
         raise InputError(f"no method could be fitted. The first was {failures[0]['remark']}")
     entries.sort(key=lambda entry: (-round(entry["validation_auc"], 12), entry["k"]))
     best, about = entries[0], read_metadata(job.input.data)["about"]
     cohort = read_cohort(job.input.data, job.input.splits)
-    rows = [table_row(entry, best, cohort.test_groups, job.params.budget) for entry in entries]
+    tested = cohort.rows.take(cohort.held_out)
+    rows = [table_row(entry, best, tested, job.params.budget) for entry in entries]
     table = pd.DataFrame(rows + failures, dtype=object)
     write_formats(table, [*job.output.table, job.output.page], " ".join([*about["notes"], LEGEND]))
     features = feature_table(entries, cohort)
@@ -109,14 +120,15 @@ def main(job: Job) -> None:
     write_formats(features, [job.output.features])
     notes = [
         *about["notes"],
-        f"This page describes the best model, {best['method']}, on the test rows.",
+        f"This page describes the best model, {best['method']}, on the held-out rows.",
     ]
     notes += [f"Column x0 is the file's index {first}." for first in indices[:1]]
-    X, positive = cohort.rows(cohort.test)
-    y = (model := load(best["model"])).model_.classes[positive.astype(int)]
-    model.report(X, y, job.output.review, groups=cohort.test_groups, notes=notes)
+    model = load(best["model"])
+    result = Evaluation(model, {}, [], cohort, held_out_of(best, tested), model)
+    write_text(page(replace(result.review(), notes=notes)), job.output.review)
     with atomic_path(job.output.model) as partial:
         shutil.copyfile(best["model"], partial)
+    console.info(result.lines()[0] if result.has_signal else "\n".join(result.lines()[:2]))
     shown = table[["method", "k", "validation_auc", "auc", "auc_low", "auc_high"]].fillna("")
     console.info(
         "%s\nBest model: %s, in %s", shown.to_string(index=False), best["method"], job.output.model

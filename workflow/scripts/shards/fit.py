@@ -1,14 +1,15 @@
-"""Fit one model to all the rows of many files."""
+"""Measure one model on held-out rows of many files, and fit it to all of them."""
 
-import numpy as np
 import pandas as pd
 
 from sparseauc import Scorecard, SparseAUCClassifier
 from sparseauc.cli.cluster import client
-from sparseauc.data.cohort import Roles
 from sparseauc.deploy.tables import write_formats
+from sparseauc.evaluation.cohort import Plan
+from sparseauc.evaluation.files import Files, cohort_of
+from sparseauc.evaluation.result import evaluated
 from sparseauc.experiments.jobs import Job, console, run, shown_warnings
-from sparseauc.sharding.files import cohort_of
+from sparseauc.model.roles import Roles
 
 
 def main(job: Job) -> None:
@@ -18,12 +19,14 @@ def main(job: Job) -> None:
     model = SparseAUCClassifier(kernel=own["kernel"], **options)
     if own["kernel"] == "card":
         model = Scorecard(own["k"] or 10, random_state=own["seed"])
-    roles = Roles(seed=own["seed"], kept=job.params.reading["categories"])
+    files = Files(source, job.params.reading, Roles(**job.params.roles))
+    plan = Plan(seed=own["seed"], kept=job.params.reading["categories"])
     with client(own["scheduler"]), shown_warnings():
-        on_dask = own["scheduler"] is not None
-        cohort = cohort_of(source, job.params.reading, roles, own["sample_rows"], on_dask)
-        console.info(cohort.contents(source))
-        cohort.fit(model, np.arange(cohort.positive.size)).save(job.output.model)
+        cohort = cohort_of(files, plan, own["sample_rows"], own["scheduler"] is not None)
+        result = evaluated(model, cohort, all_rows=True)
+    console.info("%s", result)
+    model = result.model
+    model.save(job.output.model)
     chosen = {"feature": model.selected_features_, "weight": model.selected_weights_}
     losses = {"loss": model.path_["loss"]} if hasattr(model, "path_") else {}
     table = model.card_ if own["kernel"] == "card" else pd.DataFrame(chosen | losses)

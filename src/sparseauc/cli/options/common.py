@@ -71,7 +71,7 @@ def add_labels(group: argparse._ActionsContainer, default: str) -> None:
 
 
 def add_review(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--weight", metavar="COLUMN", help="counts, or how much each row matters")
+    group.add_argument("--weight", metavar="COLUMN", help="how many rows each one stands for")
     add_names(group, "--by", "columns whose segments or periods the page measures apart")
     group.add_argument("--value", metavar="COLUMN", help="amounts: the page shows the share caught")
 

@@ -47,6 +47,7 @@ def add_options(parser: Parser) -> None:
     add_names(group, "--drop", "columns to ignore")
     add_names(group, "--categories", "columns of numbers to read as categories")
     group.add_argument("--id", metavar="COLUMN", help="names the rows; never an input")
+    add_names(group, "--protected", "columns to keep out of the model, and to compare groups by")
     add_review(group)
 
     group = parser.add_argument_group("model")
@@ -75,7 +76,12 @@ def add_options(parser: Parser) -> None:
         metavar="-9,A=99",
         help="numbers that are codes: in every column, or in the one named",
     )
-    add("--gaps", choices=["own", "neutral"], default="own", help="neutral: a blank has no effect")
+    add(
+        "--gaps",
+        choices=["own", "neutral"],
+        default="own",
+        help="neutral: a missing value has no effect",
+    )
     add(
         "--pairs", action=argparse.BooleanOptionalAction, default=True, help="tables of two columns"
     )
@@ -89,6 +95,12 @@ def add_options(parser: Parser) -> None:
         "--pdo", type=positive_number, metavar="N", help="the credit form: N points double the odds"
     )
     add("--base", type=float, nargs=2, metavar=("POINTS", "ODDS"), help="(default: 600 50)")
+    add("--from-card", metavar="FILE", help="keep this card's points; measure and save it")
+    add(
+        "--keep-scale",
+        action="store_true",
+        help="with --from-card: keep the scale of a credit card too, by moving its base",
+    )
     add("--card", type=_card, metavar="FILE", help="also write the card: .csv, .md, .tex or .html")
 
     group = parser.add_argument_group("alerts (default: above the rate of positives)")
@@ -107,6 +119,12 @@ def add_options(parser: Parser) -> None:
     add("--time", metavar="COLUMN", help="hold out the latest rows by this column")
     add("--group", metavar="COLUMN", help="keep rows that share this column's value together")
     add("--test-share", type=share, default=0.2, metavar="SHARE", help="held out (default: 0.2)")
+    add(
+        "--cv",
+        type=whole_number(2),
+        metavar="N",
+        help="measure by repeated N-fold cross-validation, and fit on every row",
+    )
     add("--folds", type=whole_number(2), default=3, metavar="N", help="for tuning (default: 3)")
     add("--all-rows", action="store_true", help="after measuring, fit again on every row")
     add(

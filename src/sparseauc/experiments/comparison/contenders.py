@@ -1,4 +1,4 @@
-"""Tune one method on a cohort's folds and fit it on the training rows. No test row is read."""
+"""Tune one method on the shared folds and fit it on the training rows. No test row is read."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -12,9 +12,9 @@ from sklearn.base import clone
 
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.splits import capped_rows
-from sparseauc.data.cohort import Cohort
 from sparseauc.estimators import ColumnStats, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.estimators.base import BaseSparseAUC
+from sparseauc.experiments.comparison.cohort import LEAST_ROWS, Tuning
 from sparseauc.experiments.design import solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, Trial, halve
@@ -24,8 +24,6 @@ from sparseauc.fitting.training import Rows, Training
 from sparseauc.model.calibration import Calibration, logit
 from sparseauc.model.schema import Schema, as_table
 from sparseauc.solvers.problem import Problem
-
-_LEAST_ROWS = 500  # of each class, where rows are capped
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,15 @@ def _recalibrate(model: BaseSparseAUC, calibration: Calibration) -> None:
     model.model_ = replace(model.model_, rankers=[ranker])
 
 
-def _restore_rate(model: BaseSparseAUC, cohort: Cohort) -> None:
+def _restore_rate(model: BaseSparseAUC, tuning: Tuning) -> None:
     """Undo, in a calibration on the folds, the extra share of the rarer class in tuning rows.
 
     That share also moves the scores' own zero, by an amount that depends on the method. So the
     intercept is set to make the training rows' mean probability their rate.
     """
-    if cohort.tuning.size == cohort.train.size:
+    if tuning.tuned.size == tuning.train.size:
         return
-    X, positive = cohort.rows(cohort.train)
+    X, positive = tuning.rows(tuning.train)
     held, rate = model.model_.rankers[0].calibration, float(positive.mean())
     odds = model.model_.log_odds(X)[:, 0]
     ends = logit(rate) - odds.max() - 1, logit(rate) - odds.min() + 1
@@ -60,32 +58,33 @@ def _restore_rate(model: BaseSparseAUC, cohort: Cohort) -> None:
     _recalibrate(model, Calibration(held.slope, held.intercept + shift, rate))
 
 
-def _calibrate_held_out(model: BaseSparseAUC, cohort: Cohort, scores: list[NDArray]) -> None:
+def _calibrate_held_out(model: BaseSparseAUC, tuning: Tuning, scores: list[NDArray]) -> None:
     """Calibrate on the `scores` that the model's settings gave the first folds' validation rows."""
-    parts = [cohort.tuning[valid] for _, valid in cohort.folds[: len(scores)]]
+    parts = [tuning.tuned[valid] for _, valid in tuning.folds[: len(scores)]]
     if model.model_.rankers[0].solver != "LightGBM":
         # A step-wise solver's scale grows with its rows. That of trees is log-odds throughout.
-        finals = [model.model_.scores(cohort.rows(rows)[0]) for rows in parts]
+        finals = [model.model_.scores(tuning.rows(rows)[0]) for rows in parts]
         scores = [
             (own - own.mean()) * final.std() / (own.std() or 1) + final.mean()
             for own, final in zip(scores, finals, strict=True)
         ]
-    positive = cohort.positive[np.concatenate(parts)]
+    positive = tuning.positive[np.concatenate(parts)]
     _recalibrate(model, Calibration.platt(np.concatenate(scores), positive, None))
-    _restore_rate(model, cohort)
+    _restore_rate(model, tuning)
 
 
-def tune_greedy(cohort: Cohort, kernel: str, limits: Mapping[str, Any]) -> Tuned:
+def tune_greedy(tuning: Tuning, kernel: str, limits: Mapping[str, Any]) -> Tuned:
     """A kernel of `SparseAUCClassifierCV`, which searches k, ridge and bandwidth itself."""
-    places = np.searchsorted(cohort.train, cohort.tuning)
+    places = np.searchsorted(tuning.train, tuning.tuned)
     model = SparseAUCClassifierCV(
         limits["max_k"],
         kernel=kernel,
         **{"n_components": limits["max_D"]} if kernel == "rbf" else {},
-        cv=[(places[train], places[valid]) for train, valid in cohort.folds],
+        cv=[(places[train], places[valid]) for train, valid in tuning.folds],
         random_state=limits["seed"],
-    ).fit(*cohort.rows(cohort.train))
-    _restore_rate(model, cohort)
+    )
+    tuning.fit(model, tuning.train)
+    _restore_rate(model, tuning)
     chosen = {"ridge": model.ridge_, "bandwidth": model.bandwidth_}
     return Tuned(
         model,
@@ -96,7 +95,7 @@ def tune_greedy(cohort: Cohort, kernel: str, limits: Mapping[str, Any]) -> Tuned
 
 
 def tune_solver(
-    cohort: Cohort,
+    tuning: Tuning,
     method: str,
     grid: Grid,
     limits: Mapping[str, Any],
@@ -107,19 +106,19 @@ def tune_solver(
 
     As for `greedy`, each fold learns its own categories and scaling, by the estimator's code.
     """
-    X, positive = cohort.rows(cohort.tuning)
-    table, seed, train, remarks = as_table(X), limits["seed"], cohort.train, []
+    X, positive = tuning.rows(tuning.tuned)
+    table, seed, train, remarks = as_table(X), limits["seed"], tuning.train, []
     classes = np.array([False, True])
-    tuning = Training.of(Rows(table, positive), classes, Schema.learn(table), merges=False)
-    folds = tuning.folds(cohort.folds, seed)
+    training = Training.of(Rows(table, positive), classes, Schema.learn(table), merges=False)
+    folds = training.folds(tuning.folds, seed)
     base = SparseAUCClassifier(kernel="linear", solver=method, random_state=seed)
     if "bandwidth" in grid:
         width = fourier_size({"D": None, "D_share": 0.25, "max_D": limits["max_D"]}, train.size)
         base.set_params(kernel="rbf", n_components=width)
         train = train[
-            capped_rows(cohort.positive[train], limits["max_kernel_rows"], _LEAST_ROWS, seed)
+            capped_rows(tuning.positive[train], limits["max_kernel_rows"], LEAST_ROWS, seed)
         ]
-        if train.size < cohort.train.size:
+        if train.size < tuning.train.size:
             remarks.append(f"fitted on {train.size:,} of the training rows")
 
     def at(point: Point, width: int) -> SparseAUCClassifier:
@@ -153,10 +152,10 @@ def tune_solver(
 
     best = halve(method, grid, len(folds), validate, rungs, progress)[0]
     if "bandwidth" not in grid:
-        width = ColumnStats.of(tuning.sample.X).scaling().size
-    model = at(best.point, width).fit(*cohort.rows(train))
+        width = ColumnStats.of(training.sample.X).scaling().size
+    model = tuning.fit(at(best.point, width), train)
     scores = [held_out[id(best), fold].astype(float) for fold in range(len(best.fold_aucs))]
-    _calibrate_held_out(model, cohort, scores)
+    _calibrate_held_out(model, tuning, scores)
     if at_edge := edges(grid, best.point):
         remarks.append(f"{' and '.join(at_edge)} at the edge of the grid")
     varied = {name: value for name, value in best.point.items() if len(grid[name]) > 1}
