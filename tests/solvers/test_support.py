@@ -1,4 +1,4 @@
-"""Steps on the support's columns, and on 16-bit rows, are the papers' steps."""
+"""Steps on the support's columns, and on 8-bit rows, are the papers' steps."""
 
 from inspect import signature
 
@@ -10,18 +10,20 @@ from toy import toy
 
 from sparseauc.experiments.design import Design, Representation
 from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.kernels.rows import as_rows
 from sparseauc.solvers import csht, ht_svrg
 from sparseauc.solvers.csht import training_loss
+from sparseauc.solvers.loops.batches import batch_scores
 from sparseauc.solvers.loops.support import Panel
 from sparseauc.solvers.problem import Problem, RoundedProblem
 from sparseauc.solvers.registry import make_solver
 from sparseauc.solvers.steps import logistic_step, pairwise_step
 
-UNIT, K = 2.0**-10, 40
+UNIT, K = 2.0**-5, 40
 X, y = toy(n=83, d=300)
-MULTIPLES = np.rint((X - X.mean(axis=0)) / UNIT).astype(np.int16)
+MULTIPLES = np.rint((X - X.mean(axis=0)) / UNIT).clip(-127, 127).astype(np.int8)
 X = MULTIPLES * UNIT
-PROBLEMS = {"float32": Problem(X, y), "int16": RoundedProblem(MULTIPLES, UNIT, y)}
+PROBLEMS = {"float32": Problem(X, y), "int8": RoundedProblem(MULTIPLES, UNIT, y)}
 
 
 @pytest.fixture
@@ -91,15 +93,35 @@ def test_a_fit_far_worse_than_the_zero_model_has_diverged():
     assert 1 < np.nanmax(losses) <= 2 and np.isnan(losses[-1])
 
 
-def test_rounded_features_lie_within_half_a_unit_and_are_float32_to_other_solvers():
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+def test_batch_scores_match_numpy_at_every_width(dtype):
+    rng = np.random.default_rng(0)
+    for width in [*range(1, 150), 1000]:
+        rows, w = (
+            rng.integers(-127, 128, (20, width)).astype(dtype),
+            rng.normal(size=width).astype(np.float32),
+        )
+        batch, coming = rng.integers(20, size=(2, 1 + width % 19))
+        found = np.empty(batch.size, np.float32)
+        batch_scores(as_rows(rows), batch, coming, w, found)
+        assert_allclose(found, rows[batch].astype(float) @ w, atol=0.01)
+
+
+@pytest.mark.parametrize("bandwidth", [0.5, 32, 1000])
+@pytest.mark.parametrize("n_rows", [83, 3000])
+def test_rounded_features_lie_within_half_a_unit(bandwidth, n_rows):
+    """The unit shrinks with the features' range, and a stray row is not clipped."""
+    rows, labels = toy(n=n_rows, d=5)
+    rows[1] *= 6
     drawn = FourierMap.draw(5, 64, 0)
     exact, rounded = (
-        Design(X[:, :5], y > 0, Representation(["minmax", "center"], drawn, flag))
+        Design(rows, labels > 0, Representation(["minmax", "center"], drawn, flag), bandwidth)
         for flag in (False, True)
     )
     stored, unit = rounded.problem.stored
-    assert (stored.dtype, rounded.problem.X.dtype) == (np.int16, np.float32)
-    assert_allclose(rounded.problem.X, rounded.transform(X[:, :5]), atol=0.55 * unit, rtol=0)
-    assert_allclose(rounded.problem.X, exact.problem.X, atol=1.6 * unit, rtol=0)
-    assert_allclose(rounded.problem.mean_square_norm, exact.problem.mean_square_norm, rtol=1e-4)
-    assert_allclose(rounded.problem.class_means, exact.problem.class_means, atol=1.6 * unit)
+    assert (stored.dtype, rounded.problem.X.dtype) == (np.int8, np.float32)
+    assert np.abs(stored).max() > 80
+    assert_allclose(rounded.problem.X, rounded.transform(rows), atol=0.55 * unit, rtol=0)
+    assert_allclose(rounded.problem.mean_square_norm, exact.problem.mean_square_norm, rtol=0.02)
+    gaps = (np.diff(design.problem.class_means, axis=0) for design in (exact, rounded))
+    assert_allclose(*gaps, atol=0.5 * unit)

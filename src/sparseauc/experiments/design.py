@@ -25,7 +25,7 @@ Transform = Callable[[Any], Any]
 class Representation:
     """How raw rows become a solver's features: scaling, then Fourier features if there is a map.
 
-    `rounded` holds the training rows' Fourier features in 16 bits.
+    `rounded` holds the training rows' Fourier features in 8 bits, if they are centred.
     """
 
     scaling: Sequence[str] = ()
@@ -49,23 +49,19 @@ class Design:
             self.problem = Problem(features, positive)
             return
         self._sigma = (bandwidth or 1.0) * spread(features)
-        if representation.rounded:
-            features, unit = self._fourier.rounded(features, self._sigma)
-        else:
-            features, unit = self._fourier.transform(features, self._sigma), 1.0
-        mean = np.zeros(features.shape[1], features.dtype)
-        if "center" in representation.scaling:
-            # The pairwise loss ignores a shift, and centred rows allow larger steps.
-            mean[:] = weighted_sum(as_rows(features), np.ones(len(features)), mean.size) / len(
-                features
-            )
-            features -= mean
-        self._mean = mean * np.float32(unit)
-        self.problem = (
-            RoundedProblem(features, unit, positive)
-            if representation.rounded
-            else Problem(features, positive)
-        )
+        # The pairwise loss ignores a shift, and centred rows allow larger steps.
+        is_centred = "center" in representation.scaling
+        if representation.rounded and is_centred:
+            multiples, unit, self._mean = self._fourier.rounded(features, self._sigma)
+            self.problem = RoundedProblem(multiples, unit, positive)
+            return
+        features = self._fourier.transform(features, self._sigma)
+        self._mean = np.zeros(features.shape[1], np.float32)
+        if is_centred:
+            sums = weighted_sum(as_rows(features), np.ones(len(features)), self._mean.size)
+            self._mean[:] = sums / len(features)
+            features -= self._mean
+        self.problem = Problem(features, positive)
 
     def transform(self, X: Matrix) -> Any:
         """The features of new rows."""

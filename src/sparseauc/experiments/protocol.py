@@ -9,7 +9,7 @@ from sparseauc.experiments.grids import Grid, axis_values, expand
 from sparseauc.solvers.registry import method_names
 
 Section = dict[str, Any]
-READ_16_BITS = ("CSHT", "HT-SVRG")  # the methods whose Fourier features are stored in 16 bits
+READ_8_BITS = ("CSHT", "HT-SVRG")  # the methods whose Fourier features are stored in 8 bits
 _INHERITED = ("datasets", "methods", "seeds", "scaling", "split", "tuning", "fourier", "grids")
 
 

@@ -17,7 +17,7 @@ from sparseauc.experiments.datasets.prepared import Prepared, Run
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, tune
-from sparseauc.experiments.protocol import READ_16_BITS, Section, fourier_size
+from sparseauc.experiments.protocol import READ_8_BITS, Section, fourier_size
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit
 from sparseauc.solvers.problem import Problem
@@ -66,7 +66,7 @@ class Task:
         if self.fourier is None or self.feature_map is None:
             return Representation(self.scaling)
         drawn = self.feature_map.head(fourier_size(self.fourier, n_train))
-        return Representation(self.scaling, drawn, self.method in READ_16_BITS)
+        return Representation(self.scaling, drawn, self.method in READ_8_BITS)
 
     def design(self, point: Point) -> Design:
         """The features of all training rows."""

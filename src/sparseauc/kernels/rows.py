@@ -1,6 +1,6 @@
 """Row access for kernels, so that one kernel serves dense and sparse data.
 
-`Rows` is a C-contiguous float32 or int16 matrix, or a CSR matrix's (data, indices, indptr).
+`Rows` is a C-contiguous float32 or int8 matrix, or a CSR matrix's (data, indices, indptr).
 """
 
 from typing import Any

@@ -72,11 +72,12 @@ def inner_steps(
     """Lines 6 to 15. A row of `samples` is i, j, then the batch; no batch means exact means."""
     scores, mean_scores, gradient = snapshot
     changes, low, high, cut = np.zeros(samples.shape[1], np.float32), 0.0, 0.0, FIRST_CUT
-    for sample in samples:
+    for step in range(len(samples)):
+        sample = samples[step]
         i, j = sample[0], sample[1]
         if sample.size == 2:
             low, high = dot(means[0], w) - mean_scores[0], dot(means[1], w) - mean_scores[1]
-        batch_scores(X, sample, w, changes)
+        batch_scores(X, sample, samples[min(step + 1, len(samples) - 1)], w, changes)
         for at in range(sample.size):
             changes[at] -= scores[sample[at]]
         e, along_j = _multipliers(positive, weights, sample, changes, low, high)

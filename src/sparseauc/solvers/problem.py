@@ -125,13 +125,13 @@ class Problem:
 
 
 class RoundedProblem(Problem):
-    """Dense features held as 16-bit multiples of `unit`, in half the memory.
+    """Dense features held as 8-bit multiples of `unit`, in a quarter of the memory.
 
     A solver that reads `stored` works on them as they are. `X` and `rows` are float32, as in any
     `Problem`, and are made on first use.
     """
 
-    def __init__(self, multiples: NDArray[np.int16], unit: float, y: ArrayLike) -> None:
+    def __init__(self, multiples: NDArray[np.int8], unit: float, y: ArrayLike) -> None:
         self._multiples, self._unit = as_rows(multiples), unit
         self.positive = np.asarray(y) > 0
         self.n, self.d = multiples.shape

@@ -131,8 +131,10 @@ def matrix_megabytes(wildcards, rows=None):
 
 
 def fit_megabytes(wildcards):
-    # Training rows in 16 bits, with a copy of a quarter of their columns, take half the room.
-    share = 0.44 if method_of(wildcards) in protocol.READ_16_BITS else 0.9
+    # Training rows in 8 bits, with a copy of a quarter of their columns, take a quarter of the room.
+    is_rounded = method_of(wildcards) in protocol.READ_8_BITS
+    is_centred = "center" in EXPERIMENTS[wildcards.experiment]["scaling"]
+    share = 0.22 if is_rounded and is_centred else 0.9
     return 600 + 6 * dataset_megabytes(wildcards.dataset) + share * matrix_megabytes(wildcards)
 
 

@@ -28,8 +28,12 @@ def cos_rows(turns: NDArray, phases: NDArray, amplitude: np.float32, out: NDArra
 
 
 @kernel
-def cos_rows_rounded(turns: NDArray, phases: NDArray, levels: np.float32, out: NDArray) -> None:
-    """Write the whole number nearest to levels·cos(2π(t + phases)) for each row t of `turns`."""
+def cos_rows_rounded(
+    turns: NDArray, phases: NDArray, factor: np.float32, offsets: NDArray, out: NDArray
+) -> None:
+    """Write factor·cos(2π(t + phases)) - offsets for each row t of `turns`, rounded to 8 bits."""
     for i in range(turns.shape[0]):
         for j in range(phases.size):
-            out[i, j] = np.int32(np.rint(levels * cos_turns(turns[i, j] + phases[j])))
+            value = np.rint(factor * cos_turns(turns[i, j] + phases[j]) - offsets[j])
+            value = value if value < np.float32(127) else np.float32(127)
+            out[i, j] = np.int32(value if value > np.float32(-127) else np.float32(-127))

@@ -10,7 +10,11 @@ from sparseauc.core.threads import map_chunks
 
 _CHUNK_ROWS = 512
 _BLOCK_CELLS = 2**17
-_LEVELS = 2**14 - 1  # of a rounded cosine; a difference of two still fits 16 bits
+_LEVELS = 127
+_HEADROOM = 1.5  # for the other rows, over the range of those few; beyond it they are clipped
+_LEAST_RANGE = 1e-6  # of the amplitude, below which features differ by rounding alone
+_TYPICAL_ROWS = 512
+_EXTREME_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -75,17 +79,53 @@ class FourierMap:
         map_chunks(fill, X.shape[0], 4 * _CHUNK_ROWS, n_jobs)
         return features
 
-    def rounded(self, X: Matrix, sigma: float) -> tuple[NDArray[np.int16], float]:
-        """The features as 16-bit multiples of a unit, and that unit: 1/16,383 of the amplitude."""
+    def rounded(self, X: Matrix, sigma: float) -> tuple[NDArray[np.int8], float, NDArray]:
+        """The centred features as 8-bit multiples of one unit.
+
+        The centres and the unit come from a few of the rows, so the features are computed once.
+        The unit follows the features' range, which a wide bandwidth narrows.
+
+        Parameters
+        ----------
+        X : array or CSR matrix of shape (n_rows, n_inputs)
+        sigma : float
+            The bandwidth.
+
+        Returns
+        -------
+        multiples : ndarray of shape (n_rows, D)
+        unit : float
+        centres : ndarray of shape (D,)
+            The features are `centres + unit * multiples`.
+        """
         from sparseauc.families.fourier.loops import cos_rows_rounded
 
+        typical = self.transform(X[_drawn_rows(X.shape[0])], sigma)
+        centres = typical.mean(axis=0)
+        extreme = self.transform(X[_farthest_rows(X)], sigma)
+        peak = max(np.abs(features - centres).max() for features in (typical, extreme))
+        amplitude = np.sqrt(2 / self.phases.size)
+        reach = min(_HEADROOM * peak, amplitude + np.abs(centres).max())
+        unit = float(max(reach, _LEAST_RANGE * amplitude)) / _LEVELS
         turn = np.float32(1 / (2 * np.pi))
         weights = np.ascontiguousarray(self.frequencies.T) * (turn / np.float32(sigma))
-        multiples = np.empty((X.shape[0], self.phases.size), np.int16)
+        phases, factor, offsets = self.phases * turn, np.float32(amplitude / unit), centres / unit
+        multiples = np.empty((X.shape[0], phases.size), np.int8)
 
         def fill(rows: slice) -> None:
-            turns = X[rows] @ weights
-            cos_rows_rounded(turns, self.phases * turn, np.float32(_LEVELS), multiples[rows])
+            cos_rows_rounded(X[rows] @ weights, phases, factor, offsets, multiples[rows])
 
-        map_chunks(fill, X.shape[0], _CHUNK_ROWS // 2, None)
-        return multiples, float(np.sqrt(2 / self.phases.size) / _LEVELS)
+        map_chunks(fill, X.shape[0], _CHUNK_ROWS // 4, None)
+        return multiples, unit, centres
+
+
+def _drawn_rows(n_rows: int) -> NDArray[np.intp]:
+    """The same random rows each time. Evenly spaced ones could follow a pattern in the file."""
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:_TYPICAL_ROWS])
+
+
+def _farthest_rows(X: Matrix) -> NDArray[np.intp]:
+    """The rows farthest from the mean, whose features stray farthest at a wide bandwidth."""
+    squares = X * X if isinstance(X, np.ndarray) else X.multiply(X)
+    distances = np.ravel(squares.sum(axis=1)) - 2 * (X @ np.ravel(X.mean(axis=0)))
+    return np.argsort(-distances, kind="stable")[:_EXTREME_ROWS]

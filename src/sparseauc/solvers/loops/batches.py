@@ -5,41 +5,31 @@ from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, row_add, row_dot
+from sparseauc.solvers.loops.streamed import GROUP, LANES, group_scores
 
-_GROUP = 6
-_FLUSH_EVERY = 40 * _GROUP  # rows summed in float32 before they join the float64 total
+_FLUSH_EVERY = 40 * GROUP  # rows summed in float32 before they join the float64 total
 
 
 @kernel
-def batch_scores(X: Rows, batch: NDArray, w: NDArray, out: NDArray) -> None:
-    """Scores of the rows `batch`."""
+def batch_scores(X: Rows, batch: NDArray, coming: NDArray, w: NDArray, out: NDArray) -> None:
+    """Scores of the rows `batch`. The next batch, `coming`, is as long and starts to load."""
     done = 0
     if not isinstance(X, tuple):
-        done = batch.size - batch.size % _GROUP
-        for at in range(0, done, _GROUP):
-            a, b, c = batch[at], batch[at + 1], batch[at + 2]
-            d, e, f = batch[at + 3], batch[at + 4], batch[at + 5]
-            sa = sb = sc = sd = se = sf = np.float32(0)
-            for j in range(w.size):
-                sa += np.float32(X[a, j]) * w[j]
-                sb += np.float32(X[b, j]) * w[j]
-                sc += np.float32(X[c, j]) * w[j]
-                sd += np.float32(X[d, j]) * w[j]
-                se += np.float32(X[e, j]) * w[j]
-                sf += np.float32(X[f, j]) * w[j]
-            out[at], out[at + 1], out[at + 2] = sa, sb, sc
-            out[at + 3], out[at + 4], out[at + 5] = sd, se, sf
+        done = batch.size - batch.size % GROUP if w.size >= LANES else 0
+        for at in range(0, done, GROUP):
+            following = batch[at + GROUP :] if at + GROUP < done else coming[:GROUP]
+            group_scores(X, batch[at:], following, w, out[at:])
     for at in range(done, batch.size):
         out[at] = row_dot(X, batch[at], w)
 
 
 @kernel
 def _sweep_order(n: int) -> NDArray:
-    """All rows, such that consecutive groups advance along `_GROUP` long runs of memory."""
-    order, run = np.arange(n), n // _GROUP
+    """All rows, such that consecutive groups advance along `GROUP` long runs of memory."""
+    order, run = np.arange(n), n // GROUP
     for at in range(run):
-        for place in range(_GROUP):
-            order[at * _GROUP + place] = place * run + at
+        for place in range(GROUP):
+            order[at * GROUP + place] = place * run + at
     return order
 
 
@@ -48,7 +38,7 @@ def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
     """X·w for n rows, in float32."""
     order, found, scores = _sweep_order(n), np.zeros(n, np.float32), np.empty(n, np.float32)
     if w.any():
-        batch_scores(X, order, w, found)
+        batch_scores(X, order, order, w, found)
     for at in range(n):
         scores[order[at]] = found[at]
     return scores
@@ -58,11 +48,11 @@ def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
 def weighted_sum(X: Rows, factors: NDArray, d: int) -> NDArray:
     """factorsᵀX for rows of d features, in float64."""
     order, total, partial = _sweep_order(factors.size), np.zeros(d), np.zeros(d, np.float32)
-    for at in range(0, order.size, _GROUP):
-        done, count = 0, min(_GROUP, order.size - at)
+    for at in range(0, order.size, GROUP):
+        done, count = 0, min(GROUP, order.size - at)
         if not isinstance(X, tuple):  # noqa: SIM102  (numba prunes only a bare test of the type)
-            if count == _GROUP:
-                done, a, b, c = _GROUP, order[at], order[at + 1], order[at + 2]
+            if count == GROUP:
+                done, a, b, c = GROUP, order[at], order[at + 1], order[at + 2]
                 e, f, g = order[at + 3], order[at + 4], order[at + 5]
                 fa, fb, fc = np.float32(factors[a]), np.float32(factors[b]), np.float32(factors[c])
                 fe, ff, fg = np.float32(factors[e]), np.float32(factors[f]), np.float32(factors[g])
@@ -77,7 +67,7 @@ def weighted_sum(X: Rows, factors: NDArray, d: int) -> NDArray:
                     )
         for place in range(at + done, at + count):
             row_add(X, order[place], factors[order[place]], partial)
-        if (at + _GROUP) % _FLUSH_EVERY == 0 or at + _GROUP >= order.size:
+        if (at + GROUP) % _FLUSH_EVERY == 0 or at + GROUP >= order.size:
             for j in range(d):
                 total[j] += partial[j]
                 partial[j] = 0

@@ -22,7 +22,7 @@ _NARROWEST = 128  # narrower rows are read whole
 _BLOCK = 128
 _CACHED_BYTES = 2**26
 _AHEAD = 4  # rows
-_PREFETCHED_BYTES = 4096  # of a lone row; for a batch, the first line of each is enough
+_PREFETCHED_BYTES = 4096  # of a lone row
 _ROUNDING = 1.00001  # widens the bound past float32's error
 # Code that only kernels call, and that allocates nothing. Without numba's reference counting, a
 # call does not touch the counter of each of the support's arrays.
@@ -149,10 +149,11 @@ def support_scores(
 ) -> None:
     """Scores of `rows`, from the first `size` slots. The rows `coming` start to load."""
     panel, w, columns = support.panel, support.weights, support.columns
-    batch_scores(panel, rows, w[: panel.shape[1]], out)
+    batch_scores(panel, rows, coming, w[: panel.shape[1]], out)
+    if rows.size == 1:
+        prefetch_row(panel, coming[0], _PREFETCHED_BYTES)
     for at in range(rows.size):
         total = np.float32(0)
-        prefetch_row(panel, coming[at], _PREFETCHED_BYTES if rows.size == 1 else 1)
         for slot in range(np.uint64(panel.shape[1]), np.uint64(size)):
             prefetch_cell(X, coming[at], columns[slot])
             total += np.float32(X[rows[at], columns[slot]]) * w[slot]
