@@ -37,6 +37,27 @@ _CLIPPED = """() => {
   }
   return faults;
 }"""
+# The boxes are shrunk a little, since a font leaves space above and below its letters.
+_ILLEGIBLE = """() => {
+  const frame = document.documentElement.getBoundingClientRect(), faults = [];
+  const texts = [...document.querySelectorAll("text")].map(text => {
+    const box = text.getBoundingClientRect(), margin = Math.min(box.width, box.height) / 6;
+    return {
+      words: text.textContent.trim(), left: box.left + margin, right: box.right - margin,
+      top: box.top + margin, bottom: box.bottom - margin,
+    };
+  }).filter(text => text.words);
+  for (const [at, a] of texts.entries()) {
+    const isInside = a.left >= frame.left && a.right <= frame.right;
+    if (!isInside || a.top < frame.top || a.bottom > frame.bottom)
+      faults.push(`${a.words} is cut off`);
+    for (const b of texts.slice(at + 1)) {
+      if (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
+        faults.push(`${a.words} overlaps ${b.words}`);
+    }
+  }
+  return faults;
+}"""
 
 
 class Browser:
@@ -59,6 +80,10 @@ class Browser:
             for medium in ("phone", "A4")
             for fault in self.open(path, medium).evaluate(_CLIPPED)
         ]
+
+    def illegible(self, path):
+        """The texts of an SVG file that its edge cuts off, or that overlap."""
+        return self.open(path).evaluate(_ILLEGIBLE)
 
     def screenshot(self, path, picture, medium="phone"):
         """Save the whole page as a PNG."""

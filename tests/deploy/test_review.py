@@ -1,25 +1,17 @@
-"""Monitoring, the queue, reasons, intervals and the report."""
-
-import re
-import warnings
-from pathlib import Path
+"""The queue, reasons, intervals and the report."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from sparseauc import (
-    DataWarning,
-    InputError,
     SparseAUCClassifier,
     SparseAUCClassifierCV,
-    load,
     predictions,
 )
-from sparseauc.cli import main
 from sparseauc.data import sources
 from sparseauc.model.measures import Ranked
 
@@ -46,53 +38,6 @@ def model():
 
 
 X, Y = loans(3000, 1)
-SHIFTS = {
-    "a code": {"estimate": -9},
-    "zeros": {"estimate": 0},
-    "lowered": {"estimate": X.estimate - 15},
-    "blanks": {"estimate": X.estimate.mask(X.index % 20 < 9)},
-    "stuck": {"fault": "holder"},
-}
-
-
-@pytest.mark.parametrize("shift", SHIFTS)
-def test_a_shift_is_warned_of_and_measured(model, shift):
-    (name,), moved = SHIFTS[shift], X.assign(**SHIFTS[shift])
-    with pytest.warns(DataWarning, match=f"scores: '{name}' [^;]*$"):
-        change = logit(model.predict_risk(moved)).mean() - logit(model.predict_risk(X)).mean()
-    table = model.monitor(moved)
-    assert table.index[[0, -1]].tolist() == [name, "score"] and table["psi"][name] > 0.25
-    assert table["drifted"][:-1].sum() == 1
-    assert table["log_odds_shift"]["score"] == pytest.approx(change, abs=0.1)
-    assert table["log_odds_shift"][:-1].sum() == pytest.approx(
-        table["log_odds_shift"]["score"], abs=0.05
-    )
-
-
-@pytest.mark.parametrize("kernel", ["additive", "linear"])
-@pytest.mark.parametrize("n_training", [100, 5000])
-def test_fresh_rows_draw_no_warning_at_any_size(kernel, n_training):
-    model = SparseAUCClassifier(kernel=kernel).fit(*loans(n_training, 2))
-    fresh = loans(50_000, 3)[0]
-    with warnings.catch_warnings(action="error"):
-        for size in (1, 5, 12, 40, 300, 50_000):
-            for start in range(0, min(25 * size, 50_000), size):
-                model.predict(fresh[start : start + size])
-    assert not model.monitor(fresh)["drifted"].any()
-
-
-def test_labels_add_auc_and_calibration_beside_their_held_out_values(model):
-    score = model.monitor(X, Y).loc["score"]
-    assert score["auc"] == pytest.approx(model.score(X, Y), abs=1e-4)
-    assert score["held_out_auc"] == model.best_score_ and score["observed"] == pytest.approx(
-        Y.mean()
-    )
-
-
-def test_an_older_model_says_that_it_lacks_the_counts():
-    old = load(next(Path(__file__).parents[1].glob("estimators/format1/*.parquet")))
-    with pytest.raises(InputError, match="lacks the counts"):
-        old.monitor(X)
 
 
 @pytest.fixture
@@ -101,17 +46,6 @@ def files(model, tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "_BLOCK_BYTES", 4000)
     model.save("model")
     X.assign(label=Y, note=X.index.map("{:05d}".format)).to_csv("rows.csv", index=False)
-
-
-def test_the_command_streams_the_same_table_and_can_fail(model, files, capsys):
-    main(["monitor", "model", "rows.csv", "--label", "label", "--fail", "-o", "page.html"])
-    said = capsys.readouterr().out
-    assert re.search(rf"estimate +{model.monitor(X)['psi']['estimate']:.3f}", said)
-    assert f"AUC: {model.score(X, Y):.3f}" in said
-    X.assign(label=Y[::-1].tolist()).to_csv("rows.csv", index=False)
-    with pytest.raises(SystemExit, match="3"):
-        main(["monitor", "model", "rows.csv", "--label", "label", "--fail", "-o", "page.html"])
-    assert "well below the held-out" in Path("page.html").read_text()
 
 
 @pytest.mark.parametrize(("top", "count"), [(40, 40), (0.01, 30), (9999, 3000)])

@@ -12,13 +12,13 @@ from sparseauc.cli.against import column_names, read_against
 from sparseauc.cli.options.common import SPELLING
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError, UnlabelledWarning, silenced, warn
-from sparseauc.data.cohort import role_values
 from sparseauc.data.columns import match_name
 from sparseauc.data.labels import unlabelled_text
 from sparseauc.data.reading import Dataset, read_dataset
 from sparseauc.deploy.report import Report
 from sparseauc.deploy.segments import named_column
 from sparseauc.estimators import load
+from sparseauc.evaluation.role_columns import file_role
 from sparseauc.model.model import Model
 
 
@@ -47,10 +47,8 @@ def _labels(data: Dataset, model: Model, ranked: int, path: str) -> NDArray | No
 
 
 def _stored_roles(options: Namespace, model: Model, spelling: dict[str, Any]) -> list[str]:
-    """Fill in the weight, group and protected columns from training's, and say what was done."""
+    """Take training's roles where no option names one. Return notes on those the file lacks."""
     roles, notes = model.roles, []
-    if not (roles.weight or roles.group or roles.protected):
-        return notes
     headings = column_names(options.data, model, **spelling)
     for role, otherwise in (
         ("weight", "each row counts once"),
@@ -61,6 +59,8 @@ def _stored_roles(options: Namespace, model: Model, spelling: dict[str, Any]) ->
                 setattr(options, role, name)
             else:
                 notes.append(f"The file lacks training's {role} column, {name}, so {otherwise}.")
+    if not (options.label or model.schema.label) and match_name(roles.label or "", headings):
+        options.label = roles.label
     stored = [name for name in roles.protected or () if match_name(name, headings)]
     options.protected = options.protected or stored
     return notes
@@ -94,7 +94,8 @@ def main(options: Namespace) -> None:
         _labels(data, model, ranked, path),
         label,
         groups=options.group and named_column(data.aside, options.group),
-        sample_weight=role_values(data.aside, options.weight, "weight", path),
+        sample_weight=options.weight
+        and file_role(data.aside, options.weight, "weight", path).weights(),
         by={name: named_column(data.aside, name) for name in options.by},
         value=options.value and named_column(data.aside, options.value),
         protected={name: named_column(data.aside, name) for name in options.protected},

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 
 class Spread(NamedTuple):
@@ -45,6 +44,8 @@ class Spread(NamedTuple):
     @property
     def reach(self) -> float:
         """Half the width of a 95% interval, by Student's t."""
+        from scipy.special import stdtrit  # scoring imports this module, and must start quickly
+
         return float(stdtrit(min(self.freedom, 1e12), 0.975) * self.error)
 
 

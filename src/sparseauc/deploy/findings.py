@@ -1,15 +1,12 @@
 """What a reviewer must not miss, as sentences."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sparseauc.data.columns import match_name
+from sparseauc.deploy.review import Review
 from sparseauc.model.measures import Estimate, Ranked, probability_text
-
-if TYPE_CHECKING:
-    from sparseauc.deploy.review import Review
 
 _FEW_POSITIVES = 30
 _FEW_ROWS = 30  # for a finding on a segment
@@ -52,7 +49,7 @@ def _slope_finding(rows: Ranked) -> str | None:
     return None
 
 
-def segment_findings(review: "Review", where: str, rows: Ranked) -> list[str]:
+def segment_findings(review: Review, where: str, rows: Ranked) -> list[str]:
     """The faults of calibration and ranking in some of the rows, which `where` names."""
     if review.positive is None or rows.rows.sum() ** 2 < _FEW_ROWS * rows.sums[2:4].sum():
         return []
@@ -73,7 +70,7 @@ def at_most(count: int, found: list[str], where: str) -> list[str]:
     return [*found[:count], f'{len(found) - count} more like these can be seen under "{where}".']
 
 
-def _measure_findings(review: "Review", positives: int) -> list[str]:
+def _measure_findings(review: Review, positives: int) -> list[str]:
     whole, found = review.whole, []
     auc = whole.auc(review.auc)
     reference = review.model.held_out if len(review.model.rankers) == 1 else None
@@ -95,7 +92,7 @@ def _measure_findings(review: "Review", positives: int) -> list[str]:
     return found
 
 
-def findings(review: "Review") -> list[str]:
+def findings(review: Review) -> list[str]:
     """The cautions, and then the findings on all the rows together."""
     found = list(review.cautions)
     if review.unlabelled is not None:
@@ -113,7 +110,7 @@ def findings(review: "Review") -> list[str]:
     return found
 
 
-def checked(review: "Review") -> str:
+def checked(review: Review) -> str:
     """A sentence on what the findings cover, and one on what they could not."""
     done, undone = [], []
     if review.positive is None:
@@ -123,7 +120,7 @@ def checked(review: "Review") -> str:
         if review.model.held_out is None or len(review.model.rankers) > 1:
             undone.append("a fall in AUC, since the model stores none for this class")
     if review.model.profile is None:
-        undone.append("stability, since the model lacks the counts of its training rows")
+        undone.append("shifts within training's ranges, since the model lacks its counts")
     else:
         done.append("stability against training")
     if review.positive is not None:

@@ -1,96 +1,25 @@
 """Pictures of what a model does with some rows. Each function draws on the given axes."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
-from scipy import sparse
 
-from sparseauc.core.arrays import Table, sigmoid
-from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.core.arrays import sigmoid
+from sparseauc.deploy.explained import Explained
 from sparseauc.deploy.lettering import short_labels, text_width
-from sparseauc.model.description import describe, obstacle
-from sparseauc.model.explanations import Explanation, explain_encoded
-from sparseauc.model.formula import Formula, Values, columns_of, evaluate
+from sparseauc.model.formula import columns_of, evaluate
 from sparseauc.model.measures import Z_95
-from sparseauc.model.model import Model
-from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis, Lookup
-from sparseauc.model.wording import bin_labels, number_text, value_text
+from sparseauc.model.wording import bin_labels, number_text
 
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first
-_DOTS = 600
-_DESCRIBED_FEATURES = 4096
+_DOTS = 300
+_LINE_SHARE = 0.45  # of the space of a bar, between the two lines of its label
 NAME_WIDTH = 26  # letters
 _SHARE = "Log-odds added"
-
-
-@dataclass(frozen=True)
-class Explained:
-    """Some rows as one ranker of a model reads and explains them."""
-
-    schema: Schema  # of the model's inputs alone, to which every position here refers
-    names: dict[int, str]
-    explanation: Explanation
-    values: Values
-    formula: Formula | None
-    n_tables: int
-
-    @classmethod
-    def of(cls, model: Model, X: Table, target: int = 0) -> Self:
-        """Explain the raw rows `X`."""
-        schema, ranker = model.narrowed.schema, model.narrowed.rankers[target]
-        coded = model.read(X).values
-        explanation = explain_encoded(schema, ranker, schema.expand(coded))
-        columns, block = explanation.columns.tolist(), coded[:, explanation.columns]
-        block = block.toarray() if sparse.issparse(block) else block
-        is_plain = not obstacle(ranker) and ranker.features.size <= _DESCRIBED_FEATURES
-        return cls(
-            schema,
-            {j: model.input_names[j] for j in columns},
-            explanation,
-            dict(zip(columns, np.ascontiguousarray(block.T, np.float64), strict=True)),
-            describe(schema, ranker) if is_plain else None,
-            ranker.features.n_tables,
-        )
-
-    def find(self, name: str | int) -> int:
-        """The position of an input, given its name or, if it has none, its number."""
-        places = {text: j for j, text in self.names.items()}
-        for text in [str(name)] if self.schema.names else [str(name), f"x{name}"]:
-            if text in places:
-                return places[text]
-        raise InputError(unknown_name("input", str(name), list(places)[:200]))
-
-    def shares(self, j: int) -> NDArray[np.float64]:
-        """What column j adds to each row's log-odds."""
-        return self.explanation.contributions[:, np.searchsorted(self.explanation.columns, j)]
-
-    def table(self, j: int) -> Lookup | None:
-        """The fitted table of column j alone, if it has one."""
-        terms = self.formula.terms[: self.n_tables] if self.formula else []
-        return next((t for t in terms if isinstance(t, Lookup) and columns_of(t) == (j,)), None)
-
-    def is_ordinary(self, j: int) -> NDArray[np.bool_]:
-        """Which rows have neither a missing nor a special value in column j."""
-        axis = table.axes[0] if (table := self.table(j)) else Axis(j, False, np.zeros(0))
-        return axis.bins(self.values[j]) <= axis.cuts.size
-
-    def pairs(self) -> dict[tuple[int, ...], Lookup]:
-        """The tables over two columns, those that vary most on these rows first."""
-        terms = self.formula.terms if self.formula else []
-        tables = [term for term in terms if isinstance(term, Lookup) and len(term.axes) == 2]
-        tables.sort(key=lambda table: -evaluate(table, self.values).std())
-        return {columns_of(table): table for table in tables}
-
-    def text(self, j: int, value: float) -> str:
-        """A value of column j, as the user would write it."""
-        return value_text(self.schema, j, value)
 
 
 def _literals(texts: list[str], width: float) -> list[str]:
@@ -122,7 +51,13 @@ def _tick_text(value: float, _position: int) -> str:
 def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = None) -> None:
     colours = colour or np.where(lengths > 0, RAISES, LOWERS)
     ax.barh(np.arange(len(labels)), lengths, 0.7, color=colours)
-    ax.set_yticks(np.arange(len(labels)), labels, parse_math=True)
+    # Each line is a tick of its own: a browser aligns only single lines by their true width.
+    ticks = {
+        at + _LINE_SHARE * (number - label.count("\n") / 2): line
+        for at, label in enumerate(labels)
+        for number, line in enumerate(label.split("\n"))
+    }
+    ax.set_yticks(list(ticks), list(ticks.values()), parse_math=True)
     ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
     ax.axvline(0, color=PLAIN, linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -230,8 +165,8 @@ def plot_shape(ax: Axes, rows: Explained, j: int) -> Axes:
             heights[order], np.arange(order.size), None, reach[order], "none", ecolor=PLAIN, lw=0.8
         )
     hidden = np.unique(x).size - levels.size
-    title = _name(rows, j) + (f"\nwithout {hidden:,} rarer levels" if hidden else "")
-    return _label(ax, xlabel=_SHARE, title=title)
+    omitted = f"\n({hidden:,} rarer levels not shown)" if hidden else ""
+    return _label(ax, xlabel=_SHARE + omitted, title=_name(rows, j))
 
 
 def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
@@ -255,8 +190,8 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     grid = grid[table.axes[0].bins(grid) <= table.axes[0].cuts.size] if table else grid
     own = _own_terms(rows, j, np.append(grid, np.nan))
     if own is None or not np.allclose(_own_terms(rows, j, x), shares):  # type: ignore[arg-type]
-        dots = np.flatnonzero(inside)[:: max(1, inside.sum() // _DOTS)]
-        ax.plot(x[dots], shares[dots], ".", color=LOWERS, alpha=0.2, markersize=4, mew=0)
+        dots = np.flatnonzero(inside)[:: 1 + inside.sum() // _DOTS]
+        ax.plot(x[dots], shares[dots], ".", color=LOWERS, alpha=0.3, markersize=4, mew=0)
     if own is None:
         cuts = np.unique(np.quantile(x[inside], np.linspace(0, 1, 21), method="nearest"))
         bins = np.unique(np.searchsorted(cuts, x[inside]), return_inverse=True)[1]

@@ -7,11 +7,9 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sparseauc import __version__
-from sparseauc.core.arrays import Frame
 from sparseauc.deploy.lettering import text_width
 
 if TYPE_CHECKING:
@@ -31,14 +29,16 @@ def _set_margins(ax: "Axes") -> None:
     width, height = figure.get_size_inches() * 72
     lefts = [text_width(label.get_text()) for label in ax.get_yticklabels()]
     left = 10 + _LETTER * max(lefts, default=0) + (_LINE if ax.get_ylabel() else 0)
-    bottom = 2 * _LINE + 4 + ax.xaxis.labelpad
-    if (labels := ax.get_xticklabels()) and labels[0].get_rotation():
-        bottom += _LETTER * max(text_width(label.get_text()) for label in labels) - _LINE / 2
+    below = _LINE * (1 + ax.get_xlabel().count("\n"))
+    bottom = below + _LINE + 4 + ax.xaxis.labelpad
+    if ax.xaxis.get_major_ticks(1)[0].label1.get_rotation():
+        longest = max(text_width(label.get_text()) for label in ax.get_xticklabels())
+        bottom += _LETTER * longest - _LINE / 2
     lines = len(ax.get_title().splitlines()) or int(ax.get_legend() is not None)
     top = 8 + (_LINE + 1) * lines
     right = 16 if len(figure.axes) == 1 else 34  # a colour bar has labels of its own
     figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
-    middle, across, up = ax.get_position(), _LINE / width, _LINE / height
+    middle, across, up = ax.get_position(), _LINE / width, below / height
     ax.xaxis.set_label_coords((middle.x0 + middle.x1) / 2, up, figure.transFigure)
     ax.yaxis.set_label_coords(across, (middle.y0 + middle.y1) / 2, figure.transFigure)
     ax.set_title(ax.get_title(), y=1.0)
@@ -85,16 +85,3 @@ def rendered(template: str, **values: Any) -> str:
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.tests["unbroken"], pages.filters["two_lines"] = _has_long_word, _two_lines
     return pages.get_template(f"{template}.html").render(version=__version__, **values)
-
-
-def stability_rows(frame: Frame) -> list[dict[str, str]]:
-    """A table of what `Monitor.frame` gave."""
-    return [
-        {
-            "Input": str(name),
-            "PSI": f"{row.psi:.3f}",
-            "Mean log-odds": "" if np.isnan(row.log_odds_shift) else f"{row.log_odds_shift:+.3f}",
-            "Finding": row.finding,
-        }
-        for name, row in frame.iterrows()
-    ]

@@ -1,6 +1,6 @@
 """What every exporter starts from: the formulas, and how each raw column is to be read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from sparseauc.model.explanations import names_by_position
 from sparseauc.model.formula import Formula
 from sparseauc.model.model import Model
 from sparseauc.model.schema import Schema
-from sparseauc.model.tables import Lookup
+from sparseauc.model.tables import Axis, Lookup
 
 MAX_FEATURES = 10_000
 
@@ -65,8 +65,8 @@ def require_extra(package: str) -> None:
         raise InputError(f'{package} is not installed: pip install ".[export]"')
 
 
-def plan(model: Model) -> Plan:
-    """Describe the model, or say why it cannot be exported."""
+def plan(model: Model, further: Iterable[Axis] = ()) -> Plan:
+    """Describe the model, or say why it cannot be exported. `further` axes name more levels."""
     for ranker in model.rankers:
         if reason := obstacle(ranker):
             raise InputError(f"cannot export: {reason}")
@@ -77,6 +77,8 @@ def plan(model: Model) -> Plan:
     for signal in (one for formula in formulas for one in (*formula.terms, *formula.signals)):
         for axis in getattr(signal, "axes", ()):
             listed[axis.column].update(axis.cuts.tolist())
+    for axis in further:
+        listed[axis.column].update(axis.cuts.tolist())
     names = names_by_position(model)
     sources = {j: _source(model.schema, j, names[j], listed[j]) for j in sorted(listed)}
     return Plan(formulas, sources, model.rankers[0].features.points())

@@ -1,19 +1,17 @@
 """How a model treats the groups of a protected column, and which inputs stand in for them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import dense
 from sparseauc.deploy.findings import segment_findings
+from sparseauc.deploy.review import Review
 from sparseauc.deploy.segments import Segments, segments
 from sparseauc.model.measures import UNDEFINED, Estimate, Ranked
 from sparseauc.model.wording import count_text
-
-if TYPE_CHECKING:
-    from sparseauc.deploy.review import Review
 
 _FOUR_FIFTHS = 0.8
 _TRIED_INPUTS, _SHOWN_INPUTS = 100, 5
@@ -68,7 +66,7 @@ def _guesses(bins: NDArray, members: NDArray, weights: NDArray, half: NDArray) -
     return guesses
 
 
-def _proxies(review: "Review", groups: Segments) -> list[Proxy]:
+def _proxies(review: Review, groups: Segments) -> list[Proxy]:
     """The inputs that tell some group from the other rows better than chance, the best first."""
     rng, sample = np.random.default_rng(0), review.sample
     weights = np.ones(review.alerts.size) if review.weights is None else review.weights
@@ -124,14 +122,14 @@ class Protected:
     proxies : list of Proxy
     """
 
-    review: "Review"
+    review: Review
     name: str
     groups: dict[str, Group]
     reference: str
     proxies: list[Proxy]
 
     @classmethod
-    def of(cls, review: "Review", name: str) -> Self:
+    def of(cls, review: Review, name: str) -> Self:
         """Measure the groups of the column `review.protected[name]`."""
         members = segments(review.protected[name])
         groups = {
@@ -221,6 +219,6 @@ class Protected:
         ]
 
 
-def protected_lines(review: "Review") -> list[str]:
+def protected_lines(review: Review) -> list[str]:
     """The console's lines on every protected column."""
     return [line for name in review.protected for line in Protected.of(review, name).lines()]

@@ -1,72 +1,28 @@
 """Why a row scores high, in a form that can go in a letter."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from numbers import Integral
-from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table, dense
-from sparseauc.core.errors import InputError, unknown_name
-from sparseauc.data.columns import match_name
-from sparseauc.data.sources import Source
+from sparseauc.core.errors import InputError
+from sparseauc.deploy.reason_wording import Worded, Wording
 from sparseauc.model.description import describe
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.formula import Values, columns_of
+from sparseauc.model.levels import level_text
 from sparseauc.model.model import Coded, Model
+from sparseauc.model.schema import as_table, is_frame
 from sparseauc.model.tables import Axis, Lookup
-from sparseauc.model.wording import bin_labels, value_text
+from sparseauc.model.wording import OTHER, bin_labels, value_text
 
 _STEPS = 10_000  # to a unit of log-odds: sizes are rounded, so that every route breaks ties alike
 _STRONG = 0.4  # of the spread of an input's own table
-
-Wording = str | Path | Mapping[str, Any] | None
-
-
-def read_wording(path: str | Path) -> dict[str, dict[str, str | None]]:
-    """By input, the `code` and `text` in a table that has those columns, or one of them."""
-    table = Source(Path(path).expanduser(), True, "input").whole_table()
-    found = {key: own for key in ("code", "text") if (own := match_name(key, table.columns))}
-    if not found:
-        raise InputError(f"{path}: needs a column `input`, and `code` or `text` or both.")
-    inputs = table.columns[name := table.find("input", "wording")].to_pandas()
-    table.refuse(name, inputs.isna(), "names no input")
-    table.refuse(name, inputs.duplicated(), "has an earlier line too")
-    texts = {key: table.columns[own].cast(pa.string()).to_pylist() for key, own in found.items()}
-    return {str(one): {key: texts[key][row] for key in found} for row, one in enumerate(inputs)}
-
-
-def _worded(
-    parts: list[tuple[str, ...]], known: list[str], wording: Wording
-) -> dict[str, list[str | None]]:
-    """The code and text of each part. A pair without its own has those of its two inputs."""
-    if wording is None:
-        return {}
-    given = wording if isinstance(wording, Mapping) else read_wording(wording)
-    entries = {}
-    for name, entry in given.items():
-        pieces = [name] if match_name(name, known) else re.split(r" [×x] ", name)
-        if None in (inputs := [match_name(piece, known) for piece in pieces]):
-            place = "`wording`" if given is wording else wording
-            raise InputError(f"{place}: {unknown_name('input', name, known)}"[:600])
-        entries[frozenset(inputs)] = {"text": entry} if isinstance(entry, str) else entry
-
-    def find(part: tuple[str, ...], key: str) -> str | None:
-        if (own := entries.get(frozenset(part), {}).get(key)) is not None:
-            return str(own)
-        if len(part) == 1:
-            return part[0] if key == "text" else None
-        return {"text": "; ", "code": "+"}[key].join(
-            filter(None, (find((one,), key) for one in part))
-        ) or None
-
-    keys = [key for key in ("code", "text") if any(key in entry for entry in entries.values())]
-    return {f"_{key}": [find(part, key) for part in parts] for key in keys}
 
 
 def _taken(texts: Sequence[str | None], places: NDArray) -> pa.Array:
@@ -113,7 +69,7 @@ class Reasons:
     tables: list[list[Lookup]] | None
     pairs: list[list[Lookup]]
     parts: list[tuple[int, ...]]
-    wording: dict[str, list[str | None]]
+    wording: Worded
 
     def __init__(self, model: Model, count: int, wording: Wording = None) -> None:
         if model.classes.size > 2:
@@ -142,9 +98,9 @@ class Reasons:
             ]
             self.parts = []
         self.parts += [columns_of(group[0]) for group in self.tables or self.pairs]
-        named = [tuple(names[j] for j in part) for part in self.parts]
-        self.names = [" × ".join(part) for part in named]
-        self.wording = _worded(named, model.schema.names or list(names.values()), wording)
+        self.names = [" × ".join(names[j] for j in part) for part in self.parts]
+        specials = {axis.column: axis.specials for table in tables[::-1] for axis in table.axes}
+        self.wording = Worded(wording, model.schema, names, specials)
 
     def labels(self, axis: Axis) -> list[str]:
         """The name of each bin."""
@@ -153,7 +109,8 @@ class Reasons:
     def headings(self) -> list[str]:
         """The columns: every reason's name, and then each one's value, size and wording."""
         ranks = [f"reason_{rank}" for rank in range(1, self.count + 1)]
-        return ranks + [rank + end for rank in ranks for end in ("_value", "_size", *self.wording)]
+        ends = "value", "size", *self.wording.keys
+        return ranks + [f"{rank}_{end}" for rank in ranks for end in ends]
 
     def axes(self, at: int) -> list[Axis]:
         """The finest bins of each input of part `at`, in a sum of tables."""
@@ -177,38 +134,62 @@ class Reasons:
                 )
         return np.rint(sizes * self.steps)
 
-    def _values(self, at: int, values: Values, rows: NDArray) -> NDArray[np.object_]:
-        """The bins of part `at` in some rows or, if it is no table, their values."""
-        if self.tables is not None:
-            axes = self.axes(at)
-            texts = [np.array(self.labels(a), object)[a.bins(values[a.column][rows])] for a in axes]
-        else:
-            texts = []
-            for j in self.parts[at]:
-                distinct, places = np.unique(values[j][rows], return_inverse=True)
-                own = [value_text(self.model.schema, j, x, lambda x: f"{x:.12g}") for x in distinct]
-                texts.append(np.array(own, object)[places])
-        return reduce(lambda a, b: a + " × " + b, texts)
+    def _raw_levels(self, X: Table, given: Mapping[str, ArrayLike] | None) -> dict[int, pd.Series]:
+        """By position, the categories as the user wrote them. `Coded` rows have lost that."""
+        schema, names = self.model.schema, names_by_position(self.model)
+        inputs = [j for j in names if schema.kind(j) == "category"]
+        if given is not None:
+            return {j: pd.Series(np.asarray(given[names[j]], object)) for j in inputs}
+        if not inputs or isinstance(X, Coded) or not is_frame(frame := as_table(X)):
+            return {}
+        places = dict(zip(names, schema.places(frame, self.model.inputs, "the model"), strict=True))
+        return {j: frame.iloc[:, places[j]] for j in inputs}
 
-    def of(self, X: Table) -> dict[str, pa.Array]:
-        """The columns `headings` of some rows. They are null once nothing else raises the risk."""
-        X = self.model.read(X)
-        values = dict(zip(self.model.inputs.tolist(), dense(X.values).T, strict=True))
-        left = self._steps(X, values)
+    def _values(
+        self, at: int, values: Values, raw: Mapping[int, pd.Series], rows: NDArray
+    ) -> NDArray[np.object_]:
+        """The bins of part `at` in some rows or, if it is no table, their values.
+
+        A level that shares its bin with all the others is given as the row has it.
+        """
+        columns = []
+        for side, j in enumerate(self.parts[at]):
+            if self.tables is not None:
+                axis = self.axes(at)[side]
+                labels, places = self.labels(axis), axis.bins(values[j][rows])
+            else:
+                distinct, places = np.unique(values[j][rows], return_inverse=True)
+                labels = [value_text(self.model.schema, j, x, "{:.12g}".format) for x in distinct]
+            columns.append(texts := np.array(labels, object)[places])
+            if j in raw and (is_other := texts == OTHER).any():
+                levels = raw[j].iloc[np.flatnonzero(rows)[is_other]]
+                texts[is_other] = [level_text(level).strip(" ") for level in levels]
+        return reduce(lambda a, b: a + " × " + b, columns)
+
+    def of(self, X: Table, levels: Mapping[str, ArrayLike] | None = None) -> dict[str, pa.Array]:
+        """The columns `headings` of some rows. They are null once nothing else raises the risk.
+
+        If the rows are `Coded`, `levels` holds the text of each input that is a category.
+        """
+        coded, raw = self.model.read(X), self._raw_levels(X, levels)
+        values = dict(zip(self.model.inputs.tolist(), dense(coded.values).T, strict=True))
+        left = self._steps(coded, values)
         columns: dict[str, pa.Array] = {}
         rows = np.arange(len(left))
         for rank in range(1, self.count + 1):
             best = left.argmax(axis=1)
             steps, left[rows, best] = left[rows, best], 0
-            best, texts = np.where(steps > 0, best, -1), np.full(rows.size, None)
+            best = np.where(steps > 0, best, -1)
+            texts = {key: np.full(rows.size, None) for key in ("value", *self.wording.keys)}
             for at in np.unique(best[best >= 0]).tolist():
-                texts[best == at] = self._values(at, values, best == at)
+                part, chosen = self.parts[at], best == at
+                texts["value"][chosen] = self._values(at, values, raw, chosen)
+                places = self.wording.places(part, values, chosen)
+                for key in self.wording.keys:
+                    texts[key][chosen] = np.array(self.wording.words(part, key), object)[places]
             sizes = steps.astype(np.int64) if self.steps == 1 else steps / self.steps
-            own = {
-                "": _taken(self.names, best),
-                "_value": pa.array(texts, pa.string()),
-                "_size": pa.array(sizes, mask=best < 0),
-            }
-            own |= {suffix: _taken(words, best) for suffix, words in self.wording.items()}
-            columns |= {f"reason_{rank}{suffix}": column for suffix, column in own.items()}
+            columns[f"reason_{rank}"] = _taken(self.names, best)
+            columns[f"reason_{rank}_size"] = pa.array(sizes, mask=best < 0)
+            for key, column in texts.items():
+                columns[f"reason_{rank}_{key}"] = pa.array(column, pa.string())
         return {name: columns[name] for name in self.headings()}

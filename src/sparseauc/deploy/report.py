@@ -1,18 +1,19 @@
 """One page on a model, for a reviewer."""
 
-from collections.abc import Iterable
-from functools import cached_property, partial
+import gc
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import dense
-from sparseauc.deploy import measure_plots, model_plots, thresholds
+from sparseauc.deploy import thresholds
 from sparseauc.deploy.challenger import comparison_finding, comparison_lines, comparison_section
 from sparseauc.deploy.findings import at_most, checked, findings, segment_findings
-from sparseauc.deploy.lettering import text_width
+from sparseauc.deploy.monitor_page import table_rows
+from sparseauc.deploy.monitor_result import Monitoring
 from sparseauc.deploy.monitoring import Monitor
-from sparseauc.deploy.pages import picture, rendered, stability_rows
+from sparseauc.deploy.pages import rendered
 from sparseauc.deploy.protected import Protected
 from sparseauc.deploy.review import Review
 from sparseauc.deploy.segments import segments
@@ -21,8 +22,6 @@ from sparseauc.model.tables import Lookup
 from sparseauc.model.wording import count_text, number_text, table_frame
 
 MAX_INPUTS = 100  # listed
-MAX_SHAPES = 24
-MAX_PAIRS = 6
 MAX_TABLES, MAX_LEVELS = 12, 20
 
 Row = dict[str, str]
@@ -131,66 +130,24 @@ def _bin_rows(review: Review, table: Lookup) -> list[Row]:
     return rows
 
 
-def curve_pictures(whole: Ranked, flagged: Ranked) -> list[dict[str, str]]:
-    """ROC, precision, lift, calibration and net benefit, with a dot for the `flagged` rows."""
-    curves = {
-        "ROC curve": measure_plots.plot_roc,
-        "Precision against recall": measure_plots.plot_precision,
-        "Lift": measure_plots.plot_lift,
-        "Calibration": measure_plots.plot_calibration,
-        "Decision curve": measure_plots.plot_decisions,
-    }
-    return [
-        picture(title, partial(draw, rows=whole, alerts=flagged), (3.3, 2.9))
-        for title, draw in curves.items()
-    ]
-
-
-def _caption(names: Iterable[str]) -> str:
-    """The names in full, if a picture must shorten one."""
-    names = list(names)
-    is_cut = any(text_width(name) > model_plots.NAME_WIDTH for name in names)
-    return " with ".join(names) if is_cut else ""
-
-
 def _pictures(review: Review, inputs: list[int], shares: NDArray) -> dict[str, list]:
-    sample, names = review.sample, review.sample.names
-    bars = partial(model_plots.plot_importance, names=list(names.values()), shares=shares, top=15)
-    overview = [picture("Importance of each input", bars)]
-    if review.curve is not None:
-        size = review.curve["rules"][-1] if review.card else len(inputs)
-        curve = partial(measure_plots.plot_size_curve, curve=review.curve, chosen=size)
-        overview.append(picture(f"AUC against the number of {next(iter(review.curve))}", curve))
-    order = np.argsort(sample.explanation.contributions.sum(axis=1), kind="stable")
-    examples = {"The highest score": order[-1], "The median score": order[order.size // 2]}
-    alerts = review.flagged().above(0.5)
-    return {
-        "overview": overview,
-        "curves": [] if review.positive is None else curve_pictures(review.whole, alerts),
-        "shapes": [
-            picture(
-                f"Shape of {names[j]}",
-                partial(model_plots.plot_shape, rows=sample, j=j),
-                caption=_caption([names[j]]),
-            )
-            for j in inputs[:MAX_SHAPES]
-        ],
-        "pairs": [
-            picture(
-                f"{names[a]} with {names[b]}",
-                partial(model_plots.plot_pair, rows=sample, first=a, second=b),
-                (4.4, 4.0),
-                _caption([names[a], names[b]]),
-            )
-            for a, b in list(sample.pairs())[:MAX_PAIRS]
-        ],
-        "reasons": [
-            picture(
-                title, partial(model_plots.plot_reasons, rows=sample, row=row, top=8), (4.4, 3.7)
-            )
-            for title, row in examples.items()
-        ],
-    }
+    # matplotlib makes so many objects that collecting them would take a fifth of the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from sparseauc.deploy.report_pictures import report_pictures
+
+        return report_pictures(review, inputs, shares)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def curve_pictures(whole: Ranked, flagged: Ranked) -> list[dict[str, str]]:
+    """As in `report_pictures`, until the monitoring page imports it from there."""
+    from sparseauc.deploy import report_pictures
+
+    return report_pictures.curve_pictures(whole, flagged)
 
 
 class Report:
@@ -200,15 +157,13 @@ class Report:
         self.review = review
 
     @cached_property
-    def _monitor(self) -> Monitor | None:
+    def _stability(self) -> Monitoring:
         review = self.review
-        if review.model.profile is None:
-            return None
-        monitor = Monitor(review.model, review.target)
-        monitor.add(review.X, None, review.weights)
-        if review.unlabelled is not None:
-            monitor.add(review.unlabelled.X, None, review.unlabelled.weights)
-        return monitor
+        monitor = Monitor(review.model, review.target, review.threshold)
+        monitor.add(review.X, None, review.weights, groups=review.groups)
+        if (rest := review.unlabelled) is not None:
+            monitor.add(rest.X, None, rest.weights, groups=rest.groups)
+        return monitor.result()
 
     @cached_property
     def _protected(self) -> list[Protected]:
@@ -237,9 +192,7 @@ class Report:
             found += filter(None, [comparison_finding(review.comparison, review.against[0])])
         for column in self._protected:
             found += at_most(5, column.findings(), "Protected groups")
-        if self._monitor is not None:
-            shifts = list(map(str, self._monitor.findings()))
-            found += at_most(4, shifts, "Stability against training")
+        found += at_most(4, list(map(str, self._stability.findings)), "Stability against training")
         return found + at_most(4, self._segments[1], "Segments and periods")
 
     def lines(self) -> list[str]:
@@ -265,10 +218,7 @@ class Report:
         order = np.argsort(-shares, kind="stable")
         inputs = sample.explanation.columns[order].tolist()
         tables = {sample.names[j]: table for j in inputs if (table := sample.table(j))}
-        is_labelled, stability, against = review.positive is not None, [], None
-        if self._monitor is not None:
-            shifts = self._monitor.frame()
-            stability = stability_rows(shifts.drop(shifts.index[MAX_SHAPES:-1]))
+        is_labelled, against = review.positive is not None, None
         if review.against is not None and review.comparison is not None:
             against = comparison_section(review.comparison, review.against[0])
         return rendered(
@@ -288,7 +238,8 @@ class Report:
             against=against,
             protected=self._protected,
             segments=self._segments[0],
-            stability=stability,
+            stability=table_rows(self._stability),
+            shifts=self._stability.findings,
             inputs=[
                 _input_row(review, j, share)
                 for j, share in zip(inputs[:MAX_INPUTS], shares[order], strict=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.deploy.model_plots import Explained
+from sparseauc.deploy.explained import Explained
 from sparseauc.model.comparison import Comparison
 from sparseauc.model.measures import Ranked
 from sparseauc.model.model import Coded, Model
@@ -23,6 +23,7 @@ class Unlabelled(NamedTuple):
 
     X: Coded
     weights: NDArray | None
+    groups: NDArray | None
     text: str
 
 
@@ -77,8 +78,6 @@ class Review:
     auc: float | None = None
     notes: Sequence[str] = ()
     cautions: Sequence[str] = ()
-    counts: bool = False
-    copies: NDArray | None = None
 
     def ranked(self, rows: NDArray | slice = slice(None), scores: NDArray | None = None) -> Ranked:
         """Some of the rows, by their probabilities or by other `scores`.

@@ -52,7 +52,7 @@ class Scorer:
             raise InputError("`wording` words the reasons, so it needs `reasons`.")
 
     def _results(
-        self, X: Coded, probabilities: NDArray, amount: NDArray | None, reasons: Reasons | None
+        self, X: Coded, probabilities: NDArray, amount: NDArray | None
     ) -> dict[str, Any]:
         if self.threshold is None:
             labels = list(map(str, self.model.classes.tolist()))
@@ -66,7 +66,7 @@ class Scorer:
             columns["points"] = self.model.points(X)
         if amount is not None:
             columns["expected_value"] = pa.array(risks * amount, from_pandas=True)
-        return columns | (reasons.of(X) if reasons else {})
+        return columns
 
     def _table(
         self, batch: Batch, done: int, rows: Any, probabilities: NDArray, reasons: Reasons | None
@@ -78,8 +78,11 @@ class Scorer:
             else self.model.read(batch.X[rows])
         )
         amount = None if batch.amount is None else batch.amount[rows]
-        results = self._results(X, probabilities[rows], amount, reasons)
+        results = self._results(X, probabilities[rows], amount)
         places = np.arange(batch.lines.size)[rows]
+        if reasons:
+            levels = {name: column.take(places) for name, column in batch.columns.items()}
+            results |= reasons.of(X, levels)
         copied = {"row": done + 1 + places} if self.row_id is None else {}
         for name in dict.fromkeys([self.row_id] * (self.row_id is not None) + list(self.keep)):
             if name in results or name in copied:

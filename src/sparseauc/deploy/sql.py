@@ -17,7 +17,7 @@ from sparseauc.deploy.plan import Plan, plan
 from sparseauc.deploy.reasons import Reasons
 from sparseauc.deploy.sql_columns import is_unreadable, read_column
 from sparseauc.deploy.sql_parts import Sql
-from sparseauc.deploy.sql_reasons import next_reason, reason_columns, reason_keys
+from sparseauc.deploy.sql_reasons import level_columns, next_reason, reason_columns, reason_keys
 from sparseauc.deploy.sql_terms import Writer
 from sparseauc.model.calibration import logit
 from sparseauc.model.model import Model
@@ -73,7 +73,8 @@ def to_sql(
     """The SELECT that scores `table`. `alert` is the threshold of a column of that name."""
     if dialect not in DIALECTS:
         raise InputError(unknown_name("SQL dialect", dialect, dict.fromkeys(DIALECTS.values())))
-    found, dialect = plan(model), DIALECTS[dialect]
+    worded = [cases.axis for cases in reasons.wording.cases.values()] if reasons else []
+    found, dialect = plan(model, worded), DIALECTS[dialect]
     size, read = _checked_size(found, len(keep)), [one.name for one in found.sources.values()]
     _refuse_twins(read, model.schema.names or (), dialect)
     writer, kept = Writer(found.sources, dialect), [f"kept{at}" for at in range(len(keep))]
@@ -85,6 +86,8 @@ def to_sql(
     columns |= {
         alias: read_column(found.sources[j], dialect) for j, alias in writer.aliases.items()
     }
+    levels = level_columns(writer) if reasons else {}
+    columns |= levels
     faults = filter(None, (is_unreadable(one, dialect) for one in found.sources.values()))
     # It is NULL where a value is unreadable, and then so is every result.
     columns["sound"] = q.case([(fault, exp.Null()) for fault in faults], exp.Literal.number(0))
@@ -111,7 +114,7 @@ def to_sql(
         terms = [writer.table(term, lambda x: exp.Literal.number(int(x))) for term in found.points]
         columns["points"], outputs["points"] = sound(q.total(terms)), q.own("points")
     if reasons:
-        columns |= passed(writer.aliases.values())
+        columns |= passed([*writer.aliases.values(), *levels])
         columns |= {name: sound(key) for name, key in reason_keys(reasons, writer).items()}
     source = q.fenced(q.select(columns, source), "scores", dialect)
 

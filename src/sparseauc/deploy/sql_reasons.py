@@ -4,16 +4,20 @@ Each part's size and place make one whole number, its key. A row's first reason 
 key, and each further one the greatest below the last.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from sqlglot import exp
 
 from sparseauc.core.errors import InputError
 from sparseauc.deploy import sql_parts as q
+from sparseauc.deploy.reason_wording import Cases
 from sparseauc.deploy.reasons import Reasons
+from sparseauc.deploy.sql_levels import as_text
 from sparseauc.deploy.sql_parts import Sql
 from sparseauc.deploy.sql_terms import Writer
+from sparseauc.model.tables import Axis
+from sparseauc.model.wording import OTHER
 
 MAX_REASONS = 8  # SQLite's parser allows few more nested queries
 _RUN = 100  # arguments of a function; SQLite's limit is 127
@@ -53,20 +57,46 @@ def next_reason(reasons: Reasons, rank: int, dialect: str) -> dict[str, Sql]:
     }
 
 
+def level_columns(writer: Writer) -> dict[str, Sql]:
+    """Each category as the table has it, for the levels that have no bin of their own."""
+    return {
+        f"level{j}": exp.Trim(this=as_text(source))
+        for j, source in writer.sources.items()
+        if source.kind == "category"
+    }
+
+
+def _bin_name(reasons: Reasons, axis: Axis, writer: Writer) -> Sql:
+    def write(label: str) -> Sql:
+        is_other = axis.is_category and label == OTHER
+        return q.own(f"level{axis.column}") if is_other else q.text(label)
+
+    return writer.switch(axis, dict(enumerate(reasons.labels(axis))), None, write)
+
+
+def _word(words: Sequence[str | None], varying: Sequence[Cases], writer: Writer) -> Sql:
+    """The one of a part's `words` that fits the row, as `Worded.places` finds it."""
+    if not varying:
+        return exp.Null() if words[0] is None else q.text(words[0])
+    (axis, of_bin, entries), *others = varying
+    step = len(words) // len(entries)
+
+    def write(case: int) -> Sql:
+        return _word(words[case * step : (case + 1) * step], others, writer)
+
+    return writer.switch(axis, dict(enumerate(of_bin.tolist())), None, write)
+
+
 def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
     """The columns of `Reasons.of`."""
     assert reasons.tables is not None
-    count = len(reasons.tables)
+    count, wording = len(reasons.tables), reasons.wording
     columns: dict[str, Sql] = {}
 
     def bin_of(at: int) -> Sql:
-        bins = [
-            writer.switch(axis, dict(enumerate(reasons.labels(axis))), None, q.text)
-            for axis in reasons.axes(at)
-        ]
         return reduce(
             lambda a, b: exp.DPipe(this=exp.DPipe(this=a, expression=q.text(" × ")), expression=b),
-            bins,
+            [_bin_name(reasons, axis, writer) for axis in reasons.axes(at)],
         )
 
     for rank in range(reasons.count):
@@ -87,7 +117,10 @@ def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
             "_value": by_table(map(bin_of, range(count))),
             "_size": size,
         }
-        for suffix, texts in reasons.wording.items():
-            own[suffix] = by_table(exp.Null() if text is None else q.text(text) for text in texts)
+        for key in wording.keys:
+            own[f"_{key}"] = by_table(
+                _word(wording.words(part, key), wording.varying(part), writer)
+                for part in reasons.parts
+            )
         columns |= {f"reason_{rank + 1}{suffix}": value for suffix, value in own.items()}
     return {name: columns[name] for name in reasons.headings()}

@@ -1,15 +1,13 @@
 """The report's tables of what each threshold, budget or cut in points does."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.deploy.review import Review
 from sparseauc.model.measures import Estimate, Ranked, probability_text
 from sparseauc.model.wording import count_text, number_text
-
-if TYPE_CHECKING:
-    from sparseauc.deploy.review import Review
 
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2)
 _ROUND_RISKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
@@ -36,7 +34,7 @@ def _cut_text(near: float, probabilities: NDArray, alerts: NDArray[np.bool_]) ->
     return probability_text(near)  # over folds, each fit had a threshold of its own
 
 
-def _budget_rule(review: "Review", budget: float) -> Rule:
+def _budget_rule(review: Review, budget: float) -> Rule:
     # Probabilities that differ by rounding alone are ties, as on a card.
     highest_quiet = review.whole.budget_cut(budget) * (1 + 1e-12)
     alerts = review.probabilities > highest_quiet
@@ -45,7 +43,7 @@ def _budget_rule(review: "Review", budget: float) -> Rule:
     return Rule(f"Top {budget:.0%}", alerts, cut, budget)
 
 
-def _rules(review: "Review") -> list[Rule]:
+def _rules(review: Review) -> list[Rule]:
     """The model's own rule, and then one for each budget."""
     if review.threshold is None:
         own = Rule("The likeliest class", review.alerts, "")
@@ -55,19 +53,19 @@ def _rules(review: "Review") -> list[Rule]:
     return [own, *(_budget_rule(review, budget) for budget in _BUDGETS)]
 
 
-def _direction(review: "Review") -> int:
+def _direction(review: Review) -> int:
     """1 if a card's points rise with the risk, and -1 if they fall."""
     return review.model.rankers[0].features.direction  # type: ignore[attr-defined]
 
 
-def _points_text(review: "Review", alerts: NDArray[np.bool_]) -> str:
+def _points_text(review: Review, alerts: NDArray[np.bool_]) -> str:
     if review.points is None or not alerts.any():
         return ""
     totals = review.points[alerts]
     return f"{totals.min()} or more" if _direction(review) > 0 else f"{totals.max()} or fewer"
 
 
-def _rule_cells(review: "Review", rule: Rule) -> dict[str, str]:
+def _rule_cells(review: Review, rule: Rule) -> dict[str, str]:
     cells = {"Rule": rule.name}
     if review.points is not None:
         cells["Points"] = _points_text(review, rule.alerts)
@@ -82,7 +80,7 @@ def _amount_text(share: float, total: float) -> str:
     return f"{number_text(share * total)} ({share:.1%})" if total > 0 else ""
 
 
-def alert_rows(review: "Review") -> Rows:
+def alert_rows(review: Review) -> Rows:
     """For the model's threshold and each budget: the alerts, and what they catch."""
     rows, total = [], review.whole.sums[4].sum()
     for rule in _rules(review):
@@ -103,7 +101,7 @@ def alert_rows(review: "Review") -> Rows:
     return rows
 
 
-def decision_rows(review: "Review") -> Rows:
+def decision_rows(review: Review) -> Rows:
     """The measures of a diagnostic test, for each rule that alerts and at some round risks."""
     rules = [rule for rule in _rules(review) if rule.budget is None or rule.alerts.any()]
     for risk in _ROUND_RISKS:
@@ -138,7 +136,7 @@ def _point_cuts(totals: NDArray[np.int64], ranked: Ranked) -> NDArray[np.int64]:
     return np.arange(-(-low // step) * step, high + 1, step).astype(np.int64)
 
 
-def point_rows(review: "Review") -> Rows:
+def point_rows(review: Review) -> Rows:
     """At each cut in a card's points, the share of the rows that pass and their rate."""
     if review.points is None:
         return []

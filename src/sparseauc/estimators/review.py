@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from sparseauc.core.arrays import Table
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
+from sparseauc.deploy.explained import Explained
+from sparseauc.deploy.review import Review
 from sparseauc.estimators.deployment import DeploymentMixin
 from sparseauc.estimators.labels import as_weights, known_targets
 from sparseauc.estimators.reviewed_rows import Columns, as_groups, reviewed
@@ -24,8 +26,6 @@ from sparseauc.sharding.gathering import in_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from sparseauc.deploy.review import Review
 
 Label = str | int | float | bool
 
@@ -87,7 +87,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.deploy.model_plots import Explained, plot_shape
+        from sparseauc.deploy.model_plots import plot_shape
 
         target = self._target(label)
         rows = Explained.of(self.model_, X, target)
@@ -121,7 +121,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.deploy.model_plots import Explained, plot_pair
+        from sparseauc.deploy.model_plots import plot_pair
 
         target = self._target(label)
         rows = Explained.of(self.model_, X, target)
@@ -157,7 +157,7 @@ class ReviewMixin(DeploymentMixin):
         -------
         matplotlib Axes
         """
-        from sparseauc.deploy.model_plots import Explained, plot_reasons
+        from sparseauc.deploy.model_plots import plot_reasons
 
         target, table = self._target(label), as_table(X)
         if not -table.shape[0] <= row < table.shape[0]:
@@ -302,7 +302,7 @@ class ReviewMixin(DeploymentMixin):
         value: str | ArrayLike | None = None,
         protected: Columns | None = None,
         against: Rival | str | Mapping[str, Rival] | None = None,
-    ) -> "Review":
+    ) -> Review:
         """What `report` draws, for the same arguments."""
         target = self._target(label)
         review = reviewed(
@@ -320,7 +320,9 @@ class ReviewMixin(DeploymentMixin):
             against=against,
         )
         facts = {"Outcome": review.outcome} | self._facts(target)
-        curve = getattr(self, "_input_curve", None) if len(self.model_.rankers) == 1 else None
+        curve = getattr(self, "_rule_curve", None) or getattr(self, "_input_curve", None)
+        if len(self.model_.rankers) > 1:  # its AUCs are means over the classes
+            curve = None
         return replace(review, facts=facts, curve=curve, card=self._shown())
 
     def _shown(self) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """From the arguments of `report` to the checked rows of a `Review`."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from sparseauc.core.arrays import Frame, Table, is_dask
 from sparseauc.core.errors import DriftWarning, InputError, silenced
 from sparseauc.data.columns import match_name
+from sparseauc.data.identity import group_codes
 from sparseauc.data.labels import spelling, unlabelled_text
-from sparseauc.data.leaks import group_codes
+from sparseauc.deploy.review import Review, Unlabelled
 from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.labels import as_weights
 from sparseauc.estimators.rivals import Rival, rival_scores
@@ -19,9 +20,6 @@ from sparseauc.model.labels import labelled_rows
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.schema import as_table, is_frame
 from sparseauc.sharding.gathering import in_memory
-
-if TYPE_CHECKING:
-    from sparseauc.deploy.review import Review
 
 Columns = str | Sequence[str] | ArrayLike | Frame | Mapping[str, ArrayLike]
 
@@ -112,10 +110,8 @@ def reviewed(
     value: str | ArrayLike | None,
     protected: Columns | None,
     against: Rival | str | Mapping[str, Rival] | None,
-) -> "Review":
+) -> Review:
     """Score the rows, and set those without a label apart. The arguments are those of `report`."""
-    from sparseauc.deploy.review import Review, Unlabelled  # it imports matplotlib
-
     if protected is None:
         stored = model.roles.protected or ()
         protected = {name: name for name in stored if match_name(name, _headings(X))}
@@ -143,6 +139,7 @@ def reviewed(
     if "value" in columns and columns["value"].dtype.kind not in "iuf":
         raise InputError(f"`value` must hold numbers; it has {columns['value'].iloc[0]!r}.")
 
+    codes = as_groups(columns.get("groups"), n_rows)
     kept, positive, unlabelled = np.ones(n_rows, bool), None, None
     outcome, cautions = _outcome(model, target), _input_cautions(model, by, protected)
     if "y" in columns:
@@ -154,8 +151,8 @@ def reviewed(
             cause = f"{left_out}, and " if labelled.left_out else ""
             raise InputError(f"{cause}measures need rows with {outcome} and others; pass y=None.")
         if labelled.left_out:
-            rest = None if weights is None else weights[~kept]
-            unlabelled = Unlabelled(Coded(coded.values[~kept]), rest, left_out)
+            rest = (None if part is None else part[~kept] for part in (weights, codes))
+            unlabelled = Unlabelled(Coded(coded.values[~kept]), next(rest), next(rest), left_out)
             coded = Coded(coded.values[kept])
 
     probabilities = model.probabilities(coded, n_jobs)
@@ -177,7 +174,7 @@ def reviewed(
         alerts=alerts,
         positive=positive,
         weights=None if weights is None else weights[kept],
-        groups=as_groups(columns.get("groups"), risks.size),
+        groups=None if codes is None else codes[kept],
         value=None if amounts is None else amounts.to_numpy(float, na_value=np.nan),
         by={name: columns[f"by {name}"] for name in by},
         protected={name: columns[f"protected {name}"] for name in protected},

@@ -90,7 +90,6 @@ class Ranked:
         positive: NDArray | None,
         weights: NDArray | None = None,
         *,
-        counts: bool = False,
         groups: NDArray | None = None,
         value: NDArray | None = None,
     ) -> Self:
@@ -105,8 +104,6 @@ class Ranked:
         weights : ndarray, optional
             How many rows of the population each row stands for. They move every estimate, but a
             row is one observation whatever its weight. Rows without weight are left out.
-        counts : bool
-            Take the weights for numbers of independent rows instead.
         groups : ndarray, optional
             Rows of one group widen each interval as far as they vary together. Batches that are
             to be merged must name a group alike.
@@ -123,7 +120,7 @@ class Ranked:
         if not (kept := weights > 0).all():
             scores, up, weights, worth = scores[kept], up[kept], weights[kept], worth[kept]
             groups = None if groups is None else groups[kept]
-        squares = weights if counts else weights**2
+        squares = weights**2
         sums = [weights * ~up, weights * up, squares * ~up, squares * up, weights * up * worth]
         if groups is None:
             return cls._summed(scores, sums, None)
