@@ -1,0 +1,1 @@
+"""Simulated populations, and whether what the product says about them is true."""
