@@ -8,6 +8,9 @@ catalogue:
     format: table
     urls:
       - https://archive.ics.uci.edu/ml/machine-learning-databases/00252/pop_failures.dat
+    mirrors:
+      - ["https://archive.ics.uci.edu/static/public/252/climate+model+simulation+crashes.zip#pop_failures.dat"]
+    sha256: [8a892cbb056072e84749aed7409d6f17c7b4a1c899fc98ce52dc2af8b727ff9c]
     rows: 540
     features: 18
     positive: [0]
@@ -28,6 +31,9 @@ catalogue:
     format: table
     urls:
       - https://archive.ics.uci.edu/ml/machine-learning-databases/spambase/spambase.data
+    mirrors:
+      - ["https://archive.ics.uci.edu/static/public/94/spambase.zip#spambase.data"]
+    sha256: [b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12]
     rows: 4601
     features: 57
     positive: [1]
@@ -85,6 +91,7 @@ catalogue:
     rows: 78823
     features: 50
     positive: [1]
+    positive_share: 0.231 # CSHT's Table 1; AdaOAM's ratio of 3.316 gives 0.2317
     credit: M. Duarte, Y. H. Hu (SensIT Vehicle)
 
   # VRSPAM
@@ -124,6 +131,8 @@ catalogue:
     format: table
     urls:
       - https://archive.ics.uci.edu/ml/machine-learning-databases/letter-recognition/letter-recognition.data
+    mirrors:
+      - ["https://archive.ics.uci.edu/static/public/59/letter+recognition.zip#letter-recognition.data"]
     rows: 20000
     features: 16
     positive: even
@@ -211,6 +220,8 @@ catalogue:
     format: table
     urls:
       - https://archive.ics.uci.edu/ml/machine-learning-databases/balance-scale/balance-scale.data
+    mirrors:
+      - ["https://archive.ics.uci.edu/static/public/12/balance+scale.zip#balance-scale.data"]
     rows: 625
     features: 4
     positive: [B]
@@ -271,6 +282,8 @@ catalogue:
     format: table
     urls:
       - https://archive.ics.uci.edu/ml/machine-learning-databases/magic/magic04.data
+    mirrors:
+      - ["https://archive.ics.uci.edu/static/public/159/magic+gamma+telescope.zip#magic04.data"]
     rows: 19020
     features: 10
     positive: [h]

@@ -5,6 +5,9 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - abess==0.4.11
+      - catboost==1.2.10
+      - interpret-core==0.7.8
       - jinja2==3.1.6
       - joblib==1.6.0
       - lightgbm==4.7.0
@@ -13,6 +16,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
+      - optbinning==1.0.0
       - pandas==3.1.2
       - psutil==7.2.2
       - pyarrow==27.0.0
@@ -21,6 +25,7 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
+      - skglm==0.5
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - urllib3==2.8.1

@@ -50,7 +50,8 @@ class LogHandler(LogHandlerBase):
             self.failed.pop(facts["job_id"], None)
         elif event == LogEvent.JOB_ERROR:
             self.failed[facts["jobid"]] = record
-        if not self.writes_to_stream:
+        # On macOS every job's benchmark lacks its memory and CPU time, and warns of that.
+        if not self.writes_to_stream or record.module == "benchmark":
             return
         if "closing" in facts:
             self.notes.append(record.getMessage())

@@ -23,10 +23,10 @@ def _defaults():
     return load_defaults(ROOT / "config")
 
 
-def configured(given, typed=None):
+def configured(given, typed=None, arguments=()):
     """The config and the experiments, as the Snakefile resolves them."""
     config = merged(copy.deepcopy(_defaults()), given)
-    return config, check_config(config, ROOT / "workflow/schemas", given, typed)
+    return config, check_config(config, ROOT / "workflow/schemas", given, typed, arguments)
 
 
 def ring_csv(rows=240, positives=60, seed=0):

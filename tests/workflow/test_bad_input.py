@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 from project import ROOT, Project, configured, ring_csv, ring_entry
+from snakemake.cli import parse_config
 
 from sparseauc.core.errors import InputError
 from sparseauc.solvers import registry
@@ -37,6 +38,7 @@ def spec(part, name, **changes):
         (spec("figures", "convergence", y=["variance"]), "needs `variance: true`"),
         ({"claims": {"csht": {"best": {"rivals": ["SOLAN"]}}}}, "`claims.csht.best.rivals`"),
         ({"catalogue": {"splice": {"sha256": [64 * "0"]}}}, "one digest per URL"),
+        ({"catalogue": {"splice": {"mirrors": [["https://a.invalid/b"]]}}}, "one list per URL"),
         ({"solvers": {"mine.py": None}}, "'mine.py' is not of the form file.py:Class"),
         ({"solvers": {"absent.py:Mine": None}}, "`solvers.absent.py:Mine`.*does not exist"),
         ({"solvers": {"package:CSHT": None}}, "'CSHT' already. Give yours another `name`"),
@@ -54,6 +56,26 @@ def test_command_line_text_becomes_numbers():
         None,
         ["a9a"],
     )
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("positive=1_2", "1_2"),
+        ("positive=007", "007"),
+        ("positive=1.10", "1.10"),
+        ("positive=nan", "nan"),
+        ("positive=12", 12),
+        ("label=-1", -1),
+        ("label=1e3", "1e3"),
+        ("data=2024_01", "2024_01"),
+        ("offline=True", True),
+    ],
+)
+def test_labels_and_names_stay_as_they_were_typed(argument, expected):
+    parsed = parse_config([argument])
+    found = configured(parsed, parsed, [argument])[0][argument.partition("=")[0]]
+    assert (found, type(found)) == (expected, type(expected))
 
 
 def test_datasets_restricts_every_experiment_and_study():

@@ -49,8 +49,9 @@ class Upstream(BaseHTTPRequestHandler):
 
     def do_GET(self):
         behaviour = self.server.script.pop(0) if self.server.script else "whole"
-        if behaviour == "missing":
-            self.send_error(404)
+        self.server.asked.append(self.path)
+        if behaviour in ("missing", "down"):
+            self.send_error(404 if behaviour == "missing" else 502)
             return
         body = {"wrong": ring_csv(rows=100).encode(), "zip": zipped(), "tar": tarred()}.get(
             behaviour, BODY
@@ -71,7 +72,7 @@ def server(monkeypatch):
         server.entry = ring_entry(
             files=["far.csv"], urls=[f"http://127.0.0.1:{server.server_port}/far.csv"]
         )
-        server.script = []
+        server.script, server.asked = [], []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -117,6 +118,51 @@ def test_a_pinned_digest_is_checked_and_any_other_is_reported(server, tmp_path):
         download(server.entry | {"sha256": ["0" * 64]}, tmp_path)
     assert not list(tmp_path.iterdir())
     assert download(server.entry | {"sha256": [digest.upper()]}, tmp_path) == {url: digest}
+
+
+def mirrored(server):
+    """An entry with a pinned digest, a plain mirror, and one inside an archive."""
+    home = f"http://127.0.0.1:{server.server_port}"
+    mirrors = [f"{home}/copy.csv", f"{home}/all.zip#inner/rows.csv"]
+    return server.entry | {"mirrors": [mirrors], "sha256": [hashlib.sha256(BODY).hexdigest()]}
+
+
+@pytest.mark.parametrize(
+    ("script", "asked"),
+    [
+        (["whole"], ["/far.csv"]),
+        (["down", "whole"], ["/far.csv", "/copy.csv"]),
+        (["cut", "wrong", "zip"], ["/far.csv", "/copy.csv", "/all.zip"]),
+    ],
+)
+def test_mirrors_are_tried_in_turn_under_one_digest(server, tmp_path, script, asked):
+    server.script, entry = script, mirrored(server)
+    ((url, digest),) = download(entry, tmp_path, retries=0).items()
+    assert server.asked == asked and asked[-1] in url and [digest] == entry["sha256"]
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"far.csv": BODY}
+
+
+def test_when_every_mirror_fails_each_cause_is_given(server, tmp_path):
+    server.script = ["down", "wrong", "whole"]
+    with pytest.raises(InputError, match="502.*; .*copy.csv has the SHA-256.*; .*not a whole zip"):
+        download(mirrored(server), tmp_path, retries=0)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_host_that_refuses_does_not_keep_its_mirror_from_being_tried(server, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{deaf.getsockname()[1]}/far.csv"
+        entry = server.entry | {"urls": [dead], "mirrors": [server.entry["urls"]]}
+        assert download_obstacle(entry, offline=False) is None
+        assert list(download(entry, tmp_path, retries=0)) == server.entry["urls"]
+
+
+def test_a_papers_share_of_positives_is_checked(server, tmp_path):
+    with pytest.raises(InputError, match="25.0% of the rows are positive, but .* expects 23.1%"):
+        download(server.entry | {"positive_share": 0.231}, tmp_path)
+    download(server.entry | {"positive_share": 0.249}, tmp_path)
+    assert (tmp_path / "far.csv").read_bytes() == BODY
 
 
 def test_a_file_that_two_datasets_share_keeps_its_date(server, tmp_path):
@@ -183,9 +229,13 @@ def test_strict_checks_are_lifted_for_one_host_and_verification_stays(tmp_path, 
     strict_python = SimpleNamespace(**vars(sys) | {"version_info": (3, 13)})
     monkeypatch.setattr("urllib3.util.ssl_.sys", strict_python)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", trusted)
+    # Users set no bundle. They rely on the default one, which requests 2.32.3 and 2.32.4 skip here.
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+    monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
+    monkeypatch.setattr("requests.adapters.DEFAULT_CA_BUNDLE_PATH", trusted)
     with ThreadingHTTPServer(("127.0.0.1", 0), Upstream) as server:
-        server.socket, server.script = context.wrap_socket(server.socket, server_side=True), []
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.script, server.asked = [], []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         origin, alias = (f"https://{h}:{server.server_port}/" for h in ("127.0.0.1", "localhost"))
         target = tmp_path / "far.csv"

@@ -12,7 +12,9 @@ def test_every_target_can_be_planned_without_any_data(tmp_path):
     project = Project(tmp_path)
     del project.config["datasets"]
     rules = re.findall(r"^(\w+)(?: \(.*)?$", project.run("--list-target-rules"), re.MULTILINE)
-    targets = {rule for rule in rules if not re.match("attack|table3|compare|shard", rule)}
+    targets = {
+        rule for rule in rules if not re.match("attack|gpu_check|table3|compare|shard", rule)
+    }
     assert {"all", "csht", "adaoam", "beyond", "speed", "ranking", "fetch", "verify"} <= targets
     plan = project.run("-n", "--", *targets)
     assert targets <= set(re.findall(r"^(\w+) +1$", plan, re.MULTILINE))

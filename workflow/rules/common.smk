@@ -19,8 +19,9 @@ try:
     # --configfile and --config override the shipped defaults key by key.
     GIVEN = dict(config)
     config.update(protocol.merged(load_defaults(ROOT / "config"), GIVEN))
+    TYPED = workflow.config_settings
     EXPERIMENTS = check_config(
-        config, ROOT / "workflow/schemas", GIVEN, workflow.config_settings.config
+        config, ROOT / "workflow/schemas", GIVEN, TYPED.config, TYPED.config_args
     )
 except InputError as error:
     raise WorkflowError(str(error)) from None

@@ -79,6 +79,7 @@ properties:
           rows: &count {type: integer, minimum: 1}
           features: *count
           positives: *count_or_null
+          positive_share: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
           positive: {anyOf: [{type: array, minItems: 1}, {enum: [even, random_half]}]}
           header: {type: boolean}
           label: {type: [integer, string]}
@@ -87,7 +88,8 @@ properties:
           markers: {type: string}
           note: {type: string}
           credit: {type: string}
-        urls: {type: array, items: {type: string, pattern: "^https?://"}}
+        urls: &urls {type: array, items: {type: string, pattern: "^https?://"}}
+        mirrors: {type: array, items: *urls}
         sha256: {type: array, items: {type: [string, "null"], pattern: "^[0-9a-fA-F]{64}$"}}
         member: {type: string, minLength: 1}
         page: {type: string}

@@ -1,6 +1,6 @@
 """Checking the workflow's config against its schemas, with errors that name the key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -27,6 +27,7 @@ _DEFAULTS = (
     "custom",
     "shards",
     "ranking",
+    "truth",
 )
 _JOINED = ["table2", "compositional"]  # Table 2 and the convergence figures
 
@@ -54,6 +55,16 @@ def _retype(config: Section, validator: Any) -> None:
                 reduce(getitem, parents, config)[last] = [value] if lone else value
 
 
+def _restore_text(config: Section, arguments: Sequence[str], validator: Any) -> None:
+    """Snakemake reads `positive=1_2` as 12 and `data=1.10` as 1.1. Put back what was typed."""
+    for key, text in dict(argument.split("=", 1) for argument in arguments).items():
+        value, schema = config.get(key), validator.schema["properties"].get(key, False)
+        is_exact = type(value) is int and str(value) == text  # it may be a column's position
+        takes_text = validator.evolve(schema=schema).is_valid(text)
+        if isinstance(value, int | float) and takes_text and not is_exact:
+            config[key] = text
+
+
 def _schema(folder: Path) -> dict[str, Any]:
     schema = _read(folder / "config.schema.yaml")
     for path in sorted(folder.glob("config.*.schema.yaml")):
@@ -65,8 +76,9 @@ def _schema(folder: Path) -> dict[str, Any]:
 
 def _check_references(config: Mapping[str, Any], experiments: dict[str, Section]) -> None:
     for name, entry in config["catalogue"].items():
-        if len(entry.get("sha256") or []) not in (0, len(entry.get("urls", []))):
-            raise InputError(f"config key `catalogue.{name}.sha256`: needs one digest per URL.")
+        for key, item in (("sha256", "digest"), ("mirrors", "list")):
+            if len(entry.get(key) or []) not in (0, len(entry.get("urls", []))):
+                raise InputError(f"config key `catalogue.{name}.{key}`: needs one {item} per URL.")
     for name, settings in experiments.items():
         source, key = (
             settings["fourier"]["bandwidth_from"],
@@ -154,6 +166,7 @@ def check_config(
     schemas: Path,
     given: Mapping[str, Any] | None = None,
     typed: Mapping[str, Any] | None = None,
+    arguments: Sequence[str] = (),
 ) -> dict[str, Section]:
     """Validate and complete `config`, and return each experiment's resolved settings.
 
@@ -166,8 +179,11 @@ def check_config(
     given, typed : mapping, optional
         The user's settings, and those of them that came from the command line. `datasets` there
         restricts every experiment and study. From a file, it spares the lists that files set.
+    arguments : sequence of str
+        Each `key=value` after `--config`, as it was typed.
     """
     validator = Draft202012Validator(_schema(schemas))
+    _restore_text(config, arguments, validator)
     _retype(config, validator)
     error = best_match(validator.iter_errors(config))
     if error is not None:

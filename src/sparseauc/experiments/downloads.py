@@ -1,9 +1,13 @@
-"""Fetching one file, with retries, progress and a checksum."""
+"""Fetching one file, with mirrors, retries, progress and a checksum."""
 
+import shutil
 import socket
 import ssl
+import tarfile
 import time
-from collections.abc import Iterator
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +19,7 @@ from urllib3.util import create_urllib3_context
 
 from sparseauc.core.artifacts import atomic_path
 from sparseauc.core.digests import file_digest
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.experiments.jobs import console
 
 # LIBSVM's certificate chain lacks a Subject Key Identifier, which Python 3.13 insists on.
@@ -86,6 +90,25 @@ def _transfer(url: str, path: Path) -> None:
                 console.info("  %s: %.1f MB%s", url.rpartition("/")[2], done / 1e6, share)
 
 
+def unpack(path: Path, member: str) -> None:
+    """Replace a zip or tar archive with one of its files."""
+    packed = path.replace(f"{path}.packed")
+    try:
+        is_tar = tarfile.is_tarfile(packed)
+        archive: Any = tarfile.open(packed) if is_tar else zipfile.ZipFile(packed)  # noqa: SIM115
+        with archive:
+            names = [m.name for m in archive if m.isfile()] if is_tar else archive.namelist()
+            if member not in names:
+                raise InputError(unknown_name("`member`", member, names[:30]))
+            source = archive.extractfile(member) if is_tar else archive.open(member)
+            with source, open(path, "wb") as target:
+                shutil.copyfileobj(source, target)
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
+        raise InputError(f"not a whole zip archive or tar archive: {error}") from error
+    finally:
+        packed.unlink()
+
+
 def download_file(
     url: str, target: str | Path, sha256: str | None = None, retries: int = 2, pause: float = 1.0
 ) -> str:
@@ -94,7 +117,8 @@ def download_file(
     Parameters
     ----------
     url : str
-        An HTTP or HTTPS address. The usual proxy and certificate variables apply.
+        An HTTP or HTTPS address. The usual proxy and certificate variables apply. One such as
+        `https://host/all.zip#rows.csv` stands for that file of a zip or tar archive.
     target : str or Path
         The file to write.
     sha256 : str, optional
@@ -124,7 +148,49 @@ def download_file(
                 if attempt == retries:
                     *_, cause = _causes(error)
                     raise InputError(f"downloading {url} failed ({cause})") from error
+        if member := urlsplit(url).fragment:
+            try:
+                unpack(partial, member)
+            except InputError as error:
+                raise InputError(f"{url} has the wrong content ({error})") from error
         digest = file_digest(partial)
         if sha256 and digest != sha256.lower():
             raise InputError(f"{url} has the SHA-256 {digest}, not the expected {sha256}")
     return digest
+
+
+def download_first(
+    urls: Sequence[str],
+    target: str | Path,
+    sha256: str | None = None,
+    retries: int = 2,
+    pause: float = 1.0,
+) -> tuple[str, str]:
+    """Download one file from the first of several addresses that serves it.
+
+    Parameters
+    ----------
+    urls : sequence of str
+        They are tried in turn. One that fails, or serves another digest, gives way to the next.
+    target, sha256, retries, pause
+        As in `download_file`. The one digest holds for every address.
+
+    Returns
+    -------
+    url : str
+        The address that served the file.
+    digest : str
+        The content's SHA-256.
+
+    Raises
+    ------
+    InputError
+        With the cause at each address, if none serves the file.
+    """
+    failures = []
+    for url in urls:
+        try:
+            return url, download_file(url, target, sha256, retries, pause)
+        except InputError as error:
+            failures.append(str(error))
+    raise InputError("; ".join(failures))

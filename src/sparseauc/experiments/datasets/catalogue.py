@@ -65,6 +65,13 @@ def locate(
     return None
 
 
+def addresses(entry: Entry) -> list[list[str]]:
+    """For each upstream file, its URL and then its mirrors."""
+    urls = entry.get("urls", [])
+    mirrors = entry.get("mirrors") or [[]] * len(urls)
+    return [[url, *others] for url, others in zip(urls, mirrors, strict=True)]
+
+
 def download_obstacle(entry: Entry, offline: bool) -> str | None:
     """Why a download is not worth trying, or None if it is."""
     if not entry.get("urls"):
@@ -73,7 +80,8 @@ def download_obstacle(entry: Entry, offline: bool) -> str | None:
         return "`offline` is set"
     from sparseauc.experiments.downloads import host_obstacle
 
-    return host_obstacle(entry["urls"][0])
+    first_file = addresses(entry)[0]
+    return host_obstacle(first_file[0]) if all(map(host_obstacle, first_file)) else None
 
 
 def unavailable_message(name: str, entry: Entry, reason: str, data_dirs: Sequence[str]) -> str:

@@ -1,10 +1,6 @@
 """Reading and downloading the files of a catalogue entry, checked against what it promises."""
 
-import shutil
-import tarfile
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +13,9 @@ from scipy import sparse
 from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.delimited import read_delimited
 from sparseauc.data.libsvm import read_libsvm
-from sparseauc.experiments.datasets.catalogue import Entry, cached_paths
+from sparseauc.experiments.datasets.catalogue import Entry, addresses, cached_paths
+
+_SHARE_TOLERANCE = 0.002  # papers round or cut their shares to three decimals
 
 
 def _read_table(path: str, entry: Entry) -> tuple[NDArray, NDArray]:
@@ -89,27 +87,16 @@ def read_copy(entry: Entry, paths: Sequence[str]) -> tuple[Any, NDArray[np.bool_
                 f"{where}: {count:,} {key}, but the catalogue expects {entry[key]:,}. The file is "
                 f"truncated or another edition: replace or delete it, or correct `{key}`."
             )
+    stated = entry.get("positive_share")
+    if stated is not None and abs(positive.mean() - stated) > _SHARE_TOLERANCE:
+        raise InputError(
+            f"{where}: {positive.mean():.1%} of the rows are positive, but the catalogue expects "
+            f"{stated:.1%}. The file is another edition, or `positive` names the wrong labels."
+        )
     if entry.get("sample") and entry["sample"] < positive.size:
         rows = np.sort(np.random.default_rng(0).choice(positive.size, entry["sample"], False))
         X, positive = X[rows], positive[rows]
     return X.astype(np.float32), positive
-
-
-def _unpack(path: str, member: str) -> None:
-    """Replace a zip or tar archive with one of its files."""
-    packed = Path(path).replace(f"{path}.packed")
-    try:
-        is_tar = tarfile.is_tarfile(packed)
-        archive: Any = tarfile.open(packed) if is_tar else zipfile.ZipFile(packed)  # noqa: SIM115
-        with archive:
-            names = [m.name for m in archive if m.isfile()] if is_tar else archive.namelist()
-            if member not in names:
-                raise InputError(unknown_name("`member`", member, names[:30]))
-            source = archive.extractfile(member) if is_tar else archive.open(member)
-            with source, open(path, "wb") as target:
-                shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
-        raise InputError(f"not a whole zip archive or tar archive: {error}") from error
 
 
 def download(
@@ -118,21 +105,22 @@ def download(
     """Put an entry's upstream files in the cache, but only once they have proved whole.
 
     A file that is there already, as another entry's, is left untouched. Returns the SHA-256 of
-    what each URL served.
+    each file that was fetched, by the address that served it.
     """
-    from sparseauc.experiments.downloads import download_file
+    from sparseauc.experiments.downloads import download_first, unpack
 
     Path(cache_dir).mkdir(parents=True, exist_ok=True)
     targets, digests = cached_paths(entry, cache_dir), {}
     pins = entry.get("sha256") or [None] * len(targets)
     with tempfile.TemporaryDirectory(dir=cache_dir, prefix=".partial-") as scratch:
         paths = [target if target.is_file() else Path(scratch, target.name) for target in targets]
-        for url, path, pin in zip(entry["urls"], paths, pins, strict=True):
+        for urls, path, pin in zip(addresses(entry), paths, pins, strict=True):
             if path not in targets:
-                digests[url] = download_file(url, path, pin, retries, pause)
+                url, digest = download_first(urls, path, pin, retries, pause)
+                digests[url] = digest
         try:
             if "member" in entry and digests:
-                _unpack(str(paths[0]), entry["member"])
+                unpack(paths[0], entry["member"])
             read_copy(entry, list(map(str, paths)))
         except InputError as error:
             cause = str(error).replace(scratch + "/", "").rstrip(".")
