@@ -166,7 +166,7 @@ class Report:
         return monitor.result()
 
     @cached_property
-    def _protected(self) -> list[Protected]:
+    def protected(self) -> list[Protected]:
         return [Protected.of(self.review, name) for name in self.review.protected]
 
     @cached_property
@@ -190,7 +190,7 @@ class Report:
         review, found = self.review, findings(self.review)
         if review.against is not None and review.comparison is not None:
             found += filter(None, [comparison_finding(review.comparison, review.against[0])])
-        for column in self._protected:
+        for column in self.protected:
             found += at_most(5, column.findings(), "Protected groups")
         found += at_most(4, list(map(str, self._stability.findings)), "Stability against training")
         return found + at_most(4, self._segments[1], "Segments and periods")
@@ -206,7 +206,7 @@ class Report:
                 lines.append(f"{name}: {measures[name]}")
         if review.against is not None and review.comparison is not None:
             lines += comparison_lines(review.comparison, review.against[0])
-        for column in self._protected:
+        for column in self.protected:
             lines += column.lines()
         return [*lines, checked(review)]
 
@@ -236,7 +236,7 @@ class Report:
             decisions=thresholds.decision_rows(review) if is_labelled else [],
             point_cuts=thresholds.point_rows(review),
             against=against,
-            protected=self._protected,
+            protected=self.protected,
             segments=self._segments[0],
             stability=table_rows(self._stability),
             shifts=self._stability.findings,
