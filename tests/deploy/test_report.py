@@ -85,6 +85,12 @@ def test_rows_without_a_label_are_left_out_and_counted(model):
         model.review(X, ["pending"] * 3000)
 
 
+def test_a_new_level_is_named_even_in_rows_without_a_label(model):
+    rows = X.assign(district=X["district"].mask(X.index < 600, "north"))
+    found = Report(model.review(rows, Y.mask(X.index < 600))).findings
+    assert any(finding.startswith("district") and "'north'" in finding for finding in found)
+
+
 def test_risks_that_are_too_extreme_are_a_finding(model):
     rng, odds = np.random.default_rng(0), model.decision_function(X)
     y = rng.random(3000) < expit(0.4 * odds / odds.std() - 2)

@@ -109,9 +109,8 @@ def main(options: Namespace) -> None:
     if options.group:
         note += f" Rows of one {options.group} count together in the intervals."
     review = replace(review, notes=[note, *notes])
-    if review.unlabelled is not None:  # in the file's own words, which `data.y` has lost
-        text = unlabelled_text(data.unlabelled, data.X.shape[0])
-        review = replace(review, unlabelled=review.unlabelled._replace(text=text))
+    if review.unlabelled:  # in the file's own words, which `data.y` has lost
+        review = replace(review, unlabelled=unlabelled_text(data.unlabelled, data.X.shape[0]))
     report = Report(review)
     write_text(report.page(), options.output)
     print(*report.lines(), f"Saved {options.output}", sep="\n")

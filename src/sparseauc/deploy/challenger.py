@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sparseauc.model.comparison import Comparison, Swapped
-from sparseauc.model.measures import Ranked
+from sparseauc.model.measures import Estimate, Ranked
 
 
 class Section(NamedTuple):
@@ -18,6 +18,12 @@ class Section(NamedTuple):
 def _recall(comparison: Comparison, alone: Swapped) -> float:
     """The recall at the budget, of the ranking that alerts on the rows `alone` and the shared."""
     return (comparison.both.positives + alone.positives) / comparison.own.sums[1].sum()
+
+
+def _difference_text(difference: Estimate, words: str = "") -> str:
+    """With a further digit if an end of the interval would otherwise read as zero."""
+    is_close = 0 < min(abs(difference.low), abs(difference.high)) < 0.0005
+    return difference.text("+.4f" if is_close else "+.3f", words)
 
 
 def comparison_lines(comparison: Comparison, name: str) -> list[str]:
@@ -42,7 +48,7 @@ def comparison_lines(comparison: Comparison, name: str) -> list[str]:
     return [
         *lines,
         f"AUC is {comparison.own.auc().value:.3f} against {comparison.other.auc().value:.3f} for "
-        f"{name}, a difference of {difference.text('+.3f', '95% interval ')}. {verdict}",
+        f"{name}, a difference of {_difference_text(difference, '95% interval ')}. {verdict}",
         f"{swap}, with {ours.positives:,.0f} and {theirs.positives:,.0f} positives. Recall is "
         f"{_recall(comparison, ours):.1%} against {_recall(comparison, theirs):.1%}.",
     ]
@@ -52,7 +58,9 @@ def comparison_finding(comparison: Comparison, name: str) -> str | None:
     """A sentence if the other model ranks better, and by no chance."""
     if (difference := comparison.difference) is None or not difference.high < 0:
         return None
-    return f"{name} ranks these rows better: this model's AUC differs by {difference.text('+.3f')}."
+    return (
+        f"{name} ranks these rows better: the difference in AUC is {_difference_text(difference)}."
+    )
 
 
 def comparison_section(comparison: Comparison, name: str) -> Section:

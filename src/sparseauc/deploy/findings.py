@@ -95,8 +95,8 @@ def _measure_findings(review: Review, positives: int) -> list[str]:
 def findings(review: Review) -> list[str]:
     """The cautions, and then the findings on all the rows together."""
     found = list(review.cautions)
-    if review.unlabelled is not None:
-        found.append(f"{review.unlabelled.text}. They are left out of all but the stability check.")
+    if review.unlabelled:
+        found.append(f"{review.unlabelled}. They are left out of all but the stability check.")
     if review.positive is not None:
         found += _measure_findings(review, int(review.positive.sum()))
     if review.threshold is not None and not review.alerts.any():

@@ -17,7 +17,7 @@ from sparseauc.model.wording import bin_labels, number_text
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first
 _DOTS = 300
-_LINE_SHARE = 0.45  # of the space of a bar, between the two lines of its label
+_LINE_SHARE = 0.055  # of the height of all the bars, between the two lines of its label
 NAME_WIDTH = 26  # letters
 _SHARE = "Log-odds added"
 
@@ -52,8 +52,9 @@ def _bars(ax: Axes, labels: list[str], lengths: NDArray, colour: str | None = No
     colours = colour or np.where(lengths > 0, RAISES, LOWERS)
     ax.barh(np.arange(len(labels)), lengths, 0.7, color=colours)
     # Each line is a tick of its own: a browser aligns only single lines by their true width.
+    spacing = min(_LINE_SHARE * len(labels), 0.48)
     ticks = {
-        at + _LINE_SHARE * (number - label.count("\n") / 2): line
+        at + spacing * (number - label.count("\n") / 2): line
         for at, label in enumerate(labels)
         for number, line in enumerate(label.split("\n"))
     }

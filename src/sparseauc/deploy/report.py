@@ -160,9 +160,8 @@ class Report:
     def _stability(self) -> Monitoring:
         review = self.review
         monitor = Monitor(review.model, review.target, review.threshold)
-        monitor.add(review.X, None, review.weights, groups=review.groups)
-        if (rest := review.unlabelled) is not None:
-            monitor.add(rest.X, None, rest.weights, groups=rest.groups)
+        X, weights, groups, levels = review.all_rows
+        monitor.add(X, None, weights, levels=levels, groups=groups)
         return monitor.result()
 
     @cached_property

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sparseauc.deploy.explained import Explained
+from sparseauc.deploy.tally import RawLevels
 from sparseauc.model.comparison import Comparison
 from sparseauc.model.measures import Ranked
 from sparseauc.model.model import Coded, Model
@@ -18,13 +19,13 @@ _SAMPLED_ROWS = 5000
 _SAMPLED_CELLS = 10_000_000
 
 
-class Unlabelled(NamedTuple):
-    """The rows whose outcome is not known. They count only towards stability."""
+class AllRows(NamedTuple):
+    """The rows with a label and those without, as `Tally.add` takes them."""
 
     X: Coded
     weights: NDArray | None
     groups: NDArray | None
-    text: str
+    levels: RawLevels
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Review:
     probabilities, alerts : ndarray of shape (n_rows,)
     threshold : float or None
         None with more than two classes, where an alert is a row whose likeliest class this is.
+    all_rows : AllRows
+        For the check of stability. All else is about the labelled rows, if there are any.
+    unlabelled : str
+        A count of the rows without a label, in words.
     positive, weights, groups, value : ndarray, optional
         As in `Ranked.of`. Without labels, the page has no measures.
     by, protected : mapping
@@ -64,6 +69,7 @@ class Review:
     probabilities: NDArray[np.float64]
     threshold: float | None
     alerts: NDArray[np.bool_]
+    all_rows: AllRows
     positive: NDArray[np.bool_] | None = None
     weights: NDArray | None = None
     groups: NDArray | None = None
@@ -71,7 +77,7 @@ class Review:
     by: Mapping[str, pd.Series] = field(default_factory=dict)
     protected: Mapping[str, pd.Series] = field(default_factory=dict)
     against: tuple[str, NDArray] | None = None
-    unlabelled: Unlabelled | None = None
+    unlabelled: str = ""
     curve: Mapping[str, NDArray] | None = None
     chosen: pd.Series | None = None
     card: Mapping[str, Any] | None = None

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sparseauc.core.arrays import Frame, Table, is_dask
 from sparseauc.core.errors import DriftWarning, InputError, silenced
 from sparseauc.data.columns import match_name
+from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.data.identity import group_codes
 from sparseauc.data.labels import spelling, unlabelled_text
-from sparseauc.deploy.review import Review, Unlabelled
+from sparseauc.deploy.review import AllRows, Review
 from sparseauc.deploy.segments import named_column
+from sparseauc.deploy.tally import RawLevels
 from sparseauc.estimators.labels import as_weights
 from sparseauc.estimators.rivals import Rival, rival_scores
 from sparseauc.model.labels import labelled_rows
@@ -74,6 +76,15 @@ def _named_rival(against: Rival | str | Mapping[str, Rival] | None) -> tuple[str
     if isinstance(against, str):
         return against, against
     return str(getattr(against, "name", None) or "the other model"), against
+
+
+def _raw_levels(model: Model, X: Table) -> RawLevels:
+    """The categories as X has them, so that a level which training never saw can be named."""
+    levels = model.narrowed.schema.levels
+    if not levels or isinstance(X, Coded) or not is_frame(table := as_table(X)):
+        return {}
+    places = model.schema.places(table, model.inputs, "the model")
+    return {int(j): distinct_values(column_at(table, places[int(j)])) for j in levels}
 
 
 def _outcome(model: Model, target: int) -> str:
@@ -140,7 +151,8 @@ def reviewed(
         raise InputError(f"`value` must hold numbers; it has {columns['value'].iloc[0]!r}.")
 
     codes = as_groups(columns.get("groups"), n_rows)
-    kept, positive, unlabelled = np.ones(n_rows, bool), None, None
+    all_rows = AllRows(coded, weights, codes, _raw_levels(model, X))
+    kept, positive, unlabelled = np.ones(n_rows, bool), None, ""
     outcome, cautions = _outcome(model, target), _input_cautions(model, by, protected)
     if "y" in columns:
         labelled = labelled_rows(columns["y"], model)
@@ -151,9 +163,7 @@ def reviewed(
             cause = f"{left_out}, and " if labelled.left_out else ""
             raise InputError(f"{cause}measures need rows with {outcome} and others; pass y=None.")
         if labelled.left_out:
-            rest = (None if part is None else part[~kept] for part in (weights, codes))
-            unlabelled = Unlabelled(Coded(coded.values[~kept]), next(rest), next(rest), left_out)
-            coded = Coded(coded.values[kept])
+            coded, unlabelled = Coded(coded.values[kept]), left_out
 
     probabilities = model.probabilities(coded, n_jobs)
     risks = probabilities[:, target if threshold is None else 1]
@@ -172,6 +182,7 @@ def reviewed(
         probabilities=risks,
         threshold=threshold,
         alerts=alerts,
+        all_rows=all_rows,
         positive=positive,
         weights=None if weights is None else weights[kept],
         groups=None if codes is None else codes[kept],

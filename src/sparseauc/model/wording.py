@@ -1,6 +1,7 @@
 """Values and bins in the words that a user would write."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,10 @@ def number_text(value: float, digits: int = 4) -> str:
     if not (value == 0 or 1e-9 <= abs(value) < 1e15):
         return f"{value:.{digits}g}"
     if abs(value) >= 10 ** (digits - 1):
-        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"
-    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+        text = f"{value:.0f}"
+    else:
+        text = np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+    return f"{Decimal(text):,}" if abs(value) >= 1e4 else text
 
 
 def count_text(weight: float) -> str:
@@ -39,6 +42,8 @@ def count_text(weight: float) -> str:
 
 def exact_text(value: float) -> str:
     """The shortest digits that give the same number, without a needless point."""
+    if 1e-9 <= abs(value) < 1e-4:
+        return np.format_float_positional(float(value))
     return repr(float(value)).removesuffix(".0")
 
 
