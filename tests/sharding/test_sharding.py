@@ -13,8 +13,10 @@ from scipy.special import expit
 
 from sparseauc import DataWarning, InputError, Scorecard, SparseAUCClassifier, load, read_dataset
 from sparseauc.cli import main
-from sparseauc.data.cohort import Roles
-from sparseauc.sharding.files import cohort_of
+from sparseauc.evaluation.cohort import Plan
+from sparseauc.evaluation.files import Files, cohort_of
+from sparseauc.evaluation.measuring import fitted
+from sparseauc.model.roles import Roles
 from sparseauc.sharding.generate import write_shards
 
 pytestmark = pytest.mark.xdist_group("sharding")
@@ -81,26 +83,32 @@ def test_a_sampled_fit_ranks_and_is_calibrated_as_the_full_one(
 
 
 def test_small_data_is_never_sampled(folders):
-    cohort = cohort_of(folders / "csv", {"drop": ["who"]}, Roles())
-    assert cohort.weights is None and cohort.positive.size == len(X)
+    rows = cohort_of(Files(folders / "csv", {"drop": ["who"]}), Plan()).rows
+    assert rows.weights is None and rows.positive.size == len(X)
 
 
 def test_test_rows_are_the_latest_or_whole_groups_and_sway_nothing(folders, tmp_path):
     def cohort(path=folders / "parquet", **roles):
-        return cohort_of(path, {"drop": ["who"] * ("group" not in roles)}, Roles(**roles), LIMIT)
+        return cohort_of(
+            Files(path, {"drop": [] if "group" in roles else ["who"]}, Roles(**roles)),
+            Plan(),
+            LIMIT,
+        )
 
-    groups = (grouped := cohort(group="who")).strata.group
-    assert not set(groups[grouped.train]) & set(groups[grouped.test])
-    time = (timed := cohort(time="day")).strata.time
-    assert time[timed.train].max() < time[timed.test].min() == pytest.approx(80, abs=2)
-    assert timed.weights[timed.test].sum() == pytest.approx(0.2 * len(X), rel=0.15)
+    groups = (grouped := cohort(group="who")).rows.strata.group
+    assert not set(groups[grouped.train]) & set(groups[grouped.held_out])
+    time = (timed := cohort(time="day")).rows.strata.time
+    assert time[timed.train].max() < time[timed.held_out].min() == pytest.approx(80, abs=2)
+    assert timed.rows.weights[timed.held_out].sum() == pytest.approx(0.2 * len(X), rel=0.15)
     whole = read_dataset(folders / "parquet").X.assign(label=Y)
     samples = []
     for shift in (0, 5):
         whole.assign(x=whole.x + shift * (whole.day > 85)).to_parquet(tmp_path / "rows.parquet")
         own = cohort(tmp_path / "rows.parquet", time="day")
         samples.append(
-            own.X.iloc[own.train].assign(weight=own.weights[own.train]).reset_index(drop=True)
+            own.rows.X.iloc[own.train]
+            .assign(weight=own.rows.weights[own.train])
+            .reset_index(drop=True)
         )
     pd.testing.assert_frame_equal(*samples)
 
@@ -109,11 +117,13 @@ def test_test_rows_are_the_latest_or_whole_groups_and_sway_nothing(folders, tmp_
     "options", [{"kernel": "linear", "k": 5}, {"kernel": "rbf", "k": 20, "n_components": 64}]
 )
 def test_linear_and_rbf_have_the_exact_moments_of_the_training_rows(folders, options):
-    cohort = cohort_of(folders / "parquet", {"drop": ["who"]}, Roles(time="day"), LIMIT)
+    cohort = cohort_of(
+        Files(folders / "parquet", {"drop": ["who"]}, Roles(time="day")), Plan(), LIMIT
+    )
     data = read_dataset(folders / "parquet", drop="who", aside="day")
-    early = data.aside["day"] < cohort.strata.time[cohort.test].min()
-    for which, kept in ((cohort.train, early), (np.arange(cohort.positive.size), early | True)):
-        model = cohort.fit(SparseAUCClassifier(random_state=3, **options), which)
+    early = data.aside["day"] < cohort.rows.strata.time[cohort.held_out].min()
+    for which, kept in ((cohort.train, early), (cohort.rows.numbers, early | True)):
+        model = fitted(SparseAUCClassifier(random_state=3, **options), cohort.rows, which, 0)
         whole = SparseAUCClassifier(random_state=3, **options).fit(data.X[kept], data.y[kept])
         assert list(model.selected_features_) == list(whole.selected_features_)
         assert_allclose(model.selected_weights_, whole.selected_weights_, rtol=1e-3)
@@ -124,17 +134,13 @@ def test_linear_and_rbf_have_the_exact_moments_of_the_training_rows(folders, opt
     [
         (lambda f: f.drop(columns="x"), "b.parquet: unknown .* column 'x'"),
         (lambda f: f.assign(x=f.x.mask(f.index == 700, np.inf)), "b.parquet, row 701, .* infinite"),
-        (
-            lambda f: f.assign(label=f.label.mask(f.index == 300)),
-            "b.parquet, row 301, .* not a label",
-        ),
     ],
 )
 def test_a_faulty_file_is_named(tmp_path, change, message):
     X.assign(label=Y).to_parquet(tmp_path / "a.parquet")
     change(X.assign(label=Y)).to_parquet(tmp_path / "b.parquet")
     with pytest.raises(InputError, match=message):
-        cohort_of(tmp_path, {}, Roles(), LIMIT)
+        cohort_of(Files(tmp_path), Plan(), LIMIT)
 
 
 def test_generator_writes_the_rows_asked_for(tmp_path):

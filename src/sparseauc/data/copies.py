@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Table, is_sparse
 from sparseauc.data.agreement import agreement, joint_codes
 from sparseauc.data.frames import Stored, column_at
-from sparseauc.data.patterns import patterns
+from sparseauc.data.patterns import patterns, scrambled
 
 _LEAST_COPIES = 50
 _LEAST_SHARE = 0.05  # of one class's rows; fewer copies cannot move a figure
@@ -30,17 +30,39 @@ def _columns(table: Table, left_out: Collection[int]) -> Iterator[Stored]:
             yield column_at(table, j) if isinstance(table, pd.DataFrame) else table[:, j]
 
 
+def _is_plain(values: Stored) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+
+
+def _bits(values: NDArray) -> NDArray[np.uint64]:
+    """Equal numbers as equal bits: all missing values are alike, and so are 0 and -0."""
+    if values.dtype.kind != "f":
+        return values.astype(np.uint64)
+    return (np.where(np.isnan(values), np.inf, values).astype(np.float64) + 0.0).view(np.uint64)
+
+
+def _repeated(rows: NDArray, keys: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Those of some rows that share their key with another, and a code for each one's key."""
+    codes = pd.factorize(keys)[0]
+    repeats = np.bincount(codes)[codes] > 1
+    return rows[repeats], codes[repeats]
+
+
 def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]:
     """A number for each row, the same for rows that are equal but for the columns `left_out`."""
     if not isinstance(table, pd.DataFrame):
         return patterns(table)
+    columns = list(_columns(table, left_out))
+    numeric = [values for values in columns if _is_plain(values)]
     rows, codes = np.arange(len(table)), np.zeros(len(table), np.intp)
-    for values in _columns(table, left_out):
-        codes = pd.factorize(joint_codes(codes, value_codes(values[rows])))[0]
-        repeats = np.bincount(codes)[codes] > 1
-        rows, codes = rows[repeats], codes[repeats]
-        if not rows.size:  # most tables get here within a few columns
-            break
+    if numeric:  # hashed together, since they tell most rows apart at little cost
+        hashes = np.zeros(len(table), np.uint64)
+        for values in numeric:
+            hashes = scrambled(hashes + _bits(values))
+        rows, codes = _repeated(rows, hashes)
+    for values in columns:
+        if rows.size and not _is_plain(values):
+            rows, codes = _repeated(rows, joint_codes(codes, value_codes(values[rows])))
     numbers = np.arange(len(table))
     numbers[rows] = len(table) + codes
     return pd.factorize(numbers)[0]

@@ -13,7 +13,9 @@ from sparseauc.data.agreement import agreement, joint_codes, neighbour_agreement
 from sparseauc.data.frames import Stored
 
 LEAST_VALUES = 20
-_GLANCE = 1000  # rows that show whether a column has many values
+# Rows, as shares of the table, that show whether a column has many values. Steps of the golden
+# ratio fall in with no period of a panel.
+_GLANCE = np.arange(250) * 0.6180339887 % 1
 _MANY_VALUES = 100
 _MORE_THAN_BINS = 200  # values, which a table of a number cannot keep apart
 _FEW_ROWS = 20  # of one value, on average
@@ -58,13 +60,20 @@ class Repeating:
     @classmethod
     def of(cls, values: Stored, is_named: bool) -> Self | None:
         """The description of a column, or None if its values are too few or repeat by chance."""
-        glance = values[:: max(1, len(values) // _GLANCE)]
-        if values.dtype.kind in "bcmM" or len(pd.unique(glance)) < LEAST_VALUES:
+        glance = values.take((_GLANCE * len(values)).astype(np.intp))
+        if values.dtype.kind in "bcmM" or (count := len(pd.unique(glance))) < LEAST_VALUES:
             return None
         is_numeric = values.dtype.kind in "iuf"
-        if isinstance(values, np.ndarray) and is_numeric:  # sorting is quicker than hashing
+        if (
+            isinstance(values, np.ndarray)
+            and is_numeric
+            and 2 * count > min(len(glance), len(values))
+        ):
+            # Most such columns hardly repeat, which sorting shows more quickly than hashing.
             ordered = np.sort(values)
-            if 10 * np.count_nonzero(ordered[1:] == ordered[:-1]) < len(values):
+            if np.mean(ordered[1:] == ordered[:-1]) < (
+                0.1 if is_named else _MOST_ROWS / 2
+            ) * np.mean(ordered == ordered):
                 return None
         codes, distinct = pd.factorize(values, sort=is_numeric)
         rows = np.flatnonzero(codes >= 0)
@@ -171,7 +180,7 @@ class Repeating:
             return False  # the remaining signs are weaker, and so is the leak
         if self.is_discrete and self.numbers is not None and count >= _MORE_THAN_BINS:
             return True
-        if self.is_named and is_even:
+        if self.is_named and is_even and mean_size >= 2:
             return True
         return any(map(self._fixes, others))
 

@@ -24,7 +24,7 @@ _ID_NAME = re.compile(
     r"|^(patient|subject|customer|client|account|member|user|claim|policy|loan)(id)?$)"
     r"|[a-z](I[Dd]|Number|No)$"
 )
-_HEAD_ROWS = 200
+_HEAD_ROWS = 50
 _NEARLY_ALL = 0.9
 _UNLIKELY = 10  # repeats that chance would have given
 _LARGEST_JOINED = 0.2  # of the rows; a larger group would leave little to split
@@ -103,12 +103,11 @@ def _names_rows(name: str, values: Stored) -> bool:
     is_numeric, is_named = values.dtype.kind in "iuf", _is_named(name)
     if values.dtype.kind in "bcmM":
         return False
-    head = values[:_HEAD_ROWS]
-    head = head[~pd.isna(head)].tolist()
+    head = [x for x in values[:_HEAD_ROWS].tolist() if x is not pd.NA and x is not None and x == x]
     if is_numeric and any(x % 1 for x in head):
         return False
     try:
-        if 2 * len(set(head)) < len(head):
+        if len(set(head)) < len(head) * (1 if is_numeric and not is_named else 0.5):
             return False
         codes, distinct = pd.factorize(values)
     except TypeError:  # cells such as lists
