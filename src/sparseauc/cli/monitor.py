@@ -6,9 +6,10 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sparseauc import __version__
@@ -19,12 +20,15 @@ from sparseauc.core.progress import Progress
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import Text
 from sparseauc.data.labels import Labelled, class_places, column_labels, not_labels, spelling
+from sparseauc.data.leaks import group_codes
 from sparseauc.data.sources import Source
+from sparseauc.deploy.challenger import comparison_section
 from sparseauc.deploy.monitor_page import monitor_page, table_rows
 from sparseauc.deploy.monitor_result import Monitoring
 from sparseauc.deploy.monitoring import Monitor
 from sparseauc.deploy.tables import aligned_text
 from sparseauc.model.batches import Batch, scoring_batches
+from sparseauc.model.comparison import Comparison
 from sparseauc.model.files import read_scorer
 from sparseauc.model.labels import labelled_cells
 from sparseauc.model.model import Model
@@ -38,6 +42,15 @@ class _Columns(NamedTuple):
     label: str | None
     weight: str | None
     group: str | None
+
+
+class _Scored(NamedTuple):
+    """What a comparison needs of each row of a batch."""
+
+    scores: NDArray
+    outcomes: NDArray  # 1 or 0, and NaN without a label
+    weights: NDArray
+    groups: NDArray
 
 
 def _target(options: Namespace, model: Model) -> int:
@@ -117,8 +130,31 @@ def _refuse_other_labels(options: Namespace, monitor: Monitor, seen: Counter[str
         )
 
 
-def _count(options: Namespace, monitor: Monitor) -> list[str]:
-    """Add the rows of the data to the monitor, and return notes on how they were read."""
+def _scored(
+    scores: NDArray, labels: Labelled, ranked: int, weights: NDArray | None, groups: Any
+) -> _Scored:
+    outcomes = np.full(scores.size, np.nan)
+    outcomes[labels.rows] = labels.places == ranked
+    names = np.full(scores.size, None) if groups is None else np.asarray(groups, object)
+    return _Scored(scores, outcomes, np.ones(scores.size) if weights is None else weights, names)
+
+
+def _comparison(monitor: Monitor, batches: list[_Scored], theirs: NDArray) -> Comparison:
+    """On the labelled rows if they hold both classes, and else on all, at the model's budget."""
+    scores, outcomes, weights, names = map(np.concatenate, zip(*batches, strict=True))
+    rows, positive = np.ones(scores.size, bool), None
+    if monitor.ranked is not None and monitor.ranked.has_both:
+        rows = ~np.isnan(outcomes)
+        positive = outcomes[rows] == 1
+    groups = None if pd.isna(names).all() else group_codes(pd.Series(names[rows]))
+    budget = monitor.alert_share
+    if not 0 < budget < 1:
+        budget = monitor.model.rankers[monitor.target].calibration.prevalence
+    return Comparison.of(positive, scores[rows], theirs[rows], budget, weights[rows], groups)
+
+
+def _count(options: Namespace, monitor: Monitor, kept: list[_Scored] | None) -> list[str]:
+    """Add the rows to the monitor and to any list `kept`. Return notes on how they were read."""
     model, seen, unweighted = monitor.model, Counter[str](), 0
     with Progress("Monitoring", options.quiet) as progress:
         for batch, columns in _batches(options, model):
@@ -127,13 +163,13 @@ def _count(options: Namespace, monitor: Monitor) -> list[str]:
                 for j, column in enumerate(batch.values.values())
                 if isinstance(column, Text) and j in monitor.new_levels
             }
-            monitor.add_labelled(
-                model.read(batch.X),
-                _labels(batch, columns.label, model, options.positive),
-                _weights(batch, columns.weight),
-                levels=levels,
-                groups=columns.group and batch.kept.columns[columns.group].to_pandas(),
-            )
+            labels = _labels(batch, columns.label, model, options.positive)
+            weights = _weights(batch, columns.weight)
+            groups = batch.kept.columns[columns.group].to_pandas() if columns.group else None
+            coded = model.read(batch.X)
+            scores = monitor.add_labelled(coded, labels, weights, levels=levels, groups=groups)
+            if kept is not None:
+                kept.append(_scored(scores, labels, monitor.ranked_class, weights, groups))
             if columns.label and len(seen) < 100:
                 seen.update(column_labels(batch.kept, columns.label)[0])
             if columns.weight is None:
@@ -159,13 +195,26 @@ def main(options: Namespace) -> None:
     """Print the result, write any page, and fail if asked to."""
     model, threshold = read_scorer(options.model)
     monitor = Monitor(model, _target(options, model), threshold)
-    notes = _count(options, monitor)
-    result = monitor.result(notes)
+    kept: list[_Scored] | None = None
+    if options.against:
+        from sparseauc.cli.against import read_against  # it loads scikit-learn
+
+        reading = {key: getattr(options, key) for key in SPELLING}
+        theirs = read_against(options.against, options.data, model, monitor.target, **reading)
+        kept = []
+    notes = _count(options, monitor, kept)
+    result, rival = monitor.result(notes), None
+    if kept is not None:
+        comparison = _comparison(monitor, kept, theirs)
+        rival = comparison_section(comparison, options.against)
     title = f"{options.data}: {monitor.rows:,} rows, against the training of {options.model}."
-    if options.output and Path(options.output).suffix.lower() == ".json":
+    is_json = options.output and Path(options.output).suffix.lower() == ".json"
+    if options.output and not is_json:
+        write_text(monitor_page(monitor, result, title, rival), options.output)
+    if rival is not None:
+        result.measures += rival.lines
+    if is_json:
         write_text(_record(result), options.output)
-    elif options.output:
-        write_text(monitor_page(monitor, result, title), options.output)
     print(title, aligned_text(table_rows(result)), result.account(), sep="\n")
     if options.fail_on and result.verdict in ("major", options.fail_on):
         sys.exit(_FAILED)

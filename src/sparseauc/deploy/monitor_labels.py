@@ -18,6 +18,7 @@ _LARGE_ODDS = 1.5
 _NOTABLE_FALL = 0.02
 _LARGE_FALL = 0.05
 _USELESS_AUC = 0.6
+_USEFUL_AUC = 0.7
 _FEW_OF_A_CLASS = 10
 
 
@@ -89,20 +90,19 @@ class LabelChecks:
     def _ranking(self) -> Finding | None:
         if not self.rows.has_both:
             return None
-        auc = self.auc
-        if not self.has_reference:
-            if auc.low > 0.5 or auc.high >= _USELESS_AUC:
-                return None
-            sentence = f"AUC is {auc.text()}: the model ranks these rows no better than chance."
-            return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)
-        usual = self.held_out["auc"]
-        error = np.hypot(auc.high - auc.value, usual - self.held_out["auc_low"]) / Z_95
-        if (fall := usual - auc.value) <= max(_NOTABLE_FALL, _AUC_ERRORS * error):
+        auc, usual = self.auc, self.held_out.get("auc", np.nan)
+        if self.has_reference:
+            error = np.hypot(auc.high - auc.value, usual - self.held_out["auc_low"]) / Z_95
+            if (fall := usual - auc.value) > max(_NOTABLE_FALL, _AUC_ERRORS * error):
+                severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
+                below = "well below" if severity == "major" else "below"
+                sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
+                return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
+        # This needs no reference, or a rough one. A model that never ranked well has not changed.
+        if auc.low > 0.5 or auc.high >= _USELESS_AUC or usual < _USEFUL_AUC:
             return None
-        severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
-        below = "well below" if severity == "major" else "below"
-        sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
-        return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
+        sentence = f"AUC is {auc.text()}: these rows do not show that the model ranks at all."
+        return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)
 
     def findings(self) -> list[Finding]:
         """Those on the ranking, the rate and the calibration."""

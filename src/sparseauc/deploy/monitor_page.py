@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sparseauc.deploy.challenger import Section
 from sparseauc.deploy.monitor_result import Monitoring
 from sparseauc.deploy.monitoring import Monitor
 from sparseauc.deploy.pages import rendered
@@ -27,7 +28,7 @@ def table_rows(result: Monitoring) -> list[dict[str, str]]:
     ]
 
 
-def monitor_page(monitor: Monitor, result: Monitoring, note: str) -> str:
+def monitor_page(monitor: Monitor, result: Monitoring, note: str, rival: Section | None) -> str:
     """The page's HTML."""
     curves = []
     if (ranked := monitor.ranked) is not None and ranked.has_both:
@@ -39,6 +40,7 @@ def monitor_page(monitor: Monitor, result: Monitoring, note: str) -> str:
         "monitor",
         result=result,
         note=note,
+        rival=rival,
         curves=curves,
         rows=table_rows(result),
         n_hidden=max(len(result) - 1 - _SHOWN_INPUTS, 0),

@@ -113,7 +113,7 @@ class Tally:
         if labels is None:
             return self.add(X, None, weights, **others)
         self.unlabelled += labels.left_out
-        positive = labels.places == (self.target if len(self.model.rankers) > 1 else 1)
+        positive = labels.places == self.ranked_class
         return self.add(X, positive, weights, labelled=labels.rows, **others)
 
     def _count(self, values: Matrix, scores: NDArray, weights: NDArray) -> None:
@@ -174,6 +174,11 @@ class Tally:
             self.ranked = other.ranked if self.ranked is None else self.ranked + other.ranked
         if other._buckets is not None:
             self._buckets = other._buckets + (0 if self._buckets is None else self._buckets)
+
+    @property
+    def ranked_class(self) -> int:
+        """The place of the positive class among the model's classes."""
+        return self.target if len(self.model.rankers) > 1 else 1
 
     @property
     def weight(self) -> float:

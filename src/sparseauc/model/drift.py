@@ -82,7 +82,8 @@ class Drift:
         likeness = 1.0 if profile.likeness is None else profile.likeness[at]
         design = design_effect(likeness, group_size or profile.group_size)
         found = weights / weights.sum() * effective_rows(weights, squares) / design
-        return Shift(self.schema, axis, trained, found, joined.astype(np.intp), bar)
+        support = weights**2 / np.maximum(squares, 1e-300) / design
+        return Shift(self.schema, axis, trained, found, support, joined.astype(np.intp), bar)
 
     def _may_be_large(self, at: int) -> bool:
         """A quick test on the finest bins, whose PSI is the greatest."""

@@ -12,6 +12,7 @@ from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
 from sparseauc.model.explanations import explain
 from sparseauc.model.importances import importances, some_rows
+from sparseauc.model.levels import MAX_CODES, MAX_LEVELS
 from sparseauc.model.magnitudes import training_magnitudes
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.profile import MOST_INPUTS, Profile, padded
@@ -181,10 +182,10 @@ def _unseen_share(
         pairs = groups[is_present] * counts.size + levels
         _, places, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
         in_group = sizes[places]
-    # The rows that a level needs to be kept. Where some were dropped, the rarest kept one shows it.
+    # The rows that a level needs to be sure of being kept. At the limit on levels, ties may lose.
     needed = 2 if counts.size > _MANY_LEVELS + 1 else 1
-    if counts[0] * 20 > levels.size:
-        needed = counts[1:][counts[1:] > 0].min()
+    if counts.size - 1 in (MAX_LEVELS, MAX_CODES):
+        needed = counts[1:].min() + 1
     is_lost = (levels == 0) | (
         (counts[levels] - in_group < needed) & (observed[is_present] <= needed)
     )

@@ -22,6 +22,7 @@ NOTABLE_PSI = 0.1
 _NOTABLE_SHARE = 0.01  # of the rows, that are newly missing, unknown or out of range
 _LARGE_SHARE = 0.05
 _LARGE_UNKNOWN_SHARE = 0.02
+_LEAST_SUPPORT = 4  # rows
 
 
 def percent(share: float) -> str:
@@ -70,6 +71,8 @@ class Shift:
     trained, found : ndarray of shape (n_bins,)
         Counts in effective rows, the missing values last. A category has one bin more than its
         axis, before that last one, for the levels that the model does not know.
+    support : ndarray of shape (n_bins,)
+        The effective number of the new rows in each bin, taken alone. One heavy row is one.
     joined : ndarray of shape (n_bins,)
         The model's own bin of each.
     bar : float
@@ -80,6 +83,7 @@ class Shift:
     axis: Axis
     trained: NDArray[np.float64]
     found: NDArray[np.float64]
+    support: NDArray[np.float64]
     joined: NDArray[np.intp]
     bar: float
 
@@ -124,10 +128,13 @@ class Shift:
         )
         return found, trained
 
-    def _grade(self, share: float, usual: float, large: float, among: slice) -> Severity | None:
-        """The severity of a change in the share of values that are missing or strange."""
+    def _grade(self, bins: int | NDArray, among: slice, large: float) -> Severity | None:
+        """The severity of a change in the share of some bins, of missing or strange values."""
+        share, usual = self._shares(bins, among)
         step, ratio = abs(share - usual), odds_ratio(share, usual)
         if step < _NOTABLE_SHARE or ratio < 1.5 or not self.is_sure(share, usual, among):
+            return None
+        if share > usual and self.support[bins].sum() < _LEAST_SUPPORT:
             return None
         return "major" if step >= large and ratio >= 2 else "minor"
 
@@ -142,7 +149,7 @@ class Shift:
     def missing(self) -> Change | None:
         """More missing values than in training, or fewer."""
         share, usual = self._shares(-1)
-        if not (severity := self._grade(share, usual, _LARGE_SHARE, slice(None))):
+        if not (severity := self._grade(-1, slice(None), _LARGE_SHARE)):
             return None
         figures = f"in {percent(share)} of rows, against {percent(usual)} in training"
         direction = direction_of(share, usual)
@@ -153,7 +160,7 @@ class Shift:
         if not self.axis.is_category:
             return None
         share, usual = self._shares(-2, among := slice(-1))
-        severity = self._grade(share, usual, _LARGE_UNKNOWN_SHARE, among)
+        severity = self._grade(-2, among, _LARGE_UNKNOWN_SHARE)
         return self.unknown_levels(severity) if severity and share > usual else None
 
     def unknown_levels(self, severity: Severity) -> Change:
@@ -168,7 +175,7 @@ class Shift:
     def out_of_range(self) -> Change | None:
         """Numbers well beyond the range that training had."""
         share, usual = self._shares(self.is_outside, among := slice(-1))
-        if share <= usual or not (severity := self._grade(share, usual, _LARGE_SHARE, among)):
+        if share <= usual or not (severity := self._grade(self.is_outside, among, _LARGE_SHARE)):
             return None
         j = self.axis.column
         column = self.schema.column(j)

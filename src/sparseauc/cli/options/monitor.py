@@ -1,6 +1,7 @@
 """The options of `sparseauc monitor`."""
 
 from sparseauc.cli.options.common import Parser, add_labels, add_model
+from sparseauc.cli.options.explain import add_against
 
 
 def add_options(parser: Parser) -> None:
@@ -21,3 +22,4 @@ def add_options(parser: Parser) -> None:
     add_labels(parser, "as in training, if this file has them")
     add("--weight", metavar="COLUMN", help="the rows that each stands for (default: training's)")
     add("--group", metavar="COLUMN", help="what dependent rows share (default: training's)")
+    add_against(parser)
