@@ -19,8 +19,8 @@ from sparseauc.core.errors import DataWarning, InputError, silenced
 from sparseauc.core.progress import Progress
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import Text
+from sparseauc.data.identity import group_codes
 from sparseauc.data.labels import Labelled, class_places, column_labels, not_labels, spelling
-from sparseauc.data.leaks import group_codes
 from sparseauc.data.sources import Source
 from sparseauc.deploy.challenger import comparison_section
 from sparseauc.deploy.monitor_page import monitor_page, table_rows

@@ -16,6 +16,7 @@ _AUC_ERRORS = 3.1  # and so it does this many standard errors
 _NOTABLE_ODDS = 1.25
 _LARGE_ODDS = 1.5
 _NOTABLE_FALL = 0.02
+_OPTIMISM = 0.01  # allowed to a held-out AUC, since the same folds may have chosen the model
 _LARGE_FALL = 0.05
 _USELESS_AUC = 0.6
 _USEFUL_AUC = 0.7
@@ -93,7 +94,7 @@ class LabelChecks:
         auc, usual = self.auc, self.held_out.get("auc", np.nan)
         if self.has_reference:
             error = np.hypot(auc.high - auc.value, usual - self.held_out["auc_low"]) / Z_95
-            if (fall := usual - auc.value) > max(_NOTABLE_FALL, _AUC_ERRORS * error):
+            if (fall := usual - auc.value) > max(_NOTABLE_FALL, _OPTIMISM + _AUC_ERRORS * error):
                 severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
                 below = "well below" if severity == "major" else "below"
                 sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."

@@ -32,7 +32,7 @@ def monitor_page(monitor: Monitor, result: Monitoring, note: str, rival: Section
     """The page's HTML."""
     curves = []
     if (ranked := monitor.ranked) is not None and ranked.has_both:
-        from sparseauc.deploy.report import curve_pictures
+        from sparseauc.deploy.report_pictures import curve_pictures
 
         prevalence = monitor.model.rankers[monitor.target].calibration.prevalence
         curves = curve_pictures(ranked, ranked.above(monitor.threshold or prevalence))

@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import sigmoid
 from sparseauc.deploy.tally import Tally
 from sparseauc.model.chance import design_effect, odds_ratio, surprise
-from sparseauc.model.shifts import Change, Direction, Severity, Shift, direction_of, percent
+from sparseauc.model.shifts import (
+    NOTABLE_PSI,
+    Change,
+    Direction,
+    Severity,
+    Shift,
+    direction_of,
+    percent,
+)
 
 _SURPRISE = 6.5  # chance exceeds it about once in 3,000 batches
 _NOTABLE_ODDS = 1.25
@@ -57,10 +65,11 @@ def score_shift(tally: Tally) -> Shift | None:
     return tally.drift.shift(at, _SURPRISE, tally.group_size)
 
 
-def _grade(share: float, usual: float, n_found: float, n_trained: float) -> Severity | None:
-    if np.isnan(usual) or (ratio := odds_ratio(share, usual)) < _NOTABLE_ODDS:
+def _grade(share: float, usual: float, sizes: NDArray, least: float) -> Severity | None:
+    """The severity of a change whose odds ratio is at `least` so much, in samples of two sizes."""
+    if np.isnan(usual) or (ratio := odds_ratio(share, usual)) < least:
         return None
-    if surprise(share, n_found, usual, n_trained) <= _SURPRISE:
+    if surprise(share, sizes[0], usual, sizes[1]) <= _SURPRISE:
         return None
     return "major" if ratio >= _LARGE_ODDS else "minor"
 
@@ -81,9 +90,12 @@ def score_change(tally: Tally, shift: Shift, log_odds_shift: float) -> Change | 
     # A mean of risks is as sure as a share among so many times more rows.
     widest = max(risk, trained.mean_risk, key=lambda mean: mean * (1 - mean))
     gain = widest * (1 - widest) / max(tally.risk_variance, trained.variance, 1e-12)
-    of_risk = _grade(risk, trained.mean_risk, *(sizes * gain))
-    of_alerts = _grade(alerts, trained.alerts, *sizes)
-    moved = shift.moved()
+    # A rare level's effect was fitted on its own few rows, so their scores are a rough guide.
+    unseen = tally.drift.profile.unseen
+    rare = 0.0 if unseen is None else float(unseen.max(initial=0))
+    of_risk = _grade(risk, trained.mean_risk, sizes * gain, _NOTABLE_ODDS * (1 + rare))
+    of_alerts = _grade(alerts, trained.alerts, sizes, _NOTABLE_ODDS * (1 + rare))
+    moved = shift.moved() if shift.psi >= NOTABLE_PSI + rare / 4 else None
     grades = [grade for grade in (of_risk, of_alerts, moved and moved.severity) if grade]
     if not grades:
         return None

@@ -139,11 +139,3 @@ class Monitor(Tally):
         result.measures = [*notes, score_line(self), *(labels.lines() if labels else [])]
         result.checked, result.unchecked = self._checks(labels)
         return result
-
-    def frame(self) -> Frame:
-        """The table of `result`."""
-        return self.result()
-
-    def findings(self) -> list[Finding]:
-        """The findings of `result`."""
-        return self.result().findings

@@ -50,7 +50,7 @@ class Tally:
         self.contributions = np.zeros(model.inputs.size)
         usage = usages(model)
         self.magnitudes = {
-            j: Magnitudes(usage[j].specials(j))
+            j: Magnitudes(usage[j].specials)
             for j in profile.inputs.tolist()
             if str(j) not in schema.levels and schema.kind(j) != DATE
         }

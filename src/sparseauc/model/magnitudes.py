@@ -15,24 +15,30 @@ _NOTABLE_FACTOR = 1.5
 _LARGE_FACTOR = 1.9
 
 
-def _is_amount(values: NDArray, specials: NDArray) -> NDArray[np.bool_]:
-    return (np.abs(values) > 0) & ~np.isin(values, specials)
+def _is_amount(values: NDArray, specials: list[float]) -> NDArray[np.bool_]:
+    is_amount = np.abs(values) > 0
+    for code in specials:
+        is_amount &= values != code
+    return is_amount
 
 
-def training_magnitudes(distinct: NDArray, shares: NDArray, specials: NDArray) -> NDArray:
+def training_magnitudes(distinct: NDArray, shares: NDArray, specials: list[float]) -> list[float]:
     """A row of `Profile.magnitudes`, from a column's `distinct` numbers and their `shares`."""
-    if not (is_amount := _is_amount(distinct, specials)).any():
-        return np.zeros(5)
+    is_amount = _is_amount(distinct, specials)
     amounts, shares = distinct[is_amount], shares[is_amount]
-    order = np.argsort(np.abs(amounts), kind="stable")
-    quartiles = np.abs(amounts[order[quantile_places(shares[order], _QUARTILES)]])
-    return np.r_[shares.sum(), shares[amounts < 0].sum() / shares.sum(), quartiles]
+    if not (total := shares.sum()):
+        return [0.0] * 5
+    negative = shares[: amounts.searchsorted(0)].sum() / total
+    if negative:
+        order = np.abs(amounts).argsort(kind="stable")
+        amounts, shares = np.abs(amounts[order]), shares[order]
+    return [total, negative, *amounts[quantile_places(shares, _QUARTILES)]]
 
 
 class Magnitudes:
     """A histogram of the absolute values of one column, without zeros and `specials`."""
 
-    def __init__(self, specials: NDArray) -> None:
+    def __init__(self, specials: list[float]) -> None:
         self.specials = specials
         self.weights = np.zeros(2 * _DOUBLINGS * _STEPS + 1)
         self.present = self.negative = 0.0

@@ -11,8 +11,9 @@ from sparseauc.core.intervals import influence
 from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
 from sparseauc.model.explanations import explain
+from sparseauc.model.formula import Formula
 from sparseauc.model.importances import importances, some_rows
-from sparseauc.model.levels import MAX_CODES, MAX_LEVELS
+from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
 from sparseauc.model.magnitudes import training_magnitudes
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.profile import MOST_INPUTS, Profile, padded
@@ -27,9 +28,8 @@ from sparseauc.model.profile_bins import (
 )
 from sparseauc.model.schema import is_frame, take_rows
 
-_CELLS = 400_000  # of the rows that are counted, which are from 5,000 to 20,000
-_EXPLAINED_ROWS = 4096
-_SLOWLY_EXPLAINED_ROWS = 1024
+_COUNTED_ROWS = 6000
+_EXPLAINED_ROWS = 2048
 _FEWEST_GROUPS = 20  # fewer are sites that will return, not a sample of many
 _MANY_LEVELS = 20
 # Closer together in the tails, where thresholds lie.
@@ -76,24 +76,31 @@ def with_profile(
     weights = weights / weights.max()
     groups = _sampled_groups(groups)
     inputs = np.sort(np.argsort(-importances(model)[model.inputs], kind="stable")[:MOST_INPUTS])
-    rows = some_rows(weights.size, int(np.clip(_CELLS // max(inputs.size, 1), 5000, 20_000)))
+    rows = some_rows(weights.size, _COUNTED_ROWS)
     values = _values(model, take_rows(table, rows) if rows.size < weights.size else table)
+    # New rows bring levels that training lacked, so its own rarest levels stand in for those.
+    schema = model.narrowed.schema
+    for j in map(int, schema.levels):
+        if groups is None and len(schema.levels[str(j)]) <= _MANY_LEVELS:
+            continue
+        codes = values[:, j] if rows.size == weights.size else _codes(model, table, j)
+        values[_would_be_unknown(codes, observed, groups)[rows], j] = UNSEEN
     held = observed if rows.size == weights.size else np.minimum(observed[rows], 1)
     counter = _Counter(weights[rows], held, None if groups is None else groups[rows])
-    schema, usage = model.narrowed.schema, usages(model)
+    usage = usages(model)
     unseen, magnitudes = np.zeros(inputs.size), np.zeros((inputs.size, 5))
     columns = np.asarray(dense(values[:, inputs]), np.float64, order="F").T
     for at, (j, column) in enumerate(zip(inputs.tolist(), columns, strict=True)):
-        distinct, shares = distinct_shares(column, counter.weights)
+        distinct, shares = counter.distinct(column)
         if str(j) in schema.levels:
             counter.add(category_bins(j, usage[j], distinct, shares), column)
-            unseen[at] = _unseen_share(_codes(model, table, j), weights, observed, groups)
+            unseen[at] = shares[distinct == UNSEEN].sum()
         else:
             counter.add(number_bins(schema, j, usage[j], distinct, shares), column)
-            magnitudes[at] = training_magnitudes(distinct, shares, usage[j].specials(j))
+            magnitudes[at] = training_magnitudes(distinct, shares, usage[j].specials)
     scores, quantiles = model.scores(Coded(values)), []
     for column in scores.T:
-        distinct, shares = distinct_shares(column, counter.weights)
+        distinct, shares = counter.distinct(column)
         counter.add(score_bins(distinct, shares), column)
         quantiles.append(_score_quantiles(distinct, shares))
     cuts = [bins.axis.cuts for bins in counter.bins]
@@ -149,14 +156,21 @@ class _Counter:
 
     def __init__(self, weights: NDArray, observed: NDArray, groups: NDArray | None) -> None:
         self.weights, self.squares, self.groups = weights, weights**2 / observed, groups
+        self.is_even = np.ptp(weights) == np.ptp(observed) == 0
         self.bins: list[Bins] = []
         self.counts: list[NDArray] = []
         self.likeness: list[float] = []
 
+    def distinct(self, column: NDArray) -> tuple[NDArray, NDArray]:
+        return distinct_shares(column, None if self.is_even else self.weights)
+
     def add(self, bins: Bins, column: NDArray) -> None:
-        axis, places = bins.axis, bins.axis.bins(column)
-        sums, squares = (np.bincount(places, w, axis.size) for w in (self.weights, self.squares))
-        n_rows, likeness = chance.effective_rows(sums, squares), 1.0
+        axis, places, likeness = bins.axis, bins.axis.bins(column), 1.0
+        sums = np.bincount(places, self.weights, axis.size)
+        if self.is_even:
+            n_rows = column.size * self.weights[0] ** 2 / self.squares[0]
+        else:
+            n_rows = chance.effective_rows(sums, np.bincount(places, self.squares, axis.size))
         if self.groups is not None:
             if axis.is_category:  # rare levels share a bin, but may each belong to one group
                 is_rare = places == axis.cuts.size
@@ -168,28 +182,24 @@ class _Counter:
         self.likeness.append(likeness)
 
 
-def _unseen_share(
-    codes: NDArray, weights: NDArray, observed: NDArray, groups: NDArray[np.intp] | None
-) -> float:
-    """The share of the values whose level the model would not know without their own group."""
+def _would_be_unknown(
+    codes: NDArray, observed: NDArray, groups: NDArray[np.intp] | None
+) -> NDArray[np.bool_]:
+    """A mask of the rows whose level the model would not know, had it not seen their group."""
     is_present = ~np.isnan(codes)
-    levels, weights = codes[is_present].astype(np.intp) + 1, weights[is_present]  # 0 is unknown
-    if not levels.any():
-        return 1.0
+    levels = np.where(is_present, codes + 1, 0).astype(np.intp)  # 0 is unknown or missing
     counts = np.bincount(levels)
     in_group = np.ones(levels.size, np.intp)
     if groups is not None:
-        pairs = groups[is_present] * counts.size + levels
+        pairs = groups * counts.size + levels
         _, places, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
         in_group = sizes[places]
     # The rows that a level needs to be sure of being kept. At the limit on levels, ties may lose.
     needed = 2 if counts.size > _MANY_LEVELS + 1 else 1
     if counts.size - 1 in (MAX_LEVELS, MAX_CODES):
         needed = counts[1:].min() + 1
-    is_lost = (levels == 0) | (
-        (counts[levels] - in_group < needed) & (observed[is_present] <= needed)
-    )
-    return float(weights @ is_lost / weights.sum())
+    is_rare = (counts[levels] - in_group < needed) & (observed <= needed)
+    return is_present & ((levels == 0) | is_rare)
 
 
 def _score_quantiles(distinct: NDArray, shares: NDArray) -> NDArray[np.float64]:
@@ -230,10 +240,9 @@ def _mean_shares(model: Model, values: Matrix, weights: NDArray) -> NDArray[np.f
     means = np.zeros((len(model.rankers), model.inputs.size))
     if model.importances is None:
         return means * np.nan
-    for target, ranker in enumerate(model.rankers):
-        is_quick = ranker.features.n_tables == ranker.features.size
-        rows = some_rows(weights.size, _EXPLAINED_ROWS if is_quick else _SLOWLY_EXPLAINED_ROWS)
+    rows = some_rows(weights.size, _EXPLAINED_ROWS)
+    for target in range(len(model.rankers)):
         found = explain(model, Coded(values[rows]), target)
-        shares = np.average(found.contributions, 0, weights[rows]) / ranker.calibration.slope
+        shares = weights[rows] @ found.contributions / weights[rows].sum()
         means[target, np.searchsorted(model.inputs, found.columns)] = shares
-    return means
+    return means / np.array([[ranker.calibration.slope] for ranker in model.rankers])
