@@ -34,7 +34,9 @@ def draw(n, seed, trait="plain", later=False):
             "age": each(rng.normal(45, 12, n).round()),
             "income": each(np.where(rng.random(n) < 0.1, np.nan, rng.lognormal(8, 0.7, n).round())),
             "owed": owed,
-            "plan": each(rng.choice(["basic", "plus", "gold", "staff"], n, p=[0.5, 0.3, 0.18, 0.02])),
+            "plan": each(
+                rng.choice(["basic", "plus", "gold", "staff"], n, p=[0.5, 0.3, 0.18, 0.02])
+            ),
             "visits": each(rng.normal(size=n)) if trait == "copies" else rng.normal(size=n),
         }
     )

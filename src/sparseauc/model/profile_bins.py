@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from sparseauc.data.columns import DATE
 from sparseauc.model.description import describe, obstacle
-from sparseauc.model.formula import Formula
 from sparseauc.model.levels import UNSEEN
 from sparseauc.model.model import Model
 from sparseauc.model.profile import outer_cuts

@@ -11,7 +11,6 @@ from sparseauc.core.intervals import influence
 from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
 from sparseauc.model.explanations import explain
-from sparseauc.model.formula import Formula
 from sparseauc.model.importances import importances, some_rows
 from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
 from sparseauc.model.magnitudes import training_magnitudes
