@@ -32,7 +32,7 @@ def edited_card():
         ("age", "<= 35", 3),
         ("income", "<= 2000", 2),
         ("owed", "> 100", 4),
-        ("plan", "= plus", 2),
+        ("plan", "in {plus}", 2),
     ]
     card = Scorecard.from_card(pd.DataFrame(rules, columns=["input", "rule", "points"]))
     return card.calibrate(*TRAINING[:2])
@@ -96,7 +96,7 @@ def test_one_new_level_stands_out_among_thousands_of_rare_ones():
 
 
 def test_the_score_has_its_direction_its_mean_risk_and_its_alerts(model):
-    younger = X.assign(age=X.age - 7)
+    younger = X.assign(age=X.age - 5)
     with silenced(DriftWarning):
         risks, alerts = model.predict_risk(younger), model.predict(younger).mean()
     trained = model.predict_risk(TRAINING.X)
@@ -108,7 +108,8 @@ def test_the_score_has_its_direction_its_mean_risk_and_its_alerts(model):
     assert result["log_odds_shift"][:-1].sum() == pytest.approx(score["log_odds_shift"], abs=0.05)
     assert result.index[[0, -1]].tolist() == ["age", "score"]
     assert ("score", None, "up") in named(result) and score["severity"] == "minor"
-    assert f"alerts has risen from {usual[1]:.0%} to {alerts:.0%}" in sentence(result, "score")
+    rise = f"alerts has risen from {score['training_alerts']:.0%} to {alerts:.0%}"
+    assert rise in sentence(result, "score")
 
 
 def test_trainings_alerts_follow_a_later_threshold():

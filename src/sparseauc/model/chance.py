@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import xlogy
 
 _MEASURABLE = 0.02  # the share of the rows from which a bin's own variance can be estimated
 
@@ -32,7 +31,7 @@ def surprise(share: ArrayLike, rows: float, other_share: ArrayLike, other_rows: 
     pooled = (rows * first + other_rows * second) / (rows + other_rows)
 
     def entropy(p: NDArray) -> NDArray:
-        return -xlogy(p, p) - xlogy(1 - p, np.maximum(1 - p, 0))
+        return -p * np.log(np.maximum(p, 1e-300)) - (1 - p) * np.log(np.maximum(1 - p, 1e-300))
 
     return (
         (rows + other_rows) * entropy(pooled) - rows * entropy(first) - other_rows * entropy(second)
