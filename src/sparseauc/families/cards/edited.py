@@ -179,9 +179,9 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
     by_input: dict[str, list[Line]] = {}
     for line in lines:
         by_input.setdefault(line.input, []).append(line)
-    base, *further = by_input.pop(BASE, None) or [None]
-    if further:
-        raise InputError(f"{further[0].place}: the card has a base already.")
+    if len(bases := by_input.pop(BASE, [])) > 1:
+        raise InputError(f"{bases[1].place}: the card has a base already.")
+    base = bases[0] if bases else None
     scale = None if base is None else parse_scale(base)
     if not by_input:
         raise InputError("the card has no rule.")

@@ -24,7 +24,7 @@ _SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 def _columns_of(model: Model, names: list[str], places: Mapping[str, str]) -> dict[int, int]:
     """For each column that a card reads, the position of its name among `names`."""
-    columns = {}
+    columns: dict[int, int] = {}
     for at in card_of(model).by_input:
         name = model.schema.input_names()[at]
         if (found := match_name(name, names)) is None:
