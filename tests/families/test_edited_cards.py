@@ -14,7 +14,7 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
-from sparseauc import DataWarning, InputError, Scorecard, load, read_dataset
+from sparseauc import ArtifactError, DataWarning, InputError, Scorecard, load, read_dataset
 from sparseauc.families.cards.edited import read_card
 from sparseauc.families.cards.points import counting_up
 from sparseauc.families.cards.sheets import rules_frame
@@ -193,6 +193,19 @@ def test_the_class_is_found_among_the_marks_of_a_file(positive, tmp_path):
     assert model.card_["meaning"].equals(PLAIN["meaning"])
     later = read_dataset(path, like=model)
     assert_allclose(clone(model).fit(later.X, later.y).predict_risk(X), model.predict_risk(X))
+
+
+def test_a_refusal_names_the_class_as_the_file_spells_it(tmp_path):
+    X.assign(repaid=1 - REPAID).to_csv(path := tmp_path / "loans.csv", index=False)
+    data = read_dataset(path, label="repaid", positive=0)
+    with pytest.raises(InputError, match="should mean a higher risk of class 0,"):
+        Scorecard.from_card(PLAIN).fit(data.X, data.y)
+
+
+def test_a_card_in_place_of_a_model_is_told_how_to_become_one(tmp_path):
+    PLAIN.to_csv(path := tmp_path / "edited.csv")
+    with pytest.raises(ArtifactError, match=r"--from-card .*edited\.csv"):
+        load(path)
 
 
 def test_a_file_that_states_no_class_opens_but_never_backwards(card):

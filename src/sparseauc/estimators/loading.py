@@ -39,13 +39,15 @@ def load(path: str | Path) -> Any:
     with refusing_faults(path):
         estimator = _ESTIMATORS[content["estimator"]](**content["params"])
         fitted = with_model(content["fitted"])
+        if isinstance(estimator, Scorecard):  # before format 4, its curve had the other name
+            fitted.setdefault("_rule_curve", fitted.get("_input_curve"))
         state: dict[str, Any] = {name: fitted.get(name) for name in estimator.saved_attributes}
         check_model(state["model_"])
         require(isinstance(state["_settings"], Settings), "it holds no settings")
         if state["_stream"] is not None:
             require(isinstance(state["_stream"], Stream), "its stream is none")
             state["_stream"].check(state["model_"], state["_settings"])
-        for name in ("cv_results_", "_input_curve"):
+        for name in ("cv_results_", "_input_curve", "_rule_curve"):
             check_table(state.get(name))
     estimator.__setstate__(vars(estimator) | state | {"_streamed": state["_stream"] is not None})
     return estimator

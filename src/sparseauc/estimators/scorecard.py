@@ -40,6 +40,11 @@ MAX_RULES = 100
 _FINE_POINTS = 10_000  # from which the credit form's are rounded
 
 
+def _class_of(training: Training) -> str:
+    """The positive class as the user spells it, even if the rows hold only a file's 1 and 0."""
+    return ", ".join(Model(training.sample.columns, training.classes, []).file_positive)
+
+
 class Scorecard(CardFormsMixin, BaseSparseAUC):
     """At most `k` rules with whole points, chosen to rank two classes. Print it to see the card.
 
@@ -91,7 +96,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     [['age > 60', 1]]
     """
 
-    saved_attributes = (*BaseSparseAUC.saved_attributes, "_input_curve")
+    saved_attributes = (*BaseSparseAUC.saved_attributes, "_rule_curve")
     _places: dict[str, str]  # of a card from a file, until it has met rows: each input's line
 
     def __init__(
@@ -140,6 +145,12 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         tags.classifier_tags.multi_class = False
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle has the validation curve under another name."""
+        if "_input_curve" in state:
+            state["_rule_curve"] = state.pop("_input_curve")
+        super().__setstate__(state)
+
     def _fitted(self) -> Model:
         if hasattr(self, "_places"):
             raise InputError(
@@ -186,7 +197,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             ranker = in_credit_form(ranker, *scale)
         else:
             ranker = counting_up(ranker, self.max_points)
-        self._take(training, ranker, held)._input_curve = curve
+        self._take(training, ranker, held)._rule_curve = curve
         return self
 
     def fit(
@@ -279,19 +290,19 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             sample = replace(sample, X=schema.apply(training.raw(slice(None))))
         return replace(training, sample=sample), replace(model.rankers[0], features=card)
 
-    def _with_risks(self, ranker: Ranker, outcomes: Outcomes, label: Any) -> Ranker:
+    def _with_risks(self, ranker: Ranker, outcomes: Outcomes, label: str) -> Ranker:
         return with_risks(ranker, outcomes, label, self._scale() if self.keep_scale else None)
 
     def _take_given(self, training: Training, ranker: Ranker) -> Self:
         """Take on a card whose rules were not chosen here. Its reference AUC is on these rows."""
         reference = Outcomes.of(ranker, training.sample).ranked(ranker.calibration).summary()
-        self._take(training, ranker, reference)._input_curve = None
+        self._take(training, ranker, reference)._rule_curve = None
         return self
 
     def _fit_given(self, given: EditedCard, rows: Rows) -> Self:
         training, ranker = self._matched(given.model, given.places, rows)
-        outcomes, label = Outcomes.of(ranker, training.sample), training.classes.tolist()[1]
-        return self._take_given(training, self._with_risks(ranker, outcomes, label))
+        outcomes = Outcomes.of(ranker, training.sample)
+        return self._take_given(training, self._with_risks(ranker, outcomes, _class_of(training)))
 
     def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the risks again, on these rows. The rules and their points stay.
@@ -313,7 +324,9 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         if positive.all() or not positive.any():
             raise InputError(f"calibration needs rows of each class: {self.classes_.tolist()}.")
         outcomes = Outcomes(scores, positive, weights)
-        ranker = self._with_risks(self.model_.rankers[0], outcomes, self.pos_label_)
+        ranker = self._with_risks(
+            self.model_.rankers[0], outcomes, ", ".join(self.model_.file_positive)
+        )
         assert isinstance(card := ranker.features, Card)
         card = replace(card, totals=totals_of(card, scores, positive, weights))
         self.model_ = replace(self.model_, rankers=[replace(ranker, features=card)])
@@ -342,7 +355,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             if Outcomes.of(ranker, sample).auc().high < 0.5:
                 warn(
                     f"the card's points ran the other way for class "
-                    f"{training.classes.tolist()[1]!r}, whose risk it gives after this refit. If "
+                    f"{_class_of(training)}, whose risk it gives after this refit. If "
                     f"it is about the other class, name that with `pos_label`."
                 )
             assert isinstance(ranker.features, Card)
@@ -412,7 +425,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     @property
     def validation_curve_(self) -> dict[str, NDArray]:
         """Validation "auc" and its "standard_error" by the number of rules, "k"."""
-        if (curve := getattr(self, "_input_curve", None)) is None:
+        if (curve := getattr(self, "_rule_curve", None)) is None:
             raise AttributeError(
                 "validation_curve_ needs a `fit` on six rows or more of each class"
             )

@@ -57,7 +57,7 @@ def refuse_backwards(card: Card, outcomes: Outcomes, label: object) -> None:
     if card.base is None:
         causes += " If it is a credit card, put back its line (base)."
     raise InputError(
-        f"the card's points run backwards: more should mean a {expected} risk of class {label!r}, "
+        f"the card's points run backwards: more should mean a {expected} risk of class {label}, "
         f"but in these rows they mean a {found} one (AUC {auc.value:.3f}). {causes}"
     )
 
