@@ -77,12 +77,10 @@ claims:
       rivals: [DF-UAP, HP-UAP, GAN]
     attack_resnet:
       claim: On ResNet-34 it is within 2 points of the best baseline
-      <<: &resnet {<<: *table3, datasets: [ResNet-34], margin: -2}
+      <<: *table3
+      datasets: [ResNet-34]
+      margin: -2
       rivals: [DF-UAP, HP-UAP, GAN]
-    attack_resnet_uap:
-      claim: It is so of DF-UAP and HP-UAP, leaving GAN aside
-      <<: *resnet
-      rivals: [DF-UAP, HP-UAP]
 
   sht_auc:
     published:

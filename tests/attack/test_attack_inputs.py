@@ -12,7 +12,9 @@ from PIL import Image
 from snakemake.utils import update_config
 
 from sparseauc.attack import plan, sources, summary
+from sparseauc.attack.fingerprints import FINGERPRINT_IMAGES, network_difference
 from sparseauc.attack.images import Images, split_images
+from sparseauc.core.artifacts import write_table
 from sparseauc.core.errors import InputError
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -109,9 +111,47 @@ def test_the_default_plan_is_the_papers():
     assert plan.budget_limits(ATTACK | {"side": 112}, "k1") == {"k": 37632, "l2": 1000}
 
 
-@pytest.mark.parametrize("name", ["attack.yaml", "cpu.yaml"])
-def test_every_shipped_row_has_the_same_passes_and_trials(name):
-    attack = shipped(name)
+def test_the_cpu_config_fixes_its_seeds_and_precision_and_gives_each_row_as_many_trials():
+    attack = shipped("cpu.yaml")
+    assert attack["precision"] == "float32"
+    for run in plan.distinct_runs(attack):
+        # Exact draws nothing, so further seeds would repeat its first.
+        seeds = {"CSHT": 5, "Exact": 1}.get(run.method, 3)
+        trials = {"Exact": 3, "Noise": 1}.get(run.method, 4)
+        assert len(plan.seeds_of(attack, run)) == seeds
+        assert len(plan.candidates(plan.search_settings(attack, run))) == trials
+    longer = {row: plan.early_passes(attack, row) for row in attack["rows"]}
+    assert {row for row, passes in longer.items() if passes} == {"GAN", "CSHT", "Exact"}
+    assert set(longer.values()) == {None, attack["passes"]}
+
+
+@pytest.mark.parametrize(
+    "fooled, rise", [([0.4, 0.45, 0.45], 0), ([0.1, 0.2, 0.4], 20), ([0.1, 0.3, 0.25], -5)]
+)
+def test_a_curve_that_rises_in_its_second_half_is_named(fooled, rise):
+    curve = [{"passes": n, "fooled": share} for n, share in zip([20, 50, 100], fooled, strict=True)]
+    run = dict.fromkeys(summary.RUN, "x") | {"late_rise_pct": summary.late_rise(curve)}
+    assert run["late_rise_pct"] == pytest.approx(rise)
+    assert len(summary.still_rising(pd.DataFrame([run]))) == (rise > 0)
+
+
+def test_a_search_on_another_network_is_refused_and_rounding_is_not(tmp_path):
+    gaps, clean, search = np.linspace(-9, 9, 200), tmp_path / "clean", tmp_path / "search"
+    write_table({"split": ["fit"] * 100 + ["tune"] * 100, "gap": gaps}, clean)
+    fingerprint = gaps[100 : 100 + FINGERPRINT_IMAGES]
+    write_table({"delta": [0]}, search, fingerprint=list(fingerprint + 1e-4))
+    assert network_difference(search, clean) == pytest.approx(1e-4)
+    # No prediction changes sign, yet the network is another.
+    for other in (fingerprint * 1.01, fingerprint[:9], fingerprint * np.nan):
+        write_table({"delta": [0]}, search, fingerprint=list(other))
+        with pytest.raises(InputError, match="search: this search attacked another network"):
+            network_difference(search, clean)
+    write_table({"delta": [0]}, search)
+    assert np.isnan(network_difference(search, clean))
+
+
+def test_every_row_of_the_default_config_has_the_same_passes_and_trials():
+    attack = shipped("attack.yaml")
     runs = [run for run in plan.planned_runs(attack)["equal"] if run.method != "Noise"]
     grids = {run.method: plan.candidates(plan.search_settings(attack, run)) for run in runs}
     every = sum(grids.values(), [])
@@ -128,7 +168,7 @@ def test_the_shipped_csht_is_the_papers_algorithm_in_the_papers_setting(name):
     attack, run = shipped(name), plan.AttackRun("CSHT", "k0.25")
     for one in plan.candidates(plan.search_settings(attack, run)):
         assert one.keys() == {"step", "stage_length", "batch", "passes"}
-    assert plan.seeds_of(attack, run) == [0, 1, 2] and "ResNet-34" in attack["models"]
+    assert plan.seeds_of(attack, run)[:3] == [0, 1, 2] and "ResNet-34" in attack["models"]
     runs = pd.DataFrame([("ResNet-34", *run, 42)], columns=[*summary.RUN[:3], "fooled_pct"])
     table = summary.versus_paper(attack, pd.read_csv(CONFIG / "published.csv"), runs, [run])
     assert list(table.dropna(subset="difference")["verdict"]) == ["matches"]
