@@ -16,6 +16,7 @@ from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
 from sparseauc.data.columns import match_name
 from sparseauc.data.layout import Layout
+from sparseauc.deploy.report import Report
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.parameters import defaults
 from sparseauc.estimators.scorecard import Scorecard
@@ -130,14 +131,10 @@ def _fit_and_tell(options: Namespace) -> None:
         lines.append(f"\n{model}\n")
     try:
         if options.report or options.protected:
-            from sparseauc.deploy.protected import protected_lines
-
-            review = result.review(options.by, options.value)
-            lines += protected_lines(review)
-        if options.report:
-            from sparseauc.deploy.report import page
-
-            tell(f"Drawing {options.report}")
-            write_text(page(replace(review, chosen=chosen)), options.report)
+            report = Report(replace(result.review(options.by, options.value), chosen=chosen))
+            lines += [line for column in report.protected for line in column.lines()]
+            if options.report:
+                tell(f"Drawing {options.report}")
+                write_text(report.page(), options.report)
     finally:  # last, since a reader such as `head` may have closed the pipe
         print(*lines, f"Saved {options.output}", sep="\n")

@@ -75,6 +75,9 @@ def fitted(
     if "cv" in params:
         model.cv = params["cv"]
     if budget is not None:
+        if (time := rows.strata.time) is not None:
+            # Early rows that were left out for the sake of a group still show how scores spread.
+            part = rows.take(np.flatnonzero(time <= time[which].max()))
         with silenced(DriftWarning):
             odds = model.model_.log_odds(part.X, model.n_jobs)[:, 0]
         model.threshold = budget_threshold(odds, budget, part.weights)

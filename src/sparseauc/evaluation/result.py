@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,15 +15,14 @@ from numpy.typing import NDArray
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import DataWarning, silenced, warn
 from sparseauc.data.reading import as_list
+from sparseauc.deploy.report import page
+from sparseauc.deploy.review import Review
 from sparseauc.deploy.segments import named_column
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.evaluation.cohort import Cohort
 from sparseauc.evaluation.measuring import HeldOut, fitted, measured
 from sparseauc.evaluation.other_figures import other_aucs
-from sparseauc.model.measures import Estimate, probability_text
-
-if TYPE_CHECKING:
-    from sparseauc.deploy.review import Review
+from sparseauc.model.measures import Estimate, Ranked, probability_text
 
 _ALERT = 0.5  # between a row without an alert, 0, and one with it, 1
 _NO_SIGNAL = (
@@ -54,7 +52,7 @@ class Evaluation:
     _cohort: Cohort
     _held_out: HeldOut
     _measured_model: BaseSparseAUC  # differs from `model` if that was fitted again on all rows
-    _notes: Sequence[str] = field(default=())
+    _notes: Sequence[str] = ()
 
     @property
     def auc(self) -> Estimate:
@@ -76,7 +74,7 @@ class Evaluation:
         """The probability that each of `rows` got from a fit that had not seen it."""
         return self._held_out.risks
 
-    def _alerts(self) -> Any:
+    def _alerts(self) -> Ranked:
         return self._held_out.ranked(self._held_out.alerts.astype(float))
 
     @property
@@ -123,7 +121,7 @@ class Evaluation:
     def _column(self, name: str) -> pd.Series:
         return named_column(self._held_out.rows.holder(name), name)
 
-    def review(self, by: str | Sequence[str] = (), value: str | None = None) -> "Review":
+    def review(self, by: str | Sequence[str] = (), value: str | None = None) -> Review:
         """What `report` draws, for the same arguments."""
         held, model = self._held_out, self._measured_model
         rows = held.rows
@@ -163,8 +161,6 @@ class Evaluation:
         value : str, optional
             A column of amounts, of which the page shows the share that the alerts catch.
         """
-        from sparseauc.deploy.report import page
-
         write_text(page(self.review(by, value)), path)
 
 
