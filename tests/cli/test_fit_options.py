@@ -41,6 +41,7 @@ def test_a_protected_column_is_no_input_and_its_groups_are_compared(sparseauc):
         sparseauc("fit rows.csv --label fate --protected sex --required sex -o model")
 
 
+@pytest.mark.slow
 def test_the_console_says_first_that_a_segment_is_an_input(sparseauc):
     loans().to_csv("rows.csv", index=False)
     said = sparseauc("fit rows.csv --label fate --rules 4 --by sex --report page.html -q -o model")
@@ -48,6 +49,7 @@ def test_the_console_says_first_that_a_segment_is_an_input(sparseauc):
     assert "sex is itself an input" in Path("page.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_edited_card_keeps_its_points_and_is_measured_on_the_same_rows(sparseauc):
     (rows := loans()).to_csv("rows.csv", index=False)
     first = sparseauc("fit rows.csv --label fate --positive good --rules 4 --card card.csv -q -o a")

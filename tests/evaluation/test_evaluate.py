@@ -212,3 +212,22 @@ def test_constraints_by_position_mean_the_columns_that_were_given():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         evaluate(LINEAR, people(200, 0), **{"y": "label"} | arguments)
+
+
+def drawn(kind, seed):
+    """A training file and its roles, from the population of `people`."""
+    rows, rng = people(6000 if kind == "survey" else 700, seed), np.random.default_rng(seed)
+    if kind == "survey":
+        chance = expit(rows.a - 1)
+        return rows.assign(w=1 / chance)[rng.random(6000) < chance], {"sample_weight": "w"}
+    if kind == "groups":
+        return visits(700, seed), {"groups": "nbr"}
+    return pd.concat([rows, *[rows[rows.label == 1]] * 9]), {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["groups", "copies", "survey"])
+def test_the_interval_holds_the_auc_of_fresh_rows(kind):
+    model, fresh = SparseAUCClassifier(2, kernel="linear", ridge=0.01), people(50_000, 1000)
+    files = (drawn(kind, seed) for seed in range(40))
+    assert sum(holds(evaluate(model, rows, "label", **roles), fresh) for rows, roles in files) >= 35

@@ -6,6 +6,8 @@ import pytest
 from project import Project
 
 import sparseauc
+from sparseauc.cli import main
+from sparseauc.core.errors import IdWarning
 from sparseauc.sharding.generate import write_shards
 
 
@@ -94,3 +96,36 @@ def test_sharded_model_equals_the_fit_in_memory(tmp_path):
     assert "Nothing to be done" in project.run("-n", *arguments)
     write_shards(tmp_path / "parts", 6000, 2, seed=1)
     assert "Nothing to be done" not in project.run("-n", *arguments)
+
+
+@pytest.mark.whole_run
+@pytest.mark.filterwarnings("ignore::sparseauc.core.errors.IdWarning")
+@pytest.mark.parametrize("n_clients", [700, 60], ids=["test rows", "cross-validation"])
+def test_every_route_gives_the_same_figure_for_the_same_rows(tmp_path, n_clients):
+    rng = np.random.default_rng(0)
+    client = rng.permutation(np.arange(4 * n_clients) // 4)
+    rows = pd.DataFrame({"x": rng.normal(size=client.size), "ref": [f"c{at}" for at in client]})
+    rows["size"] = rng.normal(size=n_clients)[client]
+    rows["label"] = rows.x + rows["size"] + 3 * rng.normal(size=n_clients)[client] > 1
+    (tmp_path / "parts").mkdir()
+    rows.to_parquet(tmp_path / "parts/rows.parquet", index=False)
+
+    def stored(path):
+        model = sparseauc.load(tmp_path / path).model_
+        assert (model.roles.label, model.roles.group) == ("label", "ref")
+        return tuple(model.held_out[key] for key in ("auc", "auc_low", "auc_high"))
+
+    with pytest.warns(IdWarning):
+        tuned = sparseauc.evaluate(
+            sparseauc.SparseAUCClassifierCV(256, kernel="additive"), rows, "label"
+        )
+        linear = sparseauc.evaluate(sparseauc.SparseAUCClassifier(kernel="linear"), rows, "label")
+    main(f"fit {tmp_path}/parts -k 256 --kernel additive -q -o {tmp_path}/model".split())
+    project = Project(tmp_path, compare={"methods": ["additive"]})
+    project.run("compare", "sharded", "--config", "data=parts/rows.parquet", "shards=parts")
+    assert stored("model") == stored("results/rows/model.parquet") == tuned.auc
+    assert stored("results/parts/sharded/model.parquet") == linear.auc
+    table = pd.read_csv(tmp_path / "results/rows/comparison.csv")
+    assert table.loc[0, ["auc", "auc_low", "auc_high"]].tolist() == pytest.approx(
+        tuned.auc, abs=1e-4
+    )
