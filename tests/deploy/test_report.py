@@ -116,6 +116,11 @@ def test_sound_segments_rarely_draw_a_finding_and_a_wrong_one_does(model):
     assert "Where lot is 3, the rate is predicted at" in "".join(found)
 
 
+def test_a_fault_of_all_the_rows_is_not_told_again_for_each_segment(model):
+    found = Report(model.review(X, Y.mask(X.index % 3 > 0, 0), by="sex")).findings
+    assert "The rate of positives is" in "".join(found) and "Where sex" not in "".join(found)
+
+
 def test_each_printed_probability_gives_its_alerts_and_its_measures(model):
     review, risks = model.review(X, Y), model.predict_risk(X)
     for row in thresholds.alert_rows(review):

@@ -166,6 +166,20 @@ def test_a_comparison_counts_the_rows_that_swap(weights):
     assert found.difference.value == pytest.approx(aucs[0] - aucs[1])
 
 
+def test_a_rival_that_runs_backwards_is_turned_round_with_or_without_labels():
+    for y in (Y, None):
+        forwards, backwards = (Comparison.of(y, RISKS, s * RIVAL, 0.1) for s in (1, -1))
+        assert backwards.is_reversed and not forwards.is_reversed
+        assert backwards.swapped_in == forwards.swapped_in
+
+
+def test_one_misranked_positive_leaves_the_interval_of_use():
+    y, scores = np.arange(200) < 40, -np.arange(200.0)
+    scores[0] = -90
+    auc = Ranked.of(scores, y).auc()
+    assert 0.9 < auc.low < 0.97 and auc.value > 0.99
+
+
 def test_tied_scores_spend_the_whole_budget_and_swap_nothing_with_themselves():
     found = Comparison.of(Y, RISKS, RIVAL, 0.1)
     assert found.both.rows + found.swapped_out.rows == pytest.approx(300)

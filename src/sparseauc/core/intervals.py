@@ -112,4 +112,4 @@ def gap_interval(
     spread = Spread.of_classes(np.bincount(positive, errors**2, 2), sizes)
     if group is not None:
         spread = spread.in_groups(errors, positive, group)
-    return difference - spread.reach, difference + spread.reach
+    return max(difference - spread.reach, -1.0), min(difference + spread.reach, 1.0)

@@ -9,6 +9,7 @@ from sparseauc.deploy.review import Review
 from sparseauc.model.measures import Estimate, Ranked, probability_text
 
 _FEW_POSITIVES = 30
+_FEW_GROUPS = 10
 _FEW_ROWS = 30  # for a finding on a segment
 _AMONG_MANY = 1.5  # about three standard errors, since a page may hold dozens of segments
 _AUC_FALL = 0.02
@@ -49,12 +50,20 @@ def _slope_finding(rows: Ranked) -> str | None:
     return None
 
 
+def _shares_fault(rows: Ranked, whole: Ranked) -> bool:
+    """Whether some rows are miscalibrated just as all the rows are, which has its own finding."""
+    if calibration_finding(whole) is None:
+        return False
+    observed, expected = rows.rate(), rows.predicted() * whole.rate().value / whole.predicted()
+    return observed.low <= expected <= observed.high
+
+
 def segment_findings(review: Review, where: str, rows: Ranked) -> list[str]:
     """The faults of calibration and ranking in some of the rows, which `where` names."""
     if review.positive is None or rows.rows.sum() ** 2 < _FEW_ROWS * rows.sums[2:4].sum():
         return []
     found, auc = [], rows.auc()
-    if off := calibration_finding(rows, _AMONG_MANY):
+    if (off := calibration_finding(rows, _AMONG_MANY)) and not _shares_fault(rows, review.whole):
         found.append(f"Where {where}, the rate is {off}.")
     # Rows that are alike are harder to rank, which is no fault if the model knows it.
     is_short = auc.value + _AMONG_MANY * (auc.high - auc.value) < rows.expected_auc()
@@ -76,6 +85,11 @@ def _measure_findings(review: Review, positives: int) -> list[str]:
     reference = review.model.held_out if len(review.model.rankers) == 1 else None
     if fall := auc_finding(auc, reference, "reference AUC of"):
         found.append(f"{fall}.")
+    if review.groups is not None and 1 < (count := np.unique(review.groups).size) < _FEW_GROUPS:
+        found.append(
+            f"These rows are in only {count} groups, which say little about other groups, so the "
+            f"intervals are wide. To measure these groups themselves, take them as segments."
+        )
     if auc.low <= 0.5:
         found.append(f"AUC is {auc.text()}: these rows do not show that the model ranks at all.")
     elif auc.value >= 0.995:

@@ -61,10 +61,12 @@ def _runs_backwards(
     positive: NDArray | None, scores: NDArray, other: NDArray, weights: NDArray | None
 ) -> bool:
     """Whether `other` falls as the risk rises, as a credit score does."""
+    if (ranked := Ranked.of(other, positive, weights)).has_both:
+        return ranked.auc().high < 0.5
     ranks = [_mean_ranks(values) for values in (scores, other)]
-    if not ranks[0] @ ranks[1] < _OPPOSED * np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]):
-        return False
-    return not Ranked.of(other, positive, weights).auc().value >= 0.5
+    return bool(
+        ranks[0] @ ranks[1] < _OPPOSED * np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1])
+    )
 
 
 def _mean_ranks(values: NDArray) -> NDArray[np.float64]:
@@ -121,7 +123,7 @@ class Comparison:
             Without labels, only the swapped rows are counted.
         scores, other : ndarray of shape (n_rows,)
             The first rise with the risk. The other may have missing values, and is turned round
-            if it opposes both `scores` and any labels.
+            if it ranks the labels worse than chance or, without labels, opposes `scores`.
         budget : float
             The share of the rows to alert on. Rows that tie at its end count in part.
         weights, groups : ndarray, optional

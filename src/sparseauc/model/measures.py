@@ -13,6 +13,7 @@ from sparseauc.model.calibration import logit
 
 Z_95 = 1.959964
 _FEW = 20  # rows of the rarer class, below which DeLong's interval is too narrow
+_SHARED_TRAINING = 1.2  # folds train on each other's rows, so their errors go together
 _NEWTON_STEPS = 100
 
 
@@ -168,13 +169,15 @@ class Ranked:
         """The effective numbers of negative and of positive rows."""
         return self.sums[:2].sum(axis=1) ** 2 / self.sums[2:4].sum(axis=1)
 
-    def _variance_sizes(self, influences: NDArray, variances: NDArray) -> NDArray[np.float64]:
-        """By class, how many normal rows would give as steady a variance (Satterthwaite, 1946)."""
-        row_weights = self.sums[2:4] / np.maximum(self.sums[:2], 1e-300)
-        fourth_powers = np.sum(self.sums[2:4] * row_weights**2 * influences**4, axis=1)
-        return np.divide(
-            3 * variances**2, fourth_powers, np.full(2, np.inf), where=variances > 1e-20
-        )
+    def _row_weights(self) -> NDArray[np.float64]:
+        """The typical weight of one row, by class and score."""
+        return self.sums[2:4] / np.maximum(self.sums[:2], 1e-300)
+
+    def _variance_size(self, influences: NDArray) -> float:
+        """How many equal rows would share the variance as evenly as these rows do."""
+        variances = self.sums[2:4] * influences**2
+        each = (self._row_weights() * influences) ** 2
+        return float(variances.sum() ** 2 / np.sum(variances * each))
 
     def _group_count(self, cells: NDArray[np.bool_]) -> float:
         """The effective number of groups, or without any of rows, in `cells[class, score]`."""
@@ -203,9 +206,11 @@ class Ranked:
         return wilson(share, share * (1 - share) * (Z_95 / spread.reach) ** 2)
 
     def auc(self, centre: float | None = None) -> Estimate:
-        """The AUC, with DeLong's interval on the logit scale, about any `centre` measured apart.
+        """The AUC, with DeLong's interval on the logit scale.
 
-        Few rows or groups of a class misjudge their own variance, so the interval then also
+        `centre` is the AUC as a mean over the folds of a cross-validation, if it is one.
+
+        Where the variance rests on few rows or groups it is misjudged, so the interval then also
         covers Newcombe's, which takes the variance from a model.
         """
         if not self.has_both:
@@ -214,22 +219,23 @@ class Ranked:
         down, up = self.sums[:2] / totals[:, None]
         placements = np.array([np.cumsum(up) - up / 2, 1 - np.cumsum(down) + down / 2])
         measured = float(np.clip(up @ placements[1], 0, 1))
-        auc = measured if centre is None else centre
+        auc, widening = (measured, 1.0) if centre is None else (centre, _SHARED_TRAINING)
         influences = (placements - measured) / totals[:, None]
         variances = np.sum(self.sums[2:4] * influences**2, axis=1)
-        sizes = np.minimum(sizes, self._variance_sizes(influences, variances))
         independent = Spread.of_classes(variances * sizes / np.maximum(sizes - 1, 1), sizes)
         spread = self._in_groups(independent, influences)
         ends: list[float] = []
         if spread.error > 1e-9 and 1e-9 < auc < 1 - 1e-9 and sizes.min() > 1.5:
-            reach = spread.reach / (auc * (1 - auc))
+            reach = widening * spread.reach / (auc * (1 - auc))
             ends += sigmoid(logit(auc) + np.array([-reach, reach])).tolist()
             sizes = np.maximum(sizes * (independent.error / spread.error) ** 2, 1)
         else:
             classes = self._cells(True, False), self._cells(False, True)
             sizes = np.array([self._group_count(cells) for cells in classes])
-        if not ends or sizes.min() < _FEW:
-            ends += _newcombe(auc, *sizes)
+        if not ends or min(*sizes, self._variance_size(influences)) < _FEW:
+            # The rows that decide may be the heaviest, and may not have been drawn at all.
+            sizes = np.minimum(sizes, totals / self._row_weights().max(axis=1))
+            ends += _newcombe(auc, *np.maximum(sizes / widening**2, 1))
         return Estimate(auc, min(ends), max(ends))
 
     def curve(self) -> tuple[NDArray, NDArray]:
