@@ -17,7 +17,7 @@ from sparseauc.model.model import Model
 
 def column_names(path: str | Path, model: Model, **spelling: Any) -> list[str]:
     """The headings of a file that the model is to score. A LIBSVM file has none."""
-    reading = {key: spelling.get(key) for key in ("header", "encoding", "sheet")}
+    reading: dict[str, Any] = {key: spelling.get(key) for key in ("header", "encoding", "sheet")}
     with silenced(DataWarning):  # the full reading gives them
         source = Source(Path(path).expanduser(), heading=model.layout.heading, **reading)
         return [] if source.form == "libsvm" else list(next(iter(source.batches())).columns)

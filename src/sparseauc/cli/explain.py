@@ -43,7 +43,8 @@ def _labels(data: Dataset, model: Model, ranked: int, path: str) -> NDArray | No
         warn(f"{path}: {cause}, so the page has no measures.")
         return None
     labels = model.classes.astype(object)[np.where(data.is_positive, ranked, ranked - 1)]
-    return np.where(is_labelled, labels, None)
+    labels[~is_labelled] = None
+    return labels
 
 
 def _stored_roles(options: Namespace, model: Model, spelling: dict[str, Any]) -> list[str]:

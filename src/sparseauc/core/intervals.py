@@ -31,8 +31,8 @@ class Spread(NamedTuple):
         then count as independent.
         """
         codes, counted = np.unique(groups, return_inverse=True)[1], influences != 0
-        typical = np.bincount(positive, influences**2, 2)
-        typical /= np.maximum(np.bincount(positive, counted, 2), 1)
+        sizes = np.maximum(np.bincount(positive, counted, 2), 1)
+        typical = np.bincount(positive, influences**2, 2) / sizes
         variances = np.bincount(codes, counted * typical[positive.astype(np.intp)])
         if np.count_nonzero(variances) < 2 or not self.error > 0:
             return self

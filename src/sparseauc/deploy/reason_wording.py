@@ -179,7 +179,9 @@ class Worded:
 
     def words(self, part: Sequence[int], key: str) -> list[str | None]:
         """A part's code or text, for each combination of its inputs' cases."""
-        choices = [self.cases[j].entries if j in self.cases else [{}] for j in part]
+        choices: list[list[Entry]] = [
+            self.cases[j].entries if j in self.cases else [{}] for j in part
+        ]
         return [self._word(part, key, chosen) for chosen in product(*choices)]
 
     def _word(self, part: Sequence[int], key: str, chosen: Sequence[Entry]) -> str | None:

@@ -143,13 +143,6 @@ def _pictures(review: Review, inputs: list[int], shares: NDArray) -> dict[str, l
             gc.enable()
 
 
-def curve_pictures(whole: Ranked, flagged: Ranked) -> list[dict[str, str]]:
-    """As in `report_pictures`, until the monitoring page imports it from there."""
-    from sparseauc.deploy import report_pictures
-
-    return report_pictures.curve_pictures(whole, flagged)
-
-
 class Report:
     """The findings on a `Review`, as a page and as lines for the console."""
 

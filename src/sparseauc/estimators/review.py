@@ -215,7 +215,7 @@ class ReviewMixin(DeploymentMixin):
         >>> model.compare([0, 1, 2, 5, 3, 4, 6, 7], X, y).value
         0.125
         """
-        given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+        given: dict[str, Any] = {"y": y, "sample_weight": sample_weight, "groups": groups}
         X, given = in_memory(X, given if hasattr(other, "fit") else given | {"other": other})
         y, other = given["y"], given.get("other", other)
         if label is None:
@@ -352,7 +352,8 @@ class ReviewMixin(DeploymentMixin):
         }
         if model.held_out and len(model.rankers) == 1:  # of several classes, it is their mean
             facts["Reference AUC"] = f"{model.held_out['auc']:.3f}, stored with the model"
-        names, signs = model.schema.input_names(), getattr(self, "monotonic_cst", None)
+        names = model.schema.input_names()
+        signs: Any = getattr(self, "monotonic_cst", None)
         if not hasattr(signs, "items"):
             signs = dict(enumerate([] if signs is None else signs))
         for title, sign in (("Never falls with", 1), ("Never rises with", -1)):

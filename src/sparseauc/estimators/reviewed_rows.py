@@ -58,8 +58,11 @@ def _by_name(given: Columns | None, X: Table, unnamed: str) -> dict[str, Any]:
         return {}
     if isinstance(given, str):
         return {given: given}
-    if isinstance(given, Mapping) or hasattr(given, "columns"):
-        return {str(name): given[name] for name in getattr(given, "columns", given)}  # type: ignore[index]
+    if isinstance(given, Mapping):
+        return {str(name): values for name, values in given.items()}
+    if hasattr(given, "columns"):
+        frame: Frame = given
+        return {str(name): frame[name] for name in frame.columns}
     if isinstance(given, list | tuple):
         are_headings = all(match_name(str(name), _headings(X)) for name in given[:100])
         if is_dask(X) or are_headings or len(given) != np.shape(X)[0]:
@@ -157,7 +160,8 @@ def reviewed(
     if "y" in columns:
         labelled = labelled_rows(columns["y"], model)
         left_out = unlabelled_text(labelled.left_out, n_rows)
-        kept, positive = labelled.rows, labelled.places == (target if threshold is None else 1)
+        kept = labelled.rows
+        positive = np.asarray(labelled.places == (target if threshold is None else 1))
         counted = positive if weights is None else positive[weights[kept] > 0]
         if not 0 < counted.sum() < counted.size:
             cause = f"{left_out}, and " if labelled.left_out else ""

@@ -263,7 +263,7 @@ class Ranked:
         if members is not None:
             kept = chosen[members.places]
             members = members._replace(places=(np.cumsum(chosen) - 1)[members.places])
-            members = Members(*(part[kept] for part in members))
+            members = Members._make(part[kept] for part in members)
         return type(self)(self.scores[chosen], self.sums[:, chosen], members)
 
     def predicted(self) -> float:
