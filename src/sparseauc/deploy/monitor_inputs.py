@@ -121,15 +121,14 @@ def input_checks(tally: Tally) -> tuple[list[str], list[str]]:
     count = profile.inputs.size
     inputs = "The one input" if count == 1 else f"Each of {count:,} inputs"
     checked, unchecked = [], []
+    span = "" if schema.low is None else ", the range"  # that of sparse rows is not stored
     if profile.joined is not None:
         checked.append(
-            f"{inputs}: shifts between the model's own bins, missing values, new levels, the "
-            f"range and the scale."
+            f"{inputs}: shifts between the model's own bins, missing values, new levels{span} and "
+            f"the scale."
         )
     elif model.profile is not None:
-        checked.append(
-            f"{inputs}: shifts between tenths, missing values, new levels and the range."
-        )
+        checked.append(f"{inputs}: shifts between tenths, missing values{span} and new levels.")
         unchecked.append(
             "The inputs' scales, and training's share of alerts: this model is from an earlier "
             "release. Its counts also ignore the model's own bins, groups and some weights. Fit it "

@@ -18,6 +18,7 @@ _LARGE_ODDS = 1.5
 _NOTABLE_FALL = 0.02
 _OPTIMISM = 0.01  # allowed to a held-out AUC, since the same folds may have chosen the model
 _LARGE_FALL = 0.05
+_GROSS_FALL = 0.15
 _USELESS_AUC = 0.6
 _USEFUL_AUC = 0.7
 _FEW_OF_A_CLASS = 10
@@ -61,6 +62,11 @@ class LabelChecks:
             return None
         return "major" if ratio >= _LARGE_ODDS else "minor"
 
+    def _caution(self) -> str:
+        if (share := self.tally.labelled / self.tally.rows) >= 0.95:
+            return ""
+        return f" Only {percent(share)} of rows have a label: one class may get its labels sooner."
+
     def _rate(self) -> Finding | None:
         if not (severity := self._grade(self.prevalence)):
             return None
@@ -68,13 +74,8 @@ class LabelChecks:
         when = "in training" if odds_ratio(usual, self.trained_rate) < 1.05 else "at calibration"
         sentence = (
             f"The rate of positives has {'risen' if rate > usual else 'fallen'} from "
-            f"{percent(usual)} {when} to {percent(rate)}."
+            f"{percent(usual)} {when} to {percent(rate)}.{self._caution()}"
         )
-        if self.tally.labelled < 0.95 * self.tally.rows:
-            sentence += (
-                f" Only {percent(self.tally.labelled / self.tally.rows)} of rows have a label, so "
-                f"check whether one class gets its labels sooner."
-            )
         return Finding("rate", None, severity, direction_of(rate, usual), rate, usual, sentence)
 
     def _calibration(self) -> Finding | None:
@@ -84,6 +85,7 @@ class LabelChecks:
         sentence = (
             f"The risks are too {'low' if rate.value > predicted else 'high'}: they average "
             f"{predicted:.1%} on the labelled rows, whose rate is {rate.text('.1%')}."
+            f"{self._caution()}"
         )
         direction = direction_of(rate.value, predicted)
         return Finding("calibration", None, severity, direction, rate.value, predicted, sentence)
@@ -100,7 +102,8 @@ class LabelChecks:
                 sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
                 return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
         # This needs no reference, or a rough one. A model that never ranked well has not changed.
-        if auc.low > 0.5 or auc.high >= _USELESS_AUC or usual < _USEFUL_AUC:
+        ceiling = np.fmax(_USELESS_AUC, usual - _GROSS_FALL)
+        if auc.low > 0.5 or auc.high >= ceiling or usual < _USEFUL_AUC:
             return None
         sentence = f"AUC is {auc.text()}: these rows do not show that the model ranks at all."
         return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)

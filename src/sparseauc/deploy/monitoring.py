@@ -22,6 +22,7 @@ from sparseauc.deploy.tally import Tally
 from sparseauc.model.shifts import Change, Shift
 
 _FEW_ROWS = 200
+_VISIBLE_EFFECT = 0.05  # in log-odds; less may be the error of training's mean
 _LABEL_COLUMNS = "auc auc_low auc_high predicted observed observed_low observed_high"
 
 
@@ -61,7 +62,7 @@ class Monitor(Tally):
     def _causes(self, effects: NDArray) -> str:
         """A sentence on the inputs that have moved the mean log-odds most."""
         total, names = effects[-1], self.model.input_names
-        if abs(total) < 0.05 or not self.is_explained:
+        if abs(total) < _VISIBLE_EFFECT or not self.is_explained:
             return ""
         order = np.argsort(-effects[:-1] / total, kind="stable")[:3]
         causes = [
@@ -78,7 +79,7 @@ class Monitor(Tally):
         for at, j in enumerate(self.drift.profile.inputs.tolist()):
             shift, name = input_shift(self, at), self.model.input_names[j]
             changes, ending = input_changes(self, at, shift), ""
-            if abs(effects[at]) >= 0.005:
+            if abs(effects[at]) >= _VISIBLE_EFFECT:
                 verb = "raises" if effects[at] > 0 else "lowers"
                 ending = f" This input {verb} the mean log-odds by {abs(effects[at]):.2f}."
             key = f"{name} (input)" if name == "score" else name

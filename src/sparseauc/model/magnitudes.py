@@ -15,6 +15,11 @@ _NOTABLE_FACTOR = 1.5
 _LARGE_FACTOR = 1.9
 
 
+def _roughly(number: float) -> str:
+    rounded = float(f"{number:.2g}")
+    return f"{rounded:,.0f}" if rounded >= 1000 else number_text(rounded)
+
+
 def _is_amount(values: NDArray, specials: list[float]) -> NDArray[np.bool_]:
     is_amount = np.abs(values) > 0
     for code in specials:
@@ -84,7 +89,7 @@ class Magnitudes:
         if surprise(self.weights[is_beyond].sum() / total, n_found, 0.5, n_trained) <= shift.bar:
             return None
         median, before = float(quartiles[1]), float(usual[1])
-        times, now, then = (number_text(float(f"{x:.2g}")) for x in (factor, median, before))
+        times, now, then = (_roughly(number) for number in (factor, median, before))
         aside = " without zeros" if share < 0.99 or total < 0.99 * self.present else ""
         return Change(
             "rescaled",
