@@ -821,3 +821,53 @@ catalogue:
     positives: 261
     credit: Johnson, Tateishi and Hoan (2013); UCI
     note: the label is class is 2 (diseased tree); without class
+
+  # The panels of results/ranking.csv: several rows for each subject, whose number is in `group`.
+  county_executions:
+    <<: &panel {format: table, label: label, positive: [1], drop: [group]}
+    files: [county_executions.csv]
+    rows: 37349
+    features: 14
+    positives: 205
+    credit: J. Monroe Gamble (2014), in Wooldridge's Introductory Econometrics
+    note: countymurders of the R package wooldridge; the label is any execution that year; a group is a county
+  german_hospital:
+    <<: *panel
+    files: [german_hospital.csv]
+    rows: 19609
+    features: 11
+    positives: 1686
+    credit: German health registry 1984-1988; Hilbe and Greene (2008)
+    note: rwm5yr of the R package COUNT; the label is any day in hospital that year; a group is a person
+  guatemala_prenatal:
+    <<: *panel
+    files: [guatemala_prenatal.csv]
+    rows: 2449
+    features: 11
+    positives: 1102
+    credit: Rodriguez and Goldman (1995)
+    note: guPrenat of the R package mlmRev; the label is modern prenatal care; a group is a community
+  liver_visits:
+    <<: *panel
+    files: [liver_visits.csv]
+    rows: 1945
+    features: 16
+    positives: 725
+    credit: Mayo Clinic trial; Murtaugh et al. (1994), Therneau and Grambsch (2000)
+    note: pbcseq of the R package survival; the label is death during follow-up; a group is a patient
+  michigan_schools:
+    <<: *panel
+    files: [michigan_schools.csv]
+    rows: 10668
+    features: 5
+    positives: 1611
+    credit: Papke (2005)
+    note: school93_98 of the R package wooldridge; the label is under 35% passing in mathematics; a group is a district
+  young_men_union:
+    <<: *panel
+    files: [young_men_union.csv]
+    rows: 4360
+    features: 10
+    positives: 1064
+    credit: Vella and Verbeek (1998)
+    note: Males of the R package plm; the label is being in a union that year; a group is a person

@@ -7,3 +7,6 @@ ranking:
      htru2_pulsars, insurance_lapse, iranian_churn, jm1, mammography, marketing_campaign,
      mylyn_defects, myocardial_death, newborn_risk, online_shoppers, ozone_8hr, polish_bankruptcy,
      seismic_bumps, steel_bumps, taxi_cancellation, thyroid_sick, vehicle_claim_fraud, wilt]
+  panels: # of the catalogue too, each with a column `group` that marks the rows of one subject
+    [county_executions, german_hospital, guatemala_prenatal, liver_visits, michigan_schools,
+     young_men_union]

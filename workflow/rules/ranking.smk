@@ -18,6 +18,7 @@ rule ranking_fit:
         runtime=minutes(60),
     params:
         entry=lambda w: local_copy(w.dataset)[0],
+        is_panel=lambda w: w.dataset in RANKING["panels"],
         methods=lambda w: ranking_entrants(w.family),
         modules=lambda w: [PEER_MODULES[w.family]] if w.family in PEER_MODULES else [],
         code=code("benchmarks/ranking_fit"),
@@ -52,6 +53,7 @@ rule ranking:
     params:
         status=ranking_status,
         methods=RANKING["methods"],
+        panels=RANKING["panels"],
         strict=config["strict"],
         code=code("benchmarks/ranking"),
     script:

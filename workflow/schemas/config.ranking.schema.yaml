@@ -5,7 +5,8 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      tables: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+      tables: {type: array, items: {type: string}, uniqueItems: true}
+      panels: {type: array, items: {type: string}, uniqueItems: true}
       methods:
         type: array
         minItems: 1

@@ -16,12 +16,15 @@ def ranking_entrants(family):
 
 
 def ranking_status(wildcards=None):
-    """Each table, with None or the reason that it is unavailable."""
+    """Each table and panel, with None or the reason that it is unavailable."""
     try:
-        protocol.require_known("dataset", RANKING["tables"], CATALOGUE, "ranking.tables")
+        for key in ("tables", "panels"):
+            protocol.require_known("dataset", RANKING[key], CATALOGUE, f"ranking.{key}")
     except InputError as error:
         raise WorkflowError(str(error)) from None
-    return {table: why_unavailable(table) for table in RANKING["tables"]}
+    if not (names := [*RANKING["tables"], *RANKING["panels"]]):
+        raise WorkflowError("ranking.tables and ranking.panels are both empty.")
+    return {name: why_unavailable(name) for name in names}
 
 
 def ranking_fits(wildcards):

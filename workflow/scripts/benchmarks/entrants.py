@@ -1,4 +1,7 @@
-"""Each model of the ranking, fitted on one thread from raw columns, with one set of settings."""
+"""Each model of the ranking, fitted on one thread from raw columns, with one set of settings.
+
+Each is given the groups of a panel, and uses them wherever it validates.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 from sparseauc import Scorecard, SparseAUCClassifier, SparseAUCClassifierCV
 from sparseauc.core.arrays import Frame
+from sparseauc.core.splits import folds
 from sparseauc.data.holdout import holdout
 
 
@@ -27,21 +31,25 @@ def _fitted(model: Scorecard | SparseAUCClassifier | SparseAUCClassifierCV) -> F
     return Fitted(model.decision_function, model.save, lambda: len(model.inputs_))
 
 
-def _ours(kind: type, X: Frame, y: NDArray, **options: object) -> Fitted:
-    return _fitted(kind(random_state=0, **options).fit(X, y))
+def _ours(kind: type, X: Frame, y: NDArray, groups: NDArray | None, **options: object) -> Fitted:
+    return _fitted(kind(random_state=0, **options).fit(X, y, groups=groups))
 
 
-def _logistic(X: Frame, y: NDArray) -> Fitted:
+def _logistic(X: Frame, y: NDArray, groups: NDArray | None) -> Fitted:
     grid = {"solver_params": [{"l2": l2} for l2 in 10.0 ** np.arange(-5, 1)]}
-    search = GridSearchCV(SparseAUCClassifier(solver="logistic"), grid, cv=3)
+    search = GridSearchCV(
+        SparseAUCClassifier(solver="logistic"),
+        grid,
+        cv=3 if groups is None else folds(y, 3, 0, groups),
+    )
     return _fitted(search.fit(X, y).best_estimator_)
 
 
-def _lightgbm(X: Frame, y: NDArray) -> Fitted:
+def _lightgbm(X: Frame, y: NDArray, groups: NDArray | None) -> Fitted:
     import lightgbm
 
     X = X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)  # it refuses some punctuation
-    train, valid = holdout(y, 0.2, 0)
+    train, valid = holdout(y, 0.2, 0) if groups is None else folds(y, 5, 0, groups)[0]
     data = lightgbm.Dataset(X.iloc[train], y[train])
     settings = {"objective": "binary", "metric": "auc", "learning_rate": 0.05, "seed": 0}
     settings |= {"early_stopping_round": 50, "num_threads": 1, "verbose": -1}
@@ -53,7 +61,7 @@ def _lightgbm(X: Frame, y: NDArray) -> Fitted:
     )
 
 
-def _catboost(X: Frame, y: NDArray) -> Fitted:
+def _catboost(X: Frame, y: NDArray, groups: NDArray | None) -> Fitted:
     from catboost import CatBoostClassifier
 
     text = X.select_dtypes("category").columns.tolist()
@@ -70,7 +78,7 @@ def _catboost(X: Frame, y: NDArray) -> Fitted:
     )
 
 
-def _explainable_boosting(X: Frame, y: NDArray) -> Fitted:
+def _explainable_boosting(X: Frame, y: NDArray, groups: NDArray | None) -> Fitted:
     from interpret.glassbox import ExplainableBoostingClassifier
 
     model = ExplainableBoostingClassifier(n_jobs=1).fit(X, y)
@@ -81,7 +89,7 @@ def _explainable_boosting(X: Frame, y: NDArray) -> Fitted:
     )
 
 
-def _optbinning(X: Frame, y: NDArray) -> Fitted:
+def _optbinning(X: Frame, y: NDArray, groups: NDArray | None) -> Fitted:
     import optbinning
     from sklearn.linear_model import LogisticRegression
 
@@ -98,7 +106,7 @@ def _optbinning(X: Frame, y: NDArray) -> Fitted:
     )
 
 
-ENTRANTS: dict[str, Callable[[Frame, NDArray], Fitted]] = {
+ENTRANTS: dict[str, Callable[[Frame, NDArray, NDArray | None], Fitted]] = {
     "auto": partial(_ours, SparseAUCClassifierCV, kernel="auto"),
     "additive": partial(_ours, SparseAUCClassifier, kernel="additive"),
     "additive-5": partial(_ours, SparseAUCClassifier, kernel="additive", max_inputs=5),

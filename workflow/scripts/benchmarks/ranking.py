@@ -1,5 +1,6 @@
 """Tabulate the ranking by table and overall, and draw the mean ranks."""
 
+import numpy as np
 import pandas as pd
 
 from sparseauc.core.arrays import Frame
@@ -22,8 +23,10 @@ NOTE = (
 
 def summary(cells: Frame) -> Frame:
     measures = dict.fromkeys(MEANS, "mean") | dict.fromkeys(MEDIANS, "median")
-    table = cells.groupby("method").agg({"table": "size", **measures}).round(MEANS | MEDIANS)
-    table = table.rename(columns={"table": "tables"}).sort_values("auc", ascending=False)
+    table = (
+        cells.groupby(["suite", "method"]).agg({"table": "size", **measures}).round(MEANS | MEDIANS)
+    )
+    table = table.rename(columns={"table": "tables"}).sort_values(["suite", "auc"], ascending=False)
     return table.reset_index().convert_dtypes()
 
 
@@ -42,8 +45,10 @@ def main(job: Job) -> None:
     ]
     table["note"] = pd.Series(missing).where(table.auc.isna(), "")
     write_formats(table.convert_dtypes(), [job.output.table])
-    write_formats(summary(cells.reset_index()), job.output.summary, NOTE)
-    aucs = cells.auc.unstack()
+    is_panel = cells.index.get_level_values("table").isin(job.params.panels)
+    suites = np.where(is_panel, "panels", "tables")
+    write_formats(summary(cells.reset_index().assign(suite=suites)), job.output.summary, NOTE)
+    aucs = cells.auc[~is_panel].unstack()
     figure = critical_difference(rank_methods(aucs)) if aucs.shape[1] > 1 else unavailable()
     save(figure, [job.output.png, job.output.pdf])
 
