@@ -34,7 +34,7 @@ def patients(n, seed):
             "age": rng.normal(50, 10, n),
             "dose": pd.array(rng.integers(5, size=n), "Int64"),
             "ward": rng.choice(np.array(["north", "south", "east", None]), n),
-            "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(9, size=n), "D"),
+            "born": pd.Timestamp("1950") + pd.to_timedelta(1000 * rng.integers(9, size=n), "D"),
         }
     )
     frame.loc[rng.random(n) < 0.2, "dose"] = pd.NA
@@ -124,6 +124,7 @@ def test_pipeline_search_and_pickle():
     assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore::sparseauc.core.errors.DriftWarning")
 def test_frames_with_missing_values_categories_and_dates():
     (train, y), (test, y_test) = patients(1500, 0), patients(500, 1)
     model = SparseAUCClassifier(3, kernel="linear").fit(train, y)
@@ -145,7 +146,7 @@ def test_frames_with_missing_values_categories_and_dates():
 def test_many_categories_and_row_ids():
     rng = np.random.default_rng(0)
     shop = rng.integers(400, size=4000)
-    frame = pd.DataFrame({"shop": shop.astype(str), "id": np.arange(4000)})
+    frame = pd.DataFrame({"shop": pd.Categorical(shop), "id": np.arange(4000)})
     with pytest.warns(UserWarning, match="'id' looks like a row id"):
         model = SparseAUCClassifier(2, kernel="linear").fit(frame, shop < 2)
     assert set(model.selected_features_) == {"shop=0", "shop=1"}

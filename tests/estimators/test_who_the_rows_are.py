@@ -87,6 +87,19 @@ def test_copied_positives_are_not_memorised(step):
     assert model.model_.held_out["auc_low"] < auc < model.model_.held_out["auc_high"]
 
 
+@pytest.mark.parametrize("repeats", ["copies", "visits"])
+def test_how_often_a_level_occurs_gives_no_label_away(repeats):
+    rng = np.random.default_rng(0)
+    rows, new = (t.assign(shop=rng.integers(2500, size=len(t))) for t in (X, NEW))
+    rows, new = (t.astype({"shop": "category"}) for t in (rows, new))
+    person = np.repeat(np.arange(Y.size), np.where(Y, 5, 1))
+    rows, groups = rows.iloc[person], None
+    if repeats == "visits":
+        rows, groups = rows.assign(d=rng.normal(size=person.size)), person
+    model = SparseAUCClassifier(required=["shop"]).fit(rows, Y[person], groups=groups)
+    assert model.score(new, NEW_Y) > SparseAUCClassifier().fit(X, Y).score(NEW, NEW_Y) - 0.01
+
+
 def test_observations_count_what_was_seen():
     coarse = X.round().assign(y=Y)
     counts = coarse.value_counts().reset_index()
@@ -96,6 +109,13 @@ def test_observations_count_what_was_seen():
     assert observations(*table).sum() == observations(*thinned).sum() == Y.size
     assert observations(X.to_numpy(), Y, np.arange(1.0, Y.size + 1)).sum() == Y.size
     assert observations(np.tile(X, (3, 1)), np.tile(Y, 3), None).sum() == pytest.approx(Y.size)
+
+
+def test_money_beside_one_common_row_is_no_table_of_counts():
+    rows = X.mul(np.arange(Y.size) % 2, axis=0).to_numpy()  # half of them are all zero
+    money = np.random.default_rng(0).integers(1, 5000, Y.size).astype(float)
+    assert not is_table_of_counts(rows, Y, money)
+    assert observations(rows, Y, money).sum() <= Y.size
 
 
 def people(n_people, seed):
@@ -132,6 +152,12 @@ def test_an_input_that_varies_within_groups_keeps_its_evidence():
     model = SparseAUCClassifier().fit(x[:, None], y, groups=groups)
     grid = np.linspace(0, 1, 200)
     assert np.corrcoef(model.decision_function(grid[:, None]), np.sin(25 * grid))[0, 1] > 0.9
+
+
+def test_a_few_sites_of_unlike_rates_do_not_flatten_the_risks():
+    sites = np.arange(4000) % 4
+    rows, y = population(4000, 2, np.array([-0.9, -0.3, 0.3, 0.9])[sites])
+    assert_calibrated(SparseAUCClassifier().fit(rows, y, groups=sites), rows, y)
 
 
 def test_the_design_effect_has_its_closed_form():

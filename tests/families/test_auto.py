@@ -62,6 +62,7 @@ def test_a_blend_refuses_cosines_that_read_beyond_their_columns(model):
         replace(blend, numbers=blend.numbers[:-1])
 
 
+@pytest.mark.filterwarnings("ignore::sparseauc.core.errors.DriftWarning")
 def test_a_monotone_column_stays_out_of_the_cosines():
     held = auto(48, monotonic_cst={"debt": 1}).fit(X, y)
     assert isinstance(held.model_.rankers[0].features, Blend)

@@ -85,6 +85,7 @@ def test_classes_share_one_budget_on_sparse_rows():
     assert model.score(X, y) > 0.97
 
 
+@pytest.mark.filterwarnings("ignore::sparseauc.core.errors.DriftWarning")
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 99), st.tuples(*[st.sampled_from([-1, 1])] * 3), st.booleans())
 def test_linear_scores_follow_their_signs_on_any_row(seed, signs, refit):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import DataWarning, InputError, silenced
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.training import CONSTRAINTS
 from sparseauc.families.registry import KERNELS, default_kernel
@@ -84,7 +84,8 @@ class KernelEstimator(BaseSparseAUC):
         """Fit with these settings. Validation sizes only what the kernel cannot size itself."""
         fitter, sample, stream = KERNELS[settings.kernel], training.sample, None
         can_validate = settings.is_greedy and training.can_validate
-        is_open = not fitter.calibrates and None in (settings.k, settings.ridge)
+        needs_ridge = settings.ridge is None and not fitter.knows_ridge(settings, sample)
+        is_open = not fitter.calibrates and (settings.k is None or needs_ridge)
         if fitter.needs_validation or (self.kernel is None and is_open and can_validate):
             given: Any = (
                 settings.k,
@@ -128,14 +129,13 @@ class KernelEstimator(BaseSparseAUC):
         if not is_doubtful:
             return rankers, left_out_reference(fitter, fits[0], sample) if is_binary else None
         try:
-            judged = judged_as_given(fitter, settings, training.folds(3, self._fold_seed(settings)))
+            with silenced(DataWarning):  # the user asked for no folds
+                folds = training.folds(3, self._fold_seed(settings))
+            judged = judged_as_given(fitter, settings, folds)
         except InputError:
-            if settings.is_greedy:
-                raise
-            return rankers, None  # a solver's settings may suit all the rows and not a fold's
+            return rankers, None  # rows and settings that allow a fit need not allow its folds
         rankers = [
-            judged[target].applied(ranker, sample, target, to_log_odds=True)
-            for target, ranker in enumerate(rankers)
+            judged[target].applied(ranker, sample, target) for target, ranker in enumerate(rankers)
         ]
         return rankers, judged[0].summary if is_binary else None
 

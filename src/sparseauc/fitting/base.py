@@ -50,6 +50,10 @@ class Fitter(ABC):
         """Ten times the log likelihood that `k` features, chosen from noise, gain in training."""
         return 5 * self.freedom * k * (1 + 2 * log(max(width / k, 1)))
 
+    def knows_ridge(self, settings: Settings, sample: Sample) -> bool:
+        """Whether its default ridge serves these rows as well as validation would."""
+        return False
+
     def streams(self, solver: str, refit: bool | None) -> bool:
         """Whether it can learn from chunks of rows with this solver."""
         return False

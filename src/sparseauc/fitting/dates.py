@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
-from sparseauc.data.columns import DATE, NUMBER
+from sparseauc.data.columns import DATE, IGNORED, NUMBER
 from sparseauc.model.schema import Schema, is_frame
 
 _LEAST_ROWS, _LEAST_DATES = 50, 3
@@ -103,7 +103,7 @@ def event_times(
     Returns
     -------
     list of int
-        The places of the columns. They are never all that the table has.
+        The places of the columns. They are never all the inputs that are left.
     """
     if not is_frame(table) or (time is None and not schema.of_kind(DATE).any()):
         return []
@@ -124,4 +124,4 @@ def event_times(
         for j in places
         if j not in kept and (j == clock or _leaves_its_range(values(j)[timed], time[timed]))
     ]
-    return found if len(found) < schema.n_columns else []
+    return found if len(found) < np.count_nonzero(~schema.of_kind(IGNORED)) else []

@@ -17,16 +17,17 @@ _ENOUGH_ROWS = 4000
 _ENOUGH_RARE = 200
 
 
-def _own_folds(n_folds: int, y: NDArray, groups: Any, seed: int) -> list[Split]:
+def _own_folds(n_folds: int, y: NDArray, groups: NDArray | None, seed: int) -> list[Split]:
+    """Stratified folds that keep groups whole. They are fewer where a class could not fill them."""
     labels, counts = np.unique(y, return_counts=True)
-    rarest, what = int(counts.min()), f"class {labels.tolist()[counts.argmin()]!r} has {{}} rows"
     if groups is not None:
-        rarest = min(np.unique(groups[y == label]).size for label in labels)
-        what = "a class lies in {} groups"
+        counts = np.array([np.unique(groups[y == label]).size for label in labels])
+    rarest, unit = int(counts.min()), "row" if groups is None else "group"
+    cause = f"class {labels.tolist()[counts.argmin()]!r} has {rarest} {unit}"
     if rarest < 2:
-        raise InputError(f"{what.format(rarest)}, and validation needs at least 2.")
+        raise InputError(f"{cause}, and validation needs at least 2.")
     if rarest < n_folds:
-        warn(f"{what.format(rarest)}: using {rarest} folds, not {n_folds}.")
+        warn(f"{cause}s: using {rarest} folds, not {n_folds}.")
     return folds(y, min(n_folds, rarest), seed, groups)
 
 
@@ -63,7 +64,9 @@ def _without_shared_groups(splits: list[Split], y: NDArray, groups: NDArray) -> 
     return apart
 
 
-def _dealt(n_folds: int, y: NDArray, groups: Any, time: Any, seed: int) -> list[Split]:
+def _dealt(
+    n_folds: int, y: NDArray, groups: NDArray | None, time: NDArray | None, seed: int
+) -> list[Split]:
     """Forward in time where that is possible, and else at random, keeping groups whole."""
     splits = [] if time is None else _forward_folds(n_folds, y, time)
     if splits and groups is not None:

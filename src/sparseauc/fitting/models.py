@@ -19,6 +19,7 @@ from sparseauc.model.ranker import Ranker
 from sparseauc.solvers.linalg.newton import log_loss
 
 _SAME_RATE = 0.05  # in log-odds
+_SCORE_STEPS = 200  # to a standard deviation; finer scores take longer, and give the same AUC
 
 
 def _has_budget(sample: Sample) -> bool:
@@ -81,7 +82,22 @@ def left_out_reference(fitter: Fitter, fit: Fitted, sample: Sample) -> dict[str,
         information = weights @ (risks * (1 - risks)) + 1
         variance = fitter.freedom * fit.ranker.features.size / information
         log_odds = log_odds - variance * weights / sample.observations * (positive - risks)
-    return _ranked(log_odds, [sample], 0).summary()
+    step = float(np.std(log_odds)) / _SCORE_STEPS + 1e-12
+    return _ranked(np.rint(log_odds / step) * step, [sample], 0).summary()
+
+
+def _rate(sample: Sample, target: int) -> float:
+    return float(np.average(sample.targets[target], weights=sample.weights))
+
+
+def _without_own_rates(log_odds: NDArray, target: int, folds: list[Fold]) -> NDArray[np.float64]:
+    """Validation log-odds, as if every fold had trained on rows of the same rate.
+
+    A fold that holds out a group of high risk trains on a low rate. Pooled as they are, the folds
+    would make the model seem far less sure than it may be.
+    """
+    rates = np.array([logit(_rate(train, target)) for train, _ in folds])
+    return log_odds - np.repeat(rates - rates.mean(), [valid.X.shape[0] for _, valid in folds])
 
 
 class Judged(NamedTuple):
@@ -93,32 +109,42 @@ class Judged(NamedTuple):
         Of the scores that were validated.
     summary : dict
         The AUC and the rates, as `Model.held_out` keeps them.
+    of_log_odds : bool
+        Whether those scores were log-odds, and not raw scores.
     """
 
     calibration: Calibration
     summary: dict[str, float]
+    of_log_odds: bool
 
     @classmethod
-    def of(cls, trials: Trials, point: Candidate, target: int, folds: list[Fold]) -> Self:
+    def of(
+        cls,
+        trials: Trials,
+        point: Candidate,
+        target: int,
+        folds: list[Fold],
+        of_log_odds: bool = True,
+    ) -> Self:
         """From the validation scores of `point`."""
         scores, positive, weights = trials.held_out(point, target, folds)
+        if of_log_odds:
+            scores = _without_own_rates(scores, target, folds)
         held = Calibration.platt(scores, positive, weights)
-        ranked = _ranked(
-            held.slope * scores + held.intercept, [valid for _, valid in folds], target
-        )
-        return cls(held, ranked.summary(trials.mean(point)))
+        ranked = _ranked(held.slope * scores + held.intercept, [v for _, v in folds], target)
+        return cls(held, ranked.summary(trials.mean(point)), of_log_odds)
 
-    def applied(self, ranker: Ranker, sample: Sample, target: int, to_log_odds: bool) -> Ranker:
-        """`ranker` with this calibration, applied to its raw scores or else `to_log_odds`.
+    def applied(self, ranker: Ranker, sample: Sample, target: int) -> Ranker:
+        """`ranker` with this calibration.
 
         The rate is always that of all the training rows. Where the validation rows have another,
         as the latest rows may, they give only the slope.
         """
-        positive, held = sample.targets[target], self.calibration
-        calibration = ranker.calibration.then(held) if to_log_odds else held
-        rate = float(np.average(positive, weights=sample.weights))
+        held, rate = self.calibration, _rate(sample, target)
+        calibration = ranker.calibration.then(held) if self.of_log_odds else held
         if abs(logit(held.prevalence) - logit(rate)) > _SAME_RATE:
-            calibration = calibration.levelled(ranker.scores(sample.X), positive, sample.weights)
+            scores = ranker.scores(sample.X)
+            calibration = calibration.levelled(scores, sample.targets[target], sample.weights)
         return replace(ranker, calibration=replace(calibration, prevalence=rate))
 
 
@@ -190,8 +216,8 @@ def fit_validated(
         candidate = point
         rankers = fitter.fit(fitter.settled(settings, sample, candidate), sample)
     for target, ranker in enumerate(rankers):
-        judged = Judged.of(trials, point, target, folds)
-        rankers[target] = judged.applied(ranker, sample, target, to_log_odds=fitter.calibrates)
+        judged = Judged.of(trials, point, target, folds, fitter.calibrates)
+        rankers[target] = judged.applied(ranker, sample, target)
     settings = fitter.settled(settings, sample, candidate)
     kept = judged.summary if len(rankers) == 1 else None
     return Validated(

@@ -17,6 +17,7 @@ from sparseauc.model.roles import Roles
 from sparseauc.model.schema import Schema, take_rows
 
 _LEAST_ROWS = 6
+_FEW_SHARED = 0.05
 
 _Part = tuple[NDArray, NDArray, NDArray]  # places of rows, their weights and their observations
 
@@ -126,10 +127,6 @@ class Training:
             given = given._replace(groups=np.unique(given.groups, return_inverse=True)[1])
         places, kept, observed = given.counted, given.with_weight(), np.ones(given.y.size)
         sample = replace(_encoded(kept, classes, schema, constraints), weights=kept.weights)
-        if merges and given.groups is not None and given.origin is None:
-            groups = given.groups.copy()
-            groups[places] = EqualRows(sample.X, kept.y).copies_joined(groups[places])
-            given, sample = given._replace(groups=groups), replace(sample, groups=groups[places])
         if merges:
             equal = EqualRows(sample.X, kept.y, sample.groups)
             if given.origin is None:
@@ -157,8 +154,14 @@ class Training:
 
     @property
     def is_independent(self) -> bool:
-        """Whether neither groups nor time tie the rows together."""
-        return self.sample.groups is None and self.given.time is None
+        """Whether the rows have no time, and hardly any of a class shares its group."""
+        if self.given.time is not None:
+            return False
+        if (groups := self.sample.groups) is None:
+            return True
+        is_shared = np.bincount(groups)[groups] > 1
+        classes = (rows for positive in self.sample.targets for rows in (positive, ~positive))
+        return all(is_shared[rows].mean() <= _FEW_SHARED for rows in classes)
 
     def raw(self, rows: NDArray | slice) -> Table:
         """Some of the sample's rows, as they were given."""
@@ -166,7 +169,8 @@ class Training:
 
     def folds(self, cv: Any, seed: int) -> list[Fold]:
         """The folds of `make_folds`, each encoded as its training rows alone say."""
-        if self.is_independent and (cv is None or isinstance(cv, Integral)):
+        is_plain = self.sample.groups is None and self.given.time is None
+        if is_plain and (cv is None or isinstance(cv, Integral)):
             return self._folds_of_observations(cv, seed)
         given = self.given
         weights = np.ones(given.y.size) if given.weights is None else given.weights

@@ -15,6 +15,9 @@ from sparseauc.data.patterns import SORTED_CELLS, patterns
 from sparseauc.fitting.sample import Sample
 
 _MIXED_SHARE = 0.25  # of a class, in rows whose inputs also occur under another label
+_FULL_SHARE = 0.75  # the same of its distinct rows, in a table that lists most combinations
+_SINGLES_SHARE = 0.1  # of the rows of any other table of counts
+_MOST_REPEATS = 1.1  # the mean number of times that a table of counts lists a row
 _FEW_PATTERNS, _MANY_REPEATS = 64, 10  # so few distinct inputs must recur, whatever the labels
 _MOST_COPIES = 0.95  # a row that repeats more than this quantile of its class is a common one
 _WORTH_MERGING = 0.25  # the mean logarithm of the repeats of a class's distinct rows
@@ -45,12 +48,11 @@ class EqualRows:
         if groups is not None:
             inputs = np.unique(inputs * (groups.max() + 1) + groups, return_inverse=True)[1]
         self.n_classes = int(labels.max()) + 1
-        _, self.first, self.places, self.sizes = np.unique(
-            inputs * self.n_classes + labels,
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
-        )
+        keys = inputs * self.n_classes + labels
+        sizes = np.bincount(keys)
+        self.places, self.sizes = (np.cumsum(sizes > 0) - 1)[keys], sizes[sizes > 0]
+        self.first = np.full(self.sizes.size, keys.size)
+        np.minimum.at(self.first, self.places, np.arange(keys.size))
         self.inputs, self.labels = inputs[self.first], labels[self.first]
         self._is_mixed = np.bincount(self.inputs)[self.inputs] > 1
 
@@ -65,12 +67,18 @@ class EqualRows:
 
     def are_counted_by(self, weights: NDArray | None) -> bool:
         """Whether the rows are a table of counts, as `is_table_of_counts` describes it."""
-        if weights is None or not is_whole(weights) or np.mean(self.sizes > 1) > 0.1:
+        if weights is None or not is_whole(weights) or not self._is_mixed.any():
             return False
-        totals = self.sums(weights)
+        if self.sizes[self._is_mixed].mean() > _MOST_REPEATS:
+            return False
         # Where each class has one weight, its rows were thinned and not counted.
-        varies = any(np.ptp(weights[self.first[self.labels == c]]) for c in range(self.n_classes))
-        return bool(varies and self._mixed_shares(totals).max() > _MIXED_SHARE)
+        if not any(np.ptp(weights[self.first[self.labels == c]]) for c in range(self.n_classes)):
+            return False
+        if self._mixed_shares(np.ones(self.sizes.size)).max() >= _FULL_SHARE:
+            return True
+        # A table that leaves many combinations out has seen many others just once.
+        has_singles = np.mean(weights == 1) >= _SINGLES_SHARE
+        return bool(has_singles and self._mixed_shares(self.sums(weights)).max() > _MIXED_SHARE)
 
     def _recur_by_chance(self, label: int) -> bool:
         """Whether the inputs are so coarse that separate rows of this class are often equal."""
@@ -100,23 +108,15 @@ class EqualRows:
                 held[members] = np.maximum(held[members] / copies, 1)
         return held[self.places] * weights / totals[self.places]
 
-    def copies_joined(self, groups: NDArray[np.intp]) -> NDArray[np.intp]:
-        """`groups`, or if they only mark some copies, groups that hold all the copies of a row."""
-        combinations = groups * self.first.size + self.inputs[self.places]
-        if np.unique(combinations).size > np.unique(groups).size:
-            return groups
-        by_chance = np.array([self._recur_by_chance(label) for label in range(self.n_classes)])
-        is_copied = ~by_chance[self.labels[self.places]]
-        return np.where(is_copied, groups.max() + 1 + self.places, groups)
-
     def merged(self, sample: Sample) -> tuple[Sample, NDArray[np.intp]]:
         """`sample` with each set as one row, and the places that those rows had.
 
         A few rows then give the same model in any order, and a weight of two gives that of a
-        repeated row. A large sample whose rows hardly repeat stays as it is.
+        repeated row. A large sample stays as it is if its rows hardly repeat and have no groups.
         """
         repeats = np.bincount(self.labels, np.log(self.sizes)) / np.bincount(self.labels)
-        if np.prod(sample.X.shape) > SORTED_CELLS and repeats.max() <= _WORTH_MERGING:
+        least = _WORTH_MERGING if sample.groups is None else 0
+        if np.prod(sample.X.shape) > SORTED_CELLS and repeats.max() <= least:
             return sample, np.arange(self.places.size)
         distinct = replace(
             sample,

@@ -189,7 +189,7 @@ class CardFitter(Fitter):
         trials = self.search(settings, sample, folds, Choices())
         judged = Judged.of(trials, Candidate(settings.k, None, None), 0, folds)
         if sample.groups is not None or may_overfit(self, ranker, sample, 0):
-            ranker = judged.applied(ranker, sample, 0, to_log_odds=True)
+            ranker = judged.applied(ranker, sample, 0)
         curve = {
             "rules": np.array([point.k for point in trials.aucs]),
             "auc": np.array(list(map(trials.mean, trials.aucs))),

@@ -93,7 +93,9 @@ class Backfit:
         return _evidence(terms, self._sums, self.excess)
 
     def _step(self, term: Term) -> None:
-        sums = self._sums(term.cells, term.table.size) / term.grid.design_effect(self.excess)
+        sums = self._sums(term.cells, term.table.size)
+        if self.excess:
+            sums /= term.grid.design_effect(self.excess)
         target = term.target(sums, 1, self.deflation)
         factors, shift = move(term.table, *target, _LONGEST_STEP, term.moves_by_cell)
         self._pending = term.cells, factors

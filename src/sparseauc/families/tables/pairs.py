@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Self
 
@@ -65,6 +66,11 @@ class Side:
         basis[-1] *= not is_neutral
         coarse = Grid((axis,), places.astype(np.uint16).take(fine.cells), counts)
         return cls(fine, coarse, np.ascontiguousarray(basis), spectra)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.float64]:
+        """The relative prior variance of each column of the basis."""
+        return self.spectra.sum(axis=0)
 
     @property
     def is_large(self) -> bool:
@@ -143,8 +149,9 @@ class Pair:
         a, b = self.first, self.second
         width = b.coarse.size
         sums = cell_sums(slopes, a.coarse.cells, b.coarse.cells, width, a.coarse.size * width)
-        sums /= 1 + self.likeness * excess
-        return rough_evidence(sums, a.basis, a.spectra.sum(0), b.basis, b.spectra.sum(0))
+        if excess:
+            sums /= 1 + self.likeness * excess
+        return rough_evidence(sums, a.basis, a.sizes, b.basis, b.sizes)
 
 
 def _kron(a: NDArray, b: NDArray) -> NDArray[np.float64]:

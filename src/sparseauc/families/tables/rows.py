@@ -14,6 +14,8 @@ from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.weights import evidence_weights
 
+_MANY_GROUPS = 20
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -69,6 +71,20 @@ class Rows:
     def is_merged(self) -> bool:
         """Whether any row holds more or less than one observation."""
         return bool(np.any(self.observed != 1))
+
+    @cached_property
+    def _has_many_groups(self) -> bool:
+        return self.groups is not None and np.unique(self.groups).size >= _MANY_GROUPS
+
+    def occurrences(self, cells: NDArray, size: int) -> tuple[NDArray, NDArray | float]:
+        """How often each of `size` cells occurs, and how much of that each row accounts for.
+
+        The rows of a group count once together, unless the groups are a few large sites.
+        """
+        if not self._has_many_groups:
+            own = np.minimum(self.observed, 1) if self.is_merged else 1.0
+            return np.bincount(cells, self.observed, size), own
+        return np.bincount(np.unique(self.groups * size + cells) % size, minlength=size), 1.0
 
     def column(self, j: int) -> NDArray[np.float64]:
         """The values of column j."""

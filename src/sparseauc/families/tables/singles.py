@@ -18,6 +18,7 @@ _FIRST_LEVEL_LOG_VARIANCE = -4.0
 _FIRST_SPECIAL_LOG_VARIANCE = -2.0
 _LEAST_SPIKE = 0.1  # share of the rows
 _MANY_CELLS = 50
+_FEW_LEVELS = 20
 _FREQUENCY_WAVES = 8
 
 
@@ -104,21 +105,33 @@ def frequency_terms(grid: Grid, rows: Rows) -> list[Term]:
     """A term for the rarity of a cell, if `grid` has cells enough to learn one from."""
     if np.count_nonzero(grid.counts) < _MANY_CELLS:
         return []
-    seen = FrequencyTerm.steps(grid.counts)
+    counts, own = rows.occurrences(grid.cells, grid.size)
+    seen = FrequencyTerm.steps(counts)
     if seen.max() < 2:
         return []
     basis = waves(int(seen.max()) + 1)[:, :_FREQUENCY_WAVES]
     spectra = np.arange(1.0, basis.shape[1] + 1)[None] ** -3
-    own = np.minimum(rows.observed, 1) if rows.is_merged else 1.0
-    return [FrequencyTerm(grid, own, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
+    cells = FrequencyTerm.steps(counts[grid.cells] - own)
+    return [FrequencyTerm(grid, cells, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
+
+
+def _levels(rows: Rows, values: NDArray) -> NDArray[np.float64]:
+    """The codes that get a bin of their own.
+
+    Among many levels, one that a single row holds has no code. One that only the copies of a row
+    hold, or only one group, must fare the same, or having a bin would itself give a label away.
+    """
+    codes = np.where(values >= 0, values + 1, 0).astype(np.intp)
+    counts = rows.occurrences(codes, codes.max() + 1)[0][1:]
+    is_kept = counts > (1.5 if np.count_nonzero(counts) > _FEW_LEVELS else 0)
+    return np.flatnonzero(is_kept).astype(np.float64)
 
 
 def single(rows: Rows, column: int) -> Single | None:
     """The unfitted terms of `column`, or None if it is constant."""
     values = rows.column(column)
     if rows.is_category[column]:
-        levels = np.flatnonzero(np.bincount(values[values >= 0].astype(np.intp)))
-        grid = Grid.on(Axis(column, True, levels.astype(np.float64)), values, rows)
+        grid = Grid.on(Axis(column, True, _levels(rows, values)), values, rows)
         if np.count_nonzero(grid.counts) < 2:
             return None
         return Single(

@@ -152,20 +152,21 @@ class SmoothTerm(Term):
 class FrequencyTerm(SmoothTerm):
     """A smooth function of how many other rows share a row's cell: rarity often tells.
 
-    A training row does not count itself, just as a new row is not among those counted.
+    A training row does not count itself, just as a new row is not among those counted. So
+    `cells` has the step of the others for each row, and `seen` that of all rows for each cell.
     """
 
     def __init__(
         self,
         grid: Grid,
-        own: NDArray | float,
+        cells: NDArray,
         seen: NDArray,
         basis: NDArray,
         spectra: NDArray,
         log_variance: float,
     ) -> None:
         super().__init__(grid, basis, spectra, log_variance)
-        self.cells, self.seen = self.steps(grid.counts[grid.cells] - own), seen
+        self.cells, self.seen = cells, seen
 
     @staticmethod
     def steps(counts: NDArray) -> NDArray[np.uint16]:
