@@ -80,3 +80,12 @@ def test_trainings_words_are_missing_and_another_has_no_score(db):
     else:
         with pytest.raises(Exception, match="lost"):  # each driver has a class of its own
             db(model, new)
+
+
+def test_a_code_that_counts_as_missing(engine):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": np.r_[np.full(10, 99_999_999), rng.random(400)]})
+    model = SparseAUCClassifier(kernel="linear").fit(frame, rng.random(410) < frame["x"] % 1)
+    expected = model.predict_risk(frame.mask(frame > 1))
+    assert np.ptp(expected) > 0.5
+    assert_allclose(engine(model, frame).ravel(), expected, atol=1e-6)

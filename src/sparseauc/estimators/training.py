@@ -19,6 +19,8 @@ from sparseauc.data.identity import identify
 from sparseauc.data.reading import as_list
 from sparseauc.estimators.labels import as_labels, as_weights, marked_pos_label, ranked_classes
 from sparseauc.estimators.parameters import given_parameters
+from sparseauc.families.linear.kernel import FixedKernel
+from sparseauc.families.linear.warning import hiding_codes
 from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.constraints import Constraints, position
 from sparseauc.fitting.dates import event_times
@@ -160,6 +162,9 @@ class TrainingMixin:
         if constraints and constraints.signs.any() and classes.size > 2:
             raise InputError(f"`monotonic_cst` needs two classes, and y has {classes.size}.")
         training = Training.of(rows, classes, schema, constraints, merges=settings.is_greedy)
+        if isinstance(fitter, FixedKernel) and (codes := hiding_codes(training.sample)):
+            schema = schema.with_missing_codes(codes, counted.table)
+            training = Training.of(rows, classes, schema, constraints, merges=settings.is_greedy)
         if rows.origin and rows.origin.total:
             whole = partial(rows.origin.whole, training.sample.columns, classes)
             training = replace(training, sample=replace(training.sample, whole=whole))

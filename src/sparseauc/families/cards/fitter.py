@@ -17,6 +17,7 @@ from sparseauc.core.errors import InputError
 from sparseauc.core.threads import single_threaded_blas
 from sparseauc.families.cards.candidates import options
 from sparseauc.families.cards.features import MISSING, Card, Rule, axis_of
+from sparseauc.families.cards.missing import with_usual_missing
 from sparseauc.families.cards.points import whole_points
 from sparseauc.families.cards.selection import Selection
 from sparseauc.families.tables.features import Tables
@@ -155,6 +156,7 @@ class CardFitter(Fitter):
                 if selection and (chosen := path[size - 1]):
                     rules = [selection.rules[at] for at in chosen]
                     rules = lesson.with_points(rules, selection.signs[chosen], self.max_points)
+                    rules = with_usual_missing(rules, lesson.column, sample.row_weights)
                 cards.append(lesson.ranker(_in_order([r for r in rules if r.points] or rules[:1])))
         return cards
 
