@@ -58,7 +58,7 @@ class _FrameCells(Cells):
         return f"row {self.lines[row]}"
 
 
-def _to_arrow(values: Stored, name: str) -> ArrowArray:
+def to_arrow(values: Stored, name: str) -> ArrowArray:
     """Typed cells where all share a type, and else text."""
     if values.dtype.kind == "c":
         raise InputError(f"column {name!r}: Complex data not supported.")
@@ -97,7 +97,7 @@ def infer_column(values: Stored, name: str, index: NDArray) -> Column:
         return Column(_KINDS[values.dtype.kind])
     if isinstance(values.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype):
         return Column(CATEGORY)
-    cells = _to_arrow(values, name)
+    cells = to_arrow(values, name)
     if cells.type == pa.large_string() and _are_codes(cells.unique().drop_null(), name):
         return Column(CATEGORY)
     try:
@@ -147,7 +147,7 @@ def column_numbers(values: Stored, name: str, frame: Frame, known: Column) -> ND
         return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
     if kind == known.kind and isinstance(values.dtype, np.dtype):
         return typed_days(np.asarray(values))
-    cells = _to_arrow(values, name)
+    cells = to_arrow(values, name)
     if known.kind == SECONDS and cells.type == pa.large_string():
         known = Column()  # the unit is in doubt, and only typed dates ever counted in seconds
     try:
@@ -180,7 +180,7 @@ def new_words(values: Stored, name: str, known: Column) -> list[str]:
     """The words that a further chunk of training adds to a column of numbers, if they are few."""
     if known.kind != NUMBER or values.dtype.kind in _KINDS:
         return []
-    words, _ = Vocabulary.of([_to_arrow(values, name).cast(pa.large_string())])
+    words, _ = Vocabulary.of([to_arrow(values, name).cast(pa.large_string())])
     words = words.without_unit(known.unit) if known.unit else words
     keys = sorted(set(words.word_keys(np.flatnonzero(words.is_word))) - set(known.words))
     has_numbers = (words.is_filled & ~words.is_word).any()

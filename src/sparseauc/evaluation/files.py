@@ -142,7 +142,8 @@ def _sample(files: Files, partitions: Partitions, max_rows: int) -> Rows:
     reader = _informed(reader, block, surveyed, min(found.bars.values(), default=1))
     outcomes, copies = reader.outcomes(block), found.copies[kept]
     partitions = replace(partitions, reader=reader, n_rows=found.counts.total())
-    drawn = draw(partitions, sieve(surveyed.X, outcomes, copies, max_rows), plan.seed)
+    chosen = sieve(surveyed.X, outcomes, copies, max_rows)
+    drawn = draw(partitions, chosen, plan.seed, found.words.rows)
     notes, unit, rows = drawn.block.notes, drawn.unit, rows_of(drawn.block.table)
     del drawn, found, block, surveyed
     pa.default_memory_pool().release_unused()

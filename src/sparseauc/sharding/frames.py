@@ -102,7 +102,7 @@ def gathered(
     (block,), reader = found.blocks, _FrameReader(tuple(sorted(found.counts)))
     partitions = replace(partitions, reader=reader)
     chosen = sieve(block.table, reader.outcomes(block), found.copies, max_rows)
-    (table, notes), unit = draw(partitions, chosen, seed)
+    (table, notes), unit = draw(partitions, chosen, seed, found.words.rows)
     warn(
         f"to bound the memory, {len(notes):,} of the {starts[-1]:,} rows were sampled, and "
         f"weighted to stand for all. Dask's setting sparseauc.max-rows sets how many."

@@ -117,7 +117,9 @@ class Partitions:
             classes, weights, is_test = reader.outcomes(block)
             if not (rows := np.flatnonzero((weights > 0) & (with_test | ~is_test))).size:
                 return state
-            X = schema.expand(reader.values(block, schema)[rows])
+            if rows.size < classes.size:  # the others may hold words that training never had
+                block = Block(reader.take(block.table, rows), block.notes.take(rows))
+            X = schema.expand(reader.values(block, schema))
             own = measure(X, classes[rows], weights[rows])
             return own if state is None else state + own
 

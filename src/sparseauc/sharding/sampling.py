@@ -6,6 +6,7 @@ and Hastie, 2014; Wang, Zhang and Wang, 2021). A rare class is kept whole.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from operator import add
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.errors import InputError
+from sparseauc.core.errors import ColumnWarning, InputError, silenced
 from sparseauc.core.limits import usable_memory_mb
 from sparseauc.data.patterns import scrambled
 from sparseauc.families.registry import KERNELS
@@ -24,6 +25,7 @@ from sparseauc.fitting.settings import Settings
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.schema import Schema
 from sparseauc.sharding.partitions import Block, Outcomes, Partitions, Reader
+from sparseauc.sharding.words import FirstWords
 
 _MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 15_000_000, 1_000_000, 20_000
 _BYTES_PER_CELL = 150
@@ -59,7 +61,8 @@ def _joined(reader: Reader, blocks: list[Block]) -> Block:
 class Survey:
     """The number of rows of each label, and those of them whose draws are least.
 
-    `bars` has the greatest draw kept of any label that has more rows than are kept.
+    `bars` has the greatest draw kept of any label that has more rows than are kept. The first
+    row with each of the `words` is kept too.
     """
 
     reader: Reader
@@ -67,12 +70,14 @@ class Survey:
     counts: Counter[Any] = field(default_factory=Counter)
     blocks: list[Block] = field(default_factory=list)
     bars: dict[Any, float] = field(default_factory=dict)
+    words: FirstWords = FirstWords()
 
     def __add__(self, other: "Survey") -> "Survey":
         counts = self.counts + other.counts
         if len(counts) > _MOST_LABELS:
             raise InputError(f"the rows have over {_MOST_LABELS:,} labels. Is the column right?")
-        both = replace(self, counts=counts, blocks=self.blocks + other.blocks)
+        blocks, words = self.blocks + other.blocks, self.words + other.words
+        both = replace(self, counts=counts, blocks=blocks, words=words)
         return both.cut() if sum(len(own.notes) for own in both.blocks) > 2 * self.size else both
 
     def cut(self) -> "Survey":
@@ -81,7 +86,8 @@ class Survey:
         each = max(self.size // max(len(self.counts), 2), 2)
         ranks = notes.groupby("label", observed=True)["draw"].rank(method="first")
         bars = dict(notes.loc[ranks == each, ["label", "draw"]].itertuples(index=False))
-        kept = _taken(self.reader, block, np.flatnonzero(ranks <= each))
+        is_kept = (ranks <= each) | notes["key"].isin(self.words.rows)
+        kept = _taken(self.reader, block, np.flatnonzero(is_kept))
         return replace(self, blocks=[kept], bars=bars)
 
     @property
@@ -99,12 +105,16 @@ def survey(partitions: Partitions, max_rows: int, seed: int) -> Survey:
         state, (codes, labels) = state or empty, pd.factorize(block.notes["label"])
         own = draws(block.notes["key"], seed, PILOT)
         bars = np.array([state.bars.get(label, 1.0) for label in labels])
-        rows = np.flatnonzero(own <= bars[codes])
+        words = state.words.after(block)
+        rows = np.flatnonzero((own <= bars[codes]) | block.notes["key"].isin(words.rows))
         kept = _taken(reader, Block(block.table, block.notes.assign(draw=own)), rows)
         counts = Counter(dict(zip(labels, np.bincount(codes).tolist(), strict=True)))
-        return state + replace(empty, counts=counts, blocks=[kept] * bool(rows.size))
+        return state + replace(
+            empty, counts=counts, blocks=[kept] if rows.size else [], words=words
+        )
 
-    return partitions.fold("Surveying", step, add).cut()
+    found = partitions.fold("Surveying", step, add)
+    return replace(found, words=found.words.among_numbers()).cut()
 
 
 @dataclass(frozen=True)
@@ -122,7 +132,8 @@ class Sieve:
 
 def _pilot(X: Frame, classes: NDArray, copies: NDArray) -> Model:
     """An additive model of an even draw, with the odds of all the rows."""
-    schema, known = Schema.learn(X, coded=True), np.arange(classes.max() + 1)
+    with silenced(ColumnWarning):  # the fit gives them
+        schema, known = Schema.learn(X, coded=True), np.arange(classes.max() + 1)
     sample = Sample(schema.apply(X), targets_of(classes, known), None, schema)
     if classes.max() < 1 or not all(own.any() for own in sample.targets) or sample.targets[0].all():
         raise InputError("a class has no training rows; AUC needs two.")
@@ -169,15 +180,21 @@ class Drawn(NamedTuple):
     unit: float  # the weight that tells as much as one row
 
 
-def draw(partitions: Partitions, sieve: Sieve, seed: int) -> Drawn:
-    """The second pass."""
+def draw(partitions: Partitions, sieve: Sieve, seed: int, sure: Sequence[int] = ()) -> Drawn:
+    """The second pass. The rows whose keys are `sure` are kept, unless they have no weight."""
     schema = sieve.pilot.narrowed.schema
 
     def step(reader: Reader, block: Block, state: list[Block] | None) -> list[Block]:
         classes, weights, is_test = reader.outcomes(block)
+        if not weights.all():  # such rows may hold words that the pilot never saw
+            if not (rows := np.flatnonzero(weights)).size:
+                return state or []
+            block = _taken(reader, block, rows)
+            classes, weights, is_test = classes[rows], weights[rows], is_test[rows]
         fits = sieve.fits(reader.values(block, schema), classes)
         merits = weights * (1 - fits + sieve.floors[classes])
         chances = np.minimum(np.minimum(sieve.scales[classes], 1e100) * merits, 1)
+        chances[block.notes["key"].isin(sure)] = 1
         rows = np.flatnonzero(draws(block.notes["key"], seed, KEPT) < chances)
         table, notes = _taken(reader, block, rows)
         noted = {"copies": 1 / chances[rows], "weight": weights[rows] / chances[rows]}
