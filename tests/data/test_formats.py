@@ -95,7 +95,7 @@ def test_workbooks_give_the_first_sheet_or_the_one_named(save, tmp_path):
     with pytest.warns(DataWarning, match="read 'Claims', the first of 2 sheets"):
         assert_clean(read_dataset(path))
     assert_clean(read_dataset(save(path.read_bytes()), sheet="claims"))
-    with pytest.raises(InputError, match="line 4, column 'age': 'old' is not a number"):
+    with pytest.warns(DataWarning, match="line 4: column 'age' holds numbers, so 'old'"):
         read_dataset(path, sheet="Draft")
     with pytest.raises(InputError, match="Did you mean 'Draft'"):
         read_dataset(path, sheet="Draf")

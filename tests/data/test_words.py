@@ -85,7 +85,7 @@ def test_words_beside_decimal_commas_units_and_dates(tmp_path, cells, expected):
 
 
 @pytest.mark.parametrize(
-    "levels", [["1", "2", "3+"], [*map(str, range(100, 190)), *(f"V{at}" for at in range(30))]]
+    "levels", [["1", "2", "3+"], [*map(str, range(100, 190)), *(f"V{at}" for at in range(15))]]
 )
 def test_codes_stay_categories(tmp_path, levels):
     pd.DataFrame({"x": np.resize(levels, 600), "y": Y}).to_csv(tmp_path / "rows", index=False)

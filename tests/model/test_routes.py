@@ -172,7 +172,7 @@ def test_batches_look_ahead_keep_ids_and_warn_once(folder, small_blocks):
     cities = [city for part in parts for city in part.columns["city"].to_pylist()]
     assert cities == [city if isinstance(city, str) else None for city in X.city]
     path.write_text(text_of(X.assign(amount=np.nan)))
-    with pytest.warns(DataWarning, match="'amount' is empty in 100%") as caught:
+    with pytest.warns(DataWarning, match="'amount' is missing in 100%") as caught:
         batched(model, path)
     assert len(caught) == 1
 

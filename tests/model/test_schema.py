@@ -150,10 +150,8 @@ def test_a_strange_batch_draws_one_warning_that_names_the_columns(model, tmp_pat
             scorer.predict_proba(strange)
         (message,) = (str(warning.message) for warning in caught)
         assert "'amount' lies outside the training range" in message
-        assert (
-            "'city' has a rare level or no known level" in message
-            and "'smoker' is empty" in message
-        )
+        assert "'city' has a level that the model does not know" in message
+        assert "'smoker' is missing" in message
         assert "'day'" not in message and caught[0].filename == __file__
     X, y = normal()
     with pytest.warns(DataWarning, match="'x0' lies outside the training range.*in 100%"):
@@ -300,12 +298,11 @@ def test_tiny_weights_give_the_unweighted_model(model):
 
 def test_chunks_share_the_unit_of_their_weights():
     X, y = normal()
-    weights, model = np.repeat([0.001, 0.002], [800, 200]), SparseAUCClassifier(kernel="linear")
+    weights = np.repeat([0.001, 0.002], [800, 200])
+    chunked, whole = (SparseAUCClassifier(kernel="linear", ridge=0.01) for _ in range(2))
     for rows in np.s_[:800, 800:]:
-        model.partial_fit(X[rows], y[rows], sample_weight=weights[rows])
-    assert_allclose(
-        model.coef_, SparseAUCClassifier(kernel="linear").fit(X, y, weights * 1000).coef_
-    )
+        chunked.partial_fit(X[rows], y[rows], sample_weight=weights[rows])
+    assert_allclose(chunked.coef_, whole.fit(X, y, weights * 1000).coef_)
 
 
 def test_a_shuffled_sample_still_shows_its_row_ids():

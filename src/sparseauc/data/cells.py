@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import ArrowArray
 from sparseauc.core.errors import CellError, InputError, unknown_name
 from sparseauc.data.columns import match_name
-
-Kind = Literal["number", "text"]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import CategoriesWarning, InputError, MissingValuesWarning, warn
 from sparseauc.data import dates
-from sparseauc.data.cells import Cells, Kind
+from sparseauc.data.cells import Cells
 from sparseauc.data.columns import (
     BOOLEAN,
     CATEGORY,
@@ -407,20 +407,3 @@ def frame_of(found: Mapping[str, Found], n_rows: int) -> Frame:
 
     columns = {n: categorical(v) if isinstance(v, Text) else v for n, (v, _) in found.items()}
     return pd.DataFrame(columns, index=pd.RangeIndex(n_rows))
-
-
-def known_columns(kinds: Mapping[str, Kind | None]) -> dict[str, Column | None]:
-    """Columns of which only the broad kind is known."""
-    known = {None: None, "text": Column(CATEGORY), "number": Column(DAYS)}
-    return {name: known[kind] for name, kind in kinds.items()}
-
-
-def to_frame(
-    table: Cells,
-    kinds: Mapping[str, Kind | None],
-    decimal: str | None = None,
-    dayfirst: bool | None = None,
-) -> Frame:
-    """The columns that `kinds` names, as float64 or categories; a kind of None is inferred."""
-    found = Converter(known_columns(kinds), decimal, dayfirst).convert(table)
-    return frame_of(found, table.lines.size)

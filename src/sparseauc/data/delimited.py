@@ -16,7 +16,7 @@ import pyarrow.csv
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
 from sparseauc.data.columns import match_name
-from sparseauc.data.conversion import to_frame
+from sparseauc.data.conversion import Converter, frame_of
 from sparseauc.data.grid import SAMPLE_ROWS, Grid, Part, Row, trimmed
 from sparseauc.data.numerals import matches
 from sparseauc.data.text import Block
@@ -168,6 +168,6 @@ def read_delimited(path: str | Path, header: bool | None = None) -> Frame:
     from sparseauc.data.sources import Source
 
     table = Source(Path(path), header).whole_table()
-    frame = to_frame(table, dict.fromkeys(table.columns))
+    frame = frame_of(Converter(dict.fromkeys(table.columns)).convert(table), table.lines.size)
     text = frame.select_dtypes("category").columns
     return frame.astype(dict.fromkeys(text, object)) if text.size else frame

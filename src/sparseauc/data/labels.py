@@ -134,14 +134,6 @@ def column_labels(table: Cells, name: str) -> tuple[list[str], NDArray[np.intp]]
     return ["" if label.casefold() in _NO_LABEL else label for label in labels], codes
 
 
-def label_codes(table: Cells, name: str) -> tuple[list[str], NDArray]:
-    """`column_labels`, where every row must have one."""
-    labels, codes = column_labels(table, name)
-    unlabelled = np.array([not label for label in labels])[codes]
-    table.refuse(name, unlabelled, "is not a label", "Fill it in or remove the row")
-    return labels, codes
-
-
 def count_labels(labels: Sequence[str], codes: NDArray) -> Counter[str]:
     """How many rows have each label."""
     counts: Counter[str] = Counter()
@@ -241,11 +233,6 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
             raise InputError(f"{path}: no row has the label {wanted!r}. Found: {_listed(counts)}.")
         found.update(same)
     return tuple(sorted(found))
-
-
-def mark_positive(labels: list[str], codes: NDArray, positive: tuple[str, ...]) -> NDArray[np.int8]:
-    """1 for the rows whose label is one of `positive`, 0 for the others."""
-    return np.array([label in positive for label in labels], np.int8)[codes]
 
 
 def file_classes(negative: Sequence[str], positive: Sequence[str]) -> NDArray:

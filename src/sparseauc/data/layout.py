@@ -7,9 +7,8 @@ from typing import Any
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError, warn
-from sparseauc.data.cells import Cells, Kind
-from sparseauc.data.columns import CATEGORY, NUMBER, Column, attach_notes, shifted_from
-from sparseauc.data.conversion import known_columns
+from sparseauc.data.cells import Cells
+from sparseauc.data.columns import CATEGORY, Column, attach_notes, shifted_from
 from sparseauc.data.libsvm import LibsvmRows
 
 
@@ -24,11 +23,9 @@ class Layout:
     positive : sequence of str
         The labels of the positive class.
     columns : dict
-        The features of a table, each a "number" or "text".
+        The features of a table, each with what training saw in it.
     indices : sequence of int
         Of a LIBSVM file: the first index, and how many there are.
-    notes : dict, optional
-        The fields of a `Column` for each "number" that is more than plain: a date, say.
     width : int
         If training had no names: how many columns it had. `columns` are then x0, x1 and so on.
     is_guess : bool
@@ -43,14 +40,18 @@ class Layout:
 
     label: str | None
     positive: Sequence[str]
-    columns: dict[str, Kind] = field(default_factory=dict)
+    columns: dict[str, Column] = field(default_factory=dict)
     indices: Sequence[int] = ()
-    notes: dict[str, Sequence[Any]] | None = None
     width: int = 0
     is_guess: bool = False
     trained: Sequence[str] = ()
     negative: Sequence[str] = ()
     outcomes: Sequence[Any] = (0, 1)
+
+    def __post_init__(self) -> None:
+        """A layout that was stored as JSON has a list in place of each `Column`."""
+        columns = {name: Column(*column) for name, column in self.columns.items()}
+        object.__setattr__(self, "columns", columns)
 
     @property
     def heading(self) -> str | None:
@@ -61,28 +62,23 @@ class Layout:
     @property
     def numbers(self) -> list[str]:
         """The features that are read as numbers. Dates are among them."""
-        return [name for name, kind in self.columns.items() if kind == "number"]
+        return [name for name, column in self.columns.items() if column.kind != CATEGORY]
 
     @property
     def categories(self) -> list[str]:
         """The features that are read as text."""
-        return [name for name, kind in self.columns.items() if kind == "text"]
+        return [name for name, column in self.columns.items() if column.kind == CATEGORY]
 
     def known(self) -> dict[str, Column | None]:
-        """What training saw in each feature."""
-        if self.notes is None:
-            return known_columns(self.columns)
-        return {
-            name: Column(CATEGORY) if kind == "text" else Column(*self.notes.get(name, [NUMBER]))
-            for name, kind in self.columns.items()
-        }
+        """A copy of `columns`, for a `Converter`."""
+        return dict(self.columns)
 
     def noted(self, frame: Frame) -> Frame:
         """`frame`, carrying for `fit` what its floats cannot show: dates, spellings and labels."""
         labels = {"positive": list(self.positive), "negative": list(self.negative)}
         if list(self.outcomes) != [0, 1]:
             labels = {}  # y holds labels, and not 1 and 0 that stand for them
-        return attach_notes(frame, self.known(), label=self.label, **labels)
+        return attach_notes(frame, self.columns, label=self.label, **labels)
 
     def sources(self, table: Cells, left_out: Collection[str | None]) -> dict[str, str]:
         """For each feature, the column of `table` that holds it."""

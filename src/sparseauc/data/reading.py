@@ -14,9 +14,17 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import READ_LESS, within_memory
-from sparseauc.data.cells import Cells, Kind
-from sparseauc.data.columns import CATEGORY, DATE, DURATION, Column, attach_notes, match_name
-from sparseauc.data.conversion import Converter, frame_of, known_columns
+from sparseauc.data.cells import Cells
+from sparseauc.data.columns import (
+    CATEGORY,
+    DATE,
+    DURATION,
+    NUMBER,
+    Column,
+    attach_notes,
+    match_name,
+)
+from sparseauc.data.conversion import Converter, Values, frame_of
 from sparseauc.data.labels import (
     NO_CLASS,
     Labelled,
@@ -34,7 +42,9 @@ from sparseauc.data.sources import Source
 Names = str | int | Iterable[str | int]
 
 _MOST_LABELS = 1000  # of the negative class, for a model to remember
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|dob|time)($|[\W_]))|[a-z]Date|_(at|on)$")
+_DATE_NAME = re.compile(
+    r"(?i:(^|[\W_])(date|day|datum|dob|born|birthday|birthdate|time)($|[\W_]))|[a-z]Date|_(at|on)$"
+)
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,7 @@ def as_list(names: Names | None) -> list[str | int]:
 
 def _warn_of_serial_dates(data: Dataset, path: Path) -> None:
     for name in filter(_DATE_NAME.search, data.layout.columns):
-        if data.layout.columns[name] == "number" and name not in (data.layout.notes or ()):
+        if data.layout.columns[name].kind == NUMBER:
             values = data.X[name]
             if 20_000 < values.min() <= values.max() < 60_000:
                 warn(
@@ -199,6 +209,13 @@ def label_column(table: Cells, label: str | int | None, like: Layout | None) -> 
     return name if name and table.columns[name].null_count < table.lines.size else None
 
 
+def _ranged(values: Values, column: Column) -> Column:
+    """With the range of its dates or durations, by which a later file's bare numbers are read."""
+    if column.kind not in (DATE, DURATION) or np.isnan(days := np.asarray(values)).all():
+        return column
+    return column._replace(low=float(np.nanmin(days)), high=float(np.nanmax(days)))
+
+
 def table_dataset(
     table: Cells,
     label: str | int | None = None,
@@ -224,7 +241,7 @@ def table_dataset(
         features = {feature: table.columns[source] for feature, source in sources.items()}
     else:
         rest = [column for column in table.columns if column not in left_out]
-        known = known_columns({column: "text" if column in text else None for column in rest})
+        known = {column: Column(CATEGORY) if column in text else None for column in rest}
         features = {}
     if not known:
         raise InputError(f"{table.path}: no column is left for features. Is the file delimited?")
@@ -233,7 +250,7 @@ def table_dataset(
         table = table.take(np.flatnonzero(labels.found.rows))
     converter = Converter(known, **spelling)
     found = converter.convert(replace(table, columns={**table.columns, **features}))
-    kinds_aside = known_columns({c: "text" if c in text else None for c in kept})
+    kinds_aside = {column: Column(CATEGORY) if column in text else None for column in kept}
     if like:  # an input that is set aside too is read as training had it
         kinds_aside |= {
             source: known[feature] for feature, source in sources.items() if source in kept
@@ -241,15 +258,7 @@ def table_dataset(
     apart = {kept[c]: one for c, one in Converter(kinds_aside, **spelling).convert(table).items()}
     extra = frame_of(apart, table.lines.size)
     attach_notes(extra, {name: column for name, (_, column) in apart.items()})
-    kinds: dict[str, Kind] = {}
-    notes: dict[str, Sequence[Any]] = {}
-    for feature, (values, column) in found.items():
-        kinds[feature] = "text" if column.kind == CATEGORY else "number"
-        if column.kind in (DATE, DURATION) and not np.isnan(values).all():
-            column = column._replace(low=float(np.nanmin(values)), high=float(np.nanmax(values)))
-        if column.kind != CATEGORY and column != Column():
-            notes[feature] = column
-    layout = like or Layout(name, (), kinds, notes=notes)
+    layout = like or Layout(name, (), {feature: _ranged(*one) for feature, one in found.items()})
     layout = replace(layout, label=name, positive=labels.positive, negative=labels.negative)
     X = layout.noted(frame_of(found, table.lines.size))
     return Dataset(X, labels.y(like), layout, extra, labels.left_out)

@@ -9,6 +9,7 @@ from sparseauc.data.numerals import Vocabulary, matches
 
 MOSTLY = 0.9  # above this share of numbers, the other cells are no categories
 MOST_WORDS = 20
+_CODE = r"^\s*(0\d+|[A-Z]{1,3}-?\d+(\.\d+)?)\s*$"
 _FEW_NUMBERS = 20  # no more distinct ones may as well be categories, such as 1, 2 and "3+"
 
 
@@ -21,7 +22,7 @@ def words_among_numbers(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
     """The places in `words` of a column's words, if it is a column of numbers in spite of them.
 
     It is one if the words are few, and the numbers either fill nine tenths of its cells or are many
-    and varied. Digits with a leading zero are codes, and their words are codes too.
+    and varied. A cell such as 01234 or V57 shows that they are all codes.
     """
     counts = np.bincount(at, minlength=len(words.text))
     strays = np.flatnonzero((counts > 0) & words.is_word)
@@ -31,7 +32,7 @@ def words_among_numbers(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
     n_words, n_numbers = counts[strays].sum(), counts[numbers].sum()
     is_mostly = n_numbers > MOSTLY * (n_numbers + n_words) or n_numbers > n_words == 1
     is_varied = numbers.size > max(_FEW_NUMBERS, 3 * strays.size)
-    are_codes = matches(words.text.take(numbers), r"^\s*0\d+\s*$").any()
+    are_codes = matches(words.text.take(np.r_[numbers, strays]), _CODE).any()
     return strays if (is_mostly or is_varied) and not are_codes else strays[:0]
 
 

@@ -48,7 +48,8 @@ def spellings_of(levels: list[str], listed: Collection[float]) -> Spellings:
     """Those of the levels whose codes a table has `listed`. The others may as well be unseen."""
     matcher, unseen = Levels(levels), int(UNSEEN)
     codes = {level: code if code in listed else unseen for code, level in enumerate(levels)}
-    words, numbers = {}, {}
+    words: dict[str, int] = {}
+    numbers: dict[Decimal, int] = {}
     for text in (*levels, *YES, *NO):
         if len(meant := matcher.candidates(text)) == 1 and codes[meant[0]] != unseen:
             keys = [folded(text), _lowered(text)]

@@ -14,6 +14,7 @@ from sparseauc.model.levels import UNSEEN
 _MISSING = ("", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", "#n/a")
 _SPREADSHEET_ERRORS = ("#calc!", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!")
 _EXACT_COLLATION = {"sqlite": "BINARY", "duckdb": '"C"', "postgres": '"C"'}
+_FEW_CODES = 10
 _OPEN, _CLOSE = "\x01", "\x02"  # marks that no level holds
 
 
@@ -55,6 +56,20 @@ def _switch(subject: Sql, codes: Mapping[str, int], default: Sql) -> Sql:
     return q.case(branches, default, subject)
 
 
+def _looked_up(subject: Sql, codes: Mapping[str, int], default: Sql, dialect: str) -> Sql:
+    """`_switch` on a costly subject, which DuckDB and Spark would work out again for each code."""
+    if dialect not in ("duckdb", "spark") or len(codes) <= _FEW_CODES:
+        return _switch(subject, codes, default)
+    texts, numbers = list(map(q.text, codes)), list(map(exp.Literal.number, codes.values()))
+    if dialect == "duckdb":
+        place = q.call("LIST_POSITION", q.call("LIST_VALUE", *texts), subject)
+        found = q.call("LIST_EXTRACT", q.call("LIST_VALUE", *numbers), place)
+    else:
+        table = q.call("MAP_FROM_ARRAYS", q.call("ARRAY", *texts), q.call("ARRAY", *numbers))
+        found = q.call("TRY_ELEMENT_AT", table, subject)
+    return q.call("COALESCE", found, default)
+
+
 def _capitals(key: str) -> dict[str, str]:
     """The other forms of the letters beyond ASCII, which LOWER may or may not know."""
     letters = {one.upper(): one for one in key if not one.isascii() and len(one.upper()) == 1}
@@ -83,7 +98,7 @@ def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default
         value = _replaced(value, *marked, (_CLOSE + _OPEN, ""), (_OPEN + _CLOSE, " "))
     value = _replaced(_joined(value, _characters(_CLOSE)), ("." + _CLOSE, ""), (_CLOSE, ""))
     if not capitals or dialect != "sqlite":
-        return _switch(value, words, default)
+        return _looked_up(value, words, default, dialect)
     patterns = [
         (exp.Glob(this=q.own("folded"), expression=q.text(_glob(key))), exp.Literal.number(code))
         for key, code in words.items()
@@ -92,9 +107,9 @@ def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default
     return q.select({"code": q.case(patterns, default)}, named.subquery()).subquery()
 
 
-def _by_number(source: RawColumn, spellings: Spellings, default: Sql) -> Sql:
+def _by_number(source: RawColumn, spellings: Spellings, dialect: str, default: Sql) -> Sql:
     """The key of -012.50 is -12.5, and that of 7 is 7 with a full stop."""
-    keys = {}
+    keys: dict[str, int] = {}
     for number, code in spellings.numbers.items():
         signs = ["", "-"] if number == 0 else ["-" if number < 0 else ""]
         keys |= {sign + ".".join(digits_of(number)): code for sign in signs}
@@ -115,7 +130,7 @@ def _by_number(source: RawColumn, spellings: Spellings, default: Sql) -> Sql:
     one = exp.Literal.number(1)
     first = q.call("SUBSTR", stripped(_trimmed(source), "+-"), one, one.copy())
     is_numeral = q.among(first, list(map(q.text, "0123456789")))
-    return q.case([(is_numeral, _switch(key, keys, default.copy()))], default)
+    return q.case([(is_numeral, _looked_up(key, keys, default.copy(), dialect))], default)
 
 
 def _exactly(source: RawColumn, dialect: str) -> Sql:
@@ -128,7 +143,7 @@ def _exactly(source: RawColumn, dialect: str) -> Sql:
 
 def level_code(source: RawColumn, spellings: Spellings, dialect: str) -> Sql:
     """The code of a category's value: NULL if it is missing, and -1 if it is no known level."""
-    found = _by_number(source, spellings, exp.Literal.number(int(UNSEEN)))
+    found = _by_number(source, spellings, dialect, exp.Literal.number(int(UNSEEN)))
     found = _by_words(source, spellings.words, dialect, found)
     marks = list(map(q.text, (*_MISSING, *_SPREADSHEET_ERRORS)))
     is_missing = q.among(exp.Lower(this=_trimmed(source)), marks)

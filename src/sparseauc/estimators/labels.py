@@ -119,4 +119,4 @@ def known_targets(model: Model, given: ArrayLike, n_rows: int) -> list[NDArray[n
     if found.left_out:
         raise InputError(f"y holds {y[~found.rows].tolist()[0]!r}, not one of {classes.tolist()}.")
     ranked = [1] if classes.size == 2 else range(classes.size)
-    return [found.places == place for place in ranked]
+    return [np.asarray(found.places) == place for place in ranked]

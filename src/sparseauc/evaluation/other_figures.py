@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sparseauc.core.errors import InputError
-from sparseauc.data.columns import DATE, NUMBER
+from sparseauc.data.columns import CATEGORY, DATE, NUMBER, Column
 from sparseauc.data.copies import copied_rows
 from sparseauc.data.identity import group_codes
 from sparseauc.data.layout import Layout
@@ -49,7 +49,7 @@ def _for_returning_ids(estimator: BaseSparseAUC, cohort: Cohort) -> Figures:
     X, labels = rows.X.copy(deep=False), rows.labels
     X[name] = pd.Categorical(group_codes(rows.aside[name]))
     if isinstance(labels, Layout):
-        labels = replace(labels, columns={**labels.columns, name: "text"})
+        labels = replace(labels, columns={**labels.columns, name: Column(CATEGORY)})
     mixed = _with_strata(replace(rows, X=X, labels=labels), group=copied_rows(X, rows.positive))
     if mixed.sampled is not None:  # no further pass over the source knows the new column
         origin = mixed.sampled.origin

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Matrix, Table, dense, is_sparse, sigmoid
-from sparseauc.data.cells import Kind
-from sparseauc.data.columns import CATEGORY, DAYS, NUMBER, SECONDS, Column
+from sparseauc.data.columns import DAYS, NUMBER, SECONDS, Column
 from sparseauc.data.dates import days_in_unit
 from sparseauc.data.labels import OTHER_LABELS, marks_mislead, spelling
 from sparseauc.data.layout import Layout
@@ -241,16 +240,11 @@ class Model:
         names = self.input_names if trained else [f"x{j}" for j in self.inputs.tolist()]
         if schema.first_index is not None or (not trained and len(names) > _WIDEST_TABLE):
             names = []
-        known = {name: self._known(at) for at, name in enumerate(names)}
-        kinds: dict[str, Kind] = {
-            name: "text" if column.kind == CATEGORY else "number" for name, column in known.items()
-        }
         return Layout(
             schema.label,
             self.file_positive,
-            kinds,
+            {name: self._known(at) for at, name in enumerate(names)},
             () if schema.first_index is None else (schema.first_index, schema.n_columns),
-            {name: column for name, column in known.items() if column.kind != CATEGORY},
             width=0 if trained else schema.n_columns,
             is_guess=is_binary and not schema.positive,
             trained=trained or (),
