@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sparseauc import DataWarning, InputError, SparseAUCClassifier, load
+from sparseauc.core.errors import UnlabelledWarning
 
 
 @pytest.fixture
@@ -107,3 +108,16 @@ def test_calibrate_and_score_speak_of_the_weighted_population(unit):
     assert model.predict_risk(everyone).mean() == pytest.approx(outcomes.mean(), rel=0.05)
     expected = model.score(everyone, outcomes)
     assert model.score(X, y, unit * weights) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("unknown", [None, "pending"])
+def test_calibrate_and_score_leave_out_rows_without_a_label(rows, unknown):
+    X, y = rows[0], np.where(rows[1], "fraud", "ok").astype(object)
+    model, weights = SparseAUCClassifier(kernel="linear").fit(X, y), 1.0 + np.arange(1000) % 3
+    known = X[300:], y[300:], weights[300:]
+    expected = model.score(*known), model.calibrate(*known).threshold_
+    y[:300] = unknown
+    with pytest.warns(UnlabelledWarning, match="300"):
+        assert model.score(X, y, weights) == expected[0]
+    with pytest.warns(UnlabelledWarning, match="300"):
+        assert model.calibrate(X, y, weights).threshold_ == expected[1]

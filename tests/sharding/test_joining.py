@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from sparseauc import DataWarning, InputError, SparseAUCClassifier
-from sparseauc.core.errors import DriftWarning
+from sparseauc import DataWarning, InputError, Scorecard, SparseAUCClassifier, evaluate
+from sparseauc.core.errors import DriftWarning, UnlabelledWarning
 from sparseauc.sharding.gathering import in_memory
 
 dask = pytest.importorskip("dask")
@@ -19,6 +19,13 @@ pytestmark = pytest.mark.xdist_group("joining")
 
 INPUTS = ["debt", "age"]
 SOURCES = ["parquet", "csv", "filter", "merge", "shuffle", "reordered"]
+EACH_SOURCE = pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name in ("parquet", "merge") else pytest.mark.slow)
+        for name in SOURCES
+    ],
+)
 
 
 def population(n=3000):
@@ -110,17 +117,17 @@ def check_assigning(rows, model):
         assert_allclose(scored.compute().sort_values("id")["risk"], expected)
 
 
-@pytest.mark.parametrize("name", SOURCES)
+@EACH_SOURCE
 def test_rows_are_gathered_with_their_own_values_whole_or_sampled(source, name):
     check_gathering(source(name))
 
 
-@pytest.mark.parametrize("name", SOURCES)
+@EACH_SOURCE
 def test_score_calibrate_and_threshold_are_those_of_the_rows_in_memory(source, model, name):
     check_verbs(source(name), model)
 
 
-@pytest.mark.parametrize("name", SOURCES)
+@EACH_SOURCE
 def test_lazy_scores_can_be_assigned_back(source, model, name):
     check_assigning(source(name), model)
 
@@ -136,6 +143,38 @@ def test_a_sampled_fit_learns_the_risks(source, model, name):
     check_fit(source(name), model)
 
 
+@pytest.mark.parametrize("max_rows", [1000, None])
+def test_rows_without_a_label_are_left_out_whole_or_sampled(model, max_rows):
+    labels = ROWS.bad.map({0: "ok", 1: "fraud"}).mask(ROWS.id < 600).mask(ROWS.id > 2700, "pending")
+    rows = dd.from_pandas(ROWS.assign(bad=labels), npartitions=6)
+    with dask.config.set({"sparseauc.max-rows": max_rows}), pytest.warns(DataWarning) as caught:
+        found = SparseAUCClassifier(kernel="linear").fit(rows[INPUTS], rows.bad)
+    (counts,) = (one.message.counts for one in caught if one.category is UnlabelledWarning)
+    assert counts == {"": labels.isna().sum(), "pending": (labels == "pending").sum()}
+    assert found.classes_.tolist() == ["fraud", "ok"]
+    assert np.abs(found.predict_risk(ROWS) - model.predict_risk(ROWS)).mean() < 0.02
+
+
+def check_other_verbs(rows, model):
+    """Each of these has its own way to the rows."""
+    auc, X = model.score(ROWS, ROWS.bad), rows[INPUTS]
+    assert model.monitor(X, rows.bad).loc["score", "auc"] == pytest.approx(auc, abs=0.002)
+    card = Scorecard(k=4).fit(X, rows.bad)
+    assert card.score(X, rows.bad) == card.score(ROWS, ROWS.bad) > auc - 0.03
+    assert card.compare(model, X, rows.bad) == pytest.approx(card.compare(model, ROWS, ROWS.bad))
+    edited = Scorecard.from_card(card.card_)
+    for verb in (card.calibrate, card.refit, edited.calibrate):
+        risks = verb(X, rows.bad).predict_risk(ROWS)
+        assert risks[ROWS.debt > 1.5].mean() > 0.7 > 0.05 > risks[ROWS.debt < -1].mean()
+    assert evaluate(model, X, rows.bad, groups=rows.shop).auc.value == pytest.approx(auc, abs=0.04)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["parquet", "merge", "reordered"])
+def test_cards_monitor_compare_and_evaluate_keep_rows_with_their_labels(source, model, name):
+    check_other_verbs(source(name), model)
+
+
 @pytest.mark.whole_run
 def test_all_of_that_holds_on_a_cluster(source, model):
     from distributed import Client, LocalCluster
@@ -146,6 +185,7 @@ def test_all_of_that_holds_on_a_cluster(source, model):
             check_gathering(source(name))
             for check in (check_verbs, check_assigning, check_fit):
                 check(source(name), model)
+        check_other_verbs(source("merge"), model)
 
 
 @pytest.mark.parametrize(

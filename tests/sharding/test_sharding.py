@@ -173,7 +173,7 @@ def test_a_small_dask_frame_gives_the_model_of_its_rows_and_scores_stay_lazy(das
     table, y = frames(5)
     with dask.config.set({"sparseauc.max-rows": None}):
         model = Scorecard().fit(table, y)
-    assert str(model) == str(Scorecard().fit(X, Y))
+    assert str(model) == str(Scorecard().fit(X, pd.Series(Y, name="label")))
     table = table.map_partitions(
         lambda part: part[part.index >= 5000]
     )  # the first partition is then empty

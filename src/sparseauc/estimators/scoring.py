@@ -12,6 +12,7 @@ from sparseauc.core.errors import InputError
 from sparseauc.estimators.deployment import DeploymentMixin, partitioned
 from sparseauc.estimators.labels import as_weights, known_targets
 from sparseauc.model.calibration import Calibration
+from sparseauc.model.labels import labelled_rows
 
 
 class ScoringMixin(DeploymentMixin):
@@ -20,10 +21,19 @@ class ScoringMixin(DeploymentMixin):
     def _labelled_scores(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[list[tuple[NDArray, NDArray]], NDArray | None]:
-        """Each ranker's labels and raw scores on the rows that have weight, and those weights."""
+        """Each ranker's labels and raw scores, and the weights, of the rows that count.
+
+        Those are the rows that have a label and a weight above zero.
+        """
         scores, given = self._scores_with(X, {"y": y, "sample_weight": sample_weight})
-        targets = known_targets(self.model_, given["y"], len(scores))
-        weights = as_weights(given["sample_weight"], len(scores))
+        y, weights = given["y"], as_weights(given["sample_weight"], len(scores))
+        if np.shape(y) == (len(scores),):
+            labelled = labelled_rows(y, positive=self.model_.classes)
+            if labelled.left_out and labelled.rows.any():
+                labelled.warn()
+                y, scores = np.asarray(y, object)[labelled.rows].tolist(), scores[labelled.rows]
+                weights = None if weights is None else weights[labelled.rows]
+        targets = known_targets(self.model_, y, len(scores))
         kept = slice(None) if weights is None else weights > 0
         pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
         return pairs, None if weights is None else weights[kept]
@@ -102,6 +112,7 @@ class ScoringMixin(DeploymentMixin):
         ----------
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
+            Rows whose label is missing, or a word such as "pending", are left out with a warning.
         sample_weight : array-like of shape (n_samples,), optional
             A pair of rows counts as the product of their weights.
 
@@ -122,6 +133,7 @@ class ScoringMixin(DeploymentMixin):
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Best, rows that training never saw.
         y : array-like of shape (n_samples,)
+            As in `score`.
         sample_weight : array-like of shape (n_samples,), optional
             The number of rows that each row stands for. The probabilities, and the default
             threshold, are those of that population.

@@ -1,5 +1,6 @@
 """Dask data frames: their rows for a fit, whole or as a sample that stands for them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,8 +13,10 @@ from dask.dataframe.dispatch import concat
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Frame, Table
-from sparseauc.core.errors import InputError, warn
+from sparseauc.core.errors import InputError, UnlabelledWarning, warn
+from sparseauc.data.labels import unlabelled_text
 from sparseauc.fitting.sample import Origin
+from sparseauc.model.labels import labelled_rows
 from sparseauc.model.schema import Schema
 from sparseauc.sharding.joining import Part, joined, stacked, starts_of
 from sparseauc.sharding.partitions import Block, Outcomes, Partitions, Reader
@@ -29,9 +32,13 @@ def _note(name: str) -> str:
 
 @dataclass(frozen=True)
 class _FrameReader(Reader):
-    """Joined partitions, each with the position of its first row."""
+    """Joined partitions, each with the position of its first row.
+
+    Rows are skipped if their label is missing, or one of the words that are `unknown`.
+    """
 
     labels: tuple[Any, ...] = ()
+    unknown: tuple[Any, ...] = ()
 
     def blocks(self, piece: list[Any]) -> Iterator[Block]:
         part: Part = piece[0]
@@ -41,8 +48,9 @@ class _FrameReader(Reader):
             if np.size(values) != len(frame):
                 raise InputError(f"{name} must have one value for each row of X.")
             notes[_note(name)] = values.array if isinstance(values, pd.Series) else np.ravel(values)
-        if (missing := notes["label"].isna()).any():
-            raise InputError(f"y has no label (NaN) at position {first + missing.argmax()}.")
+        skipped = (notes["label"].isna() | notes["label"].isin(self.unknown)).to_numpy()
+        if skipped.any():
+            frame, notes = frame[~skipped], notes[~skipped]
         step = max(256, _BLOCK_CELLS // frame.shape[1])
         for at in range(0, len(frame), step):
             yield Block(frame.iloc[at : at + step], notes.iloc[at : at + step])
@@ -67,8 +75,19 @@ class _FrameReader(Reader):
         return Outcomes(classes, weights, np.zeros(classes.size, bool))
 
 
+def _left_out(counts: Counter[Any], n_rows: int, positive: Any) -> tuple[Any, ...]:
+    """The labels that only say that the outcome is not known. It warns of all unlabelled rows."""
+    labels = np.array(list(counts), object)
+    unknown = tuple(labels[~labelled_rows(labels, positive=positive).rows])
+    words = Counter({str(word).strip(): counts[word] for word in unknown})
+    if left_out := words + Counter({"": n_rows - counts.total()}):
+        text = unlabelled_text(left_out, n_rows)
+        warn(UnlabelledWarning(f"{text}. They are left out.", left_out))
+    return unknown
+
+
 def gathered(
-    X: Table, given: Mapping[str, Any], seed: int
+    X: Table, given: Mapping[str, Any], seed: int, positive: Any = None
 ) -> tuple[Frame, dict[str, Any], Origin | None]:
     """The rows of a Dask frame in memory, for a fit: all of them, or a weighted sample.
 
@@ -79,6 +98,8 @@ def gathered(
         A value for each row, by the argument's name: "y", and any of "sample_weight", "groups",
         "time" and so on.
     seed : int
+    positive : optional
+        A label that is a class, even if it is a word such as "pending".
 
     Returns
     -------
@@ -99,7 +120,9 @@ def gathered(
         return table, {**given, **fetched}, None
     pieces = [[part, int(first)] for part, first in zip(parts, starts[:-1], strict=True)]
     found = survey(partitions := Partitions(_FrameReader(), pieces, True), max_rows, seed)
-    (block,), reader = found.blocks, _FrameReader(tuple(sorted(found.counts)))
+    if unknown := _left_out(found.counts, int(starts[-1]), positive):
+        found = survey(replace(partitions, reader=_FrameReader(unknown=unknown)), max_rows, seed)
+    (block,), reader = found.blocks, _FrameReader(tuple(sorted(found.counts)), unknown)
     partitions = replace(partitions, reader=reader)
     chosen = sieve(block.table, reader.outcomes(block), found.copies, max_rows)
     (table, notes), unit = draw(partitions, chosen, seed, found.words.rows)
