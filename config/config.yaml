@@ -13,7 +13,11 @@ datasets: [climate, german, spambase, a9a, ijcnn1, covtype, connect, acoustic]
 methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT]
 seeds: [0, 1, 2]
 scaling: [minmax, center]
-split: {test_share: 0.2, folds: null} # `folds: 5` tests on each fold of a partition instead
+split:
+  test_share: 0.2
+  folds: null # 5 tests on each fold of a partition instead
+  positive_share: null # 0.01 drops training positives until they are 1% of the training rows
+  max_rows: null # a cap on the training rows
 
 fourier:
   methods: [HT-SVRG, CSHT] # the rest are linear in the inputs
@@ -24,6 +28,7 @@ fourier:
   bandwidth_from: null # a method whose tuned bandwidth the others share
 
 tuning:
+  measure: auc # or partial_auc, or average_precision
   folds: 5
   max_rows: 8000 # for tuning only; null lifts the cap
   exhaustive_rows: 1000 # up to this many rows, every point gets every fold and the full budget

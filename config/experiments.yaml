@@ -142,20 +142,6 @@ experiments:
     methods: [logistic, LightGBM]
     scaling: [standard]
 
-  beyond_more:
-    datasets:
-      [climate, german, diabetes, splice, usps, letter, w8a, glass, heart, svmguide4, liver-disorders, balance,
-       breast, australian, vehicle, svmguide3, a2a, magic04, cod-rna, poker, colon, leukemia]
-    methods: [logistic]
-    scaling: [standard]
-    tuning: {max_rows: 5000}
-
-  beyond_text:
-    datasets: [pcmac, basehock, relathe, farm_ads, reuters]
-    methods: [logistic]
-    seeds: [0]
-    scaling: [unit]
-
 studies:
   oracle_calls: {experiment: compositional, trace: 1}
   theorem: # at the default steps. ASC-PG, the control, is sublinear; with no penalty it has CSHT's floor

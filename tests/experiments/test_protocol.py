@@ -76,7 +76,7 @@ def test_halving_spends_folds_on_the_best_points():
     grid, splits = {"step": [1e12, 1, 2, 4], "l1": [0, 100]}, folds(POSITIVE, 4, 0)
     rungs = [Rung(folds=1, budget=0.2, keep=0.3), Rung()]
     trials = tune("SPAM-L1", grid, X, POSITIVE, splits, Representation(), rungs)
-    assert [len(trial.fold_aucs) for trial in trials] == [4] * 3 + [1] * 5
+    assert [len(trial.fold_scores) for trial in trials] == [4] * 3 + [1] * 5
     assert all(trial.point["l1"] == 0 and trial.budget == 1 for trial in trials[:3])
     assert trials[-1].diverged
     with pytest.raises(InputError, match="every grid point diverged"):

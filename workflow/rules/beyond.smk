@@ -16,7 +16,7 @@ rule adaptive:
         mem_mb=memory(lambda w: 2000 + 20 * dataset_megabytes(w.dataset)),
         runtime=minutes(60),
     params:
-        sizes=lambda w: [8, 32, 128] if w.experiment == "beyond" else [],
+        sizes=[8, 32, 128],
         code=code("benchmarks/adaptive"),
     script:
         "../scripts/benchmarks/adaptive.py"
@@ -26,7 +26,7 @@ rule beyond:
     """AUC, size, bytes and times of each model, with a paired interval against the adaptive one."""
     input:
         fits=beyond_fits,
-        datasets=expand(f"{WORK}/{{experiment}}/datasets.parquet", experiment=BEYOND),
+        datasets=f"{WORK}/beyond/datasets.parquet",
     output:
         tables=multiext(f"{OUT}/beyond", ".csv", ".md", ".tex"),
         page=report(

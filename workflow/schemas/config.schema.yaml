@@ -18,6 +18,8 @@ properties:
     properties:
       test_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       folds: {type: [integer, "null"], minimum: 2}
+      positive_share: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
+      max_rows: {type: [integer, "null"], minimum: 1}
   fourier: &fourier
     type: object
     additionalProperties: false
@@ -32,6 +34,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      measure: {enum: [auc, partial_auc, average_precision]}
       folds: {type: integer, minimum: 2}
       max_rows: *count_or_null
       exhaustive_rows: {type: integer, minimum: 0}

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
 from sparseauc.experiments.grids import Grid, Point
+from sparseauc.experiments.limited import Limited, is_linear
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.kernels.rows import as_rows
 from sparseauc.solvers.base import Fit, Solver, support_size
 from sparseauc.solvers.loops.batches import weighted_sum
 from sparseauc.solvers.problem import Problem, RoundedProblem, as_matrix, spread
-from sparseauc.solvers.registry import make_solver
+from sparseauc.solvers.registry import make_solver, parameter_names, solver_class
 
 Transform = Callable[[Any], Any]
 
@@ -73,7 +74,7 @@ class Design:
 
     def scores(self, solver: Solver, fit: Fit, X: Matrix) -> NDArray[np.float64]:
         """Scores of new rows. A linear model computes only the Fourier features that it uses."""
-        if self._fourier is None or type(solver).scores is not Solver.scores:
+        if self._fourier is None or not is_linear(type(solver)):
             return solver.scores(fit, self.transform(X))
         used = np.flatnonzero(fit.coef)
         if used.size == 0:
@@ -87,15 +88,24 @@ def solver_for(method: str, point: Point, d: int, budget: float = 1.0) -> Solver
     """The solver at a grid point for `d` features, with a share `budget` of its passes or stages.
 
     `bandwidth` belongs to the features. `k_share` gives k as a share of d, unless `k` is set.
+    `max_weights` and `max_passes` hold any method to those limits: they set its `k` and `passes`
+    where it has them, and otherwise cut its weights and its run short.
     """
     params = {name: value for name, value in point.items() if name != "bandwidth"}
+    max_weights, max_passes = params.pop("max_weights", None), params.pop("max_passes", None)
+    if max_weights and not is_linear(solver_class(method)):
+        raise InputError(f"`max_weights` needs a linear model, which {method} is not.")
+    if max_weights and "k" in parameter_names(method):
+        params["k"] = min(max_weights, d)
+    if max_passes and "passes" in parameter_names(method):
+        params["passes"] = max_passes
     if "k_share" in params:
         params.setdefault("k", max(1, int(params.pop("k_share") * d)))
     solver = make_solver(method, **params)
     if budget < 1 and solver.budget:
         params[solver.budget] = max(1, round(budget * getattr(solver, solver.budget)))
         solver = make_solver(method, **params)
-    return solver
+    return Limited(solver, max_weights, max_passes) if max_weights or max_passes else solver
 
 
 def _unit_rows(X: Matrix) -> Any:
@@ -143,7 +153,7 @@ def fit_scaling(X: Matrix, steps: Sequence[str]) -> tuple[Any, Transform]:
 
 def check_grid(method: str, grid: Grid, d: int) -> None:
     """Build the method's solver for `d` features at every value of every axis."""
-    for name in {"bandwidth", "k_share"} & grid.keys():
+    for name in {"bandwidth", "k_share", "max_weights", "max_passes"} & grid.keys():
         if not all(isinstance(value, Real) and float(value) > 0 for value in grid[name]):
             raise InputError(f"`{name}` must hold numbers > 0; got {grid[name]}.")
     for name in (name for name, axis in grid.items() if not axis):

@@ -14,6 +14,7 @@ from sparseauc.core.errors import InputError
 from sparseauc.core.splits import Split
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, points
+from sparseauc.experiments.measures import Measure
 
 FEWEST_SURVIVORS = 3
 
@@ -34,22 +35,22 @@ class Trial:
     point: Point
     rung: int = 0
     budget: float = 0.0
-    fold_aucs: list[float] = field(default_factory=list)
+    fold_scores: list[float] = field(default_factory=list)
 
     @property
     def diverged(self) -> bool:
         """Whether any fold diverged."""
-        return any(map(math.isnan, self.fold_aucs))
+        return any(map(math.isnan, self.fold_scores))
 
     @property
-    def auc(self) -> float:
-        """Mean validation AUC; NaN if diverged."""
-        return sum(self.fold_aucs) / len(self.fold_aucs)
+    def score(self) -> float:
+        """The mean of the tuned measure over the folds; NaN if diverged."""
+        return sum(self.fold_scores) / len(self.fold_scores)
 
 
 def _ranked(trials: list[Trial]) -> list[Trial]:
     return sorted(
-        trials, key=lambda t: (1, 0, 0) if t.diverged else (0, -t.rung, -round(t.auc, 12))
+        trials, key=lambda t: (1, 0, 0) if t.diverged else (0, -t.rung, -round(t.score, 12))
     )
 
 
@@ -62,8 +63,9 @@ def _validate(
     representation: Representation,
     seed: int,
     tick: Callable[[], None],
+    measure: Measure,
 ) -> None:
-    """Append one fold's AUC to each trial, building the features once per bandwidth."""
+    """Append one fold's score to each trial, building the features once per bandwidth."""
     train, valid = split
     for bandwidth in dict.fromkeys(trial.point.get("bandwidth") for trial in trials):
         design = Design(X[train], positive[train], representation, bandwidth)
@@ -72,12 +74,12 @@ def _validate(
             if trial.point.get("bandwidth") == bandwidth:
                 solver = solver_for(method, trial.point, design.problem.d, trial.budget)
                 fit = solver.fit(design.problem, seed)
-                auc = (
+                score = (
                     math.nan
                     if fit.diverged
-                    else roc_auc(positive[valid], solver.scores(fit, features))
+                    else measure(positive[valid], solver.scores(fit, features))
                 )
-                trial.fold_aucs.append(auc)
+                trial.fold_scores.append(score)
                 tick()
         del design, features  # before the next pair is built
 
@@ -92,6 +94,7 @@ def tune(
     rungs: Sequence[Rung] = (Rung(),),
     seed: int = 0,
     progress: Callable[[str], None] = lambda message: None,
+    measure: Measure = roc_auc,
 ) -> list[Trial]:
     """Every grid point's trial, the winner first and the diverged last.
 
@@ -99,7 +102,7 @@ def tune(
     """
 
     def validate(trials: list[Trial], fold: int, tick: Callable[[], None]) -> None:
-        _validate(method, trials, X, positive, splits[fold], representation, seed, tick)
+        _validate(method, trials, X, positive, splits[fold], representation, seed, tick, measure)
 
     return halve(method, grid, len(splits), validate, rungs, progress)
 
@@ -112,16 +115,16 @@ def halve(
     rungs: Sequence[Rung],
     progress: Callable[[str], None],
 ) -> list[Trial]:
-    """The ranked trials. `validate(trials, fold, tick)` appends one fold's AUC to each."""
+    """The ranked trials. `validate(trials, fold, tick)` appends one fold's score to each."""
     trials = [Trial(point) for point in points(grid)]
     alive = trials
     for level, rung in enumerate(rungs):
         for trial in alive:
             if trial.budget != rung.budget:
-                trial.fold_aucs = []
+                trial.fold_scores = []
             trial.rung, trial.budget = level, rung.budget
         for fold in range(n_folds)[: rung.folds]:
-            pending = [t for t in alive if len(t.fold_aucs) == fold and not t.diverged]
+            pending = [t for t in alive if len(t.fold_scores) == fold and not t.diverged]
             message = f"rung {level + 1}/{len(rungs)}, fold {fold + 1}, {len(pending)} points"
             validate(pending, fold, partial(progress, message))
         keep = max(FEWEST_SURVIVORS, math.ceil(rung.keep * len(alive)))

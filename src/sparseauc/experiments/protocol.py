@@ -72,4 +72,5 @@ def fourier_size(fourier: Section, n_train: int) -> int:
 
 def training_rows(split: Section, n: int) -> int:
     """The training rows of a dataset of `n` rows, at most."""
-    return n - (n // split["folds"] if split["folds"] else math.ceil(split["test_share"] * n))
+    rows = n - (n // split["folds"] if split["folds"] else math.ceil(split["test_share"] * n))
+    return min(rows, split.get("max_rows") or rows)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.auc import roc_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments.datasets.prepared import Prepared, Run
 from sparseauc.experiments.design import Design, Representation, solver_for
 from sparseauc.experiments.grids import Grid, Point, edges
 from sparseauc.experiments.halving import Rung, tune
+from sparseauc.experiments.measures import RANKING_MEASURES
 from sparseauc.experiments.protocol import READ_8_BITS, Section, fourier_size
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit
@@ -47,7 +47,10 @@ def support_recovery(coef: NDArray, truth: list[int], exact: bool) -> Record:
 
 @dataclass(frozen=True)
 class Task:
-    """A method and a split. `fourier` and `feature_map` are None for a method on the inputs."""
+    """A method and a split. `fourier` and `feature_map` are None for a method on the inputs.
+
+    Without `may_round`, no method's Fourier features are held in 8 bits.
+    """
 
     method: str
     data: Prepared
@@ -55,6 +58,7 @@ class Task:
     scaling: list[str]
     fourier: Section | None = None
     feature_map: FourierMap | None = None
+    may_round: bool = True
 
     @property
     def solver_seed(self) -> int:
@@ -66,7 +70,7 @@ class Task:
         if self.fourier is None or self.feature_map is None:
             return Representation(self.scaling)
         drawn = self.feature_map.head(fourier_size(self.fourier, n_train))
-        return Representation(self.scaling, drawn, self.method in READ_8_BITS)
+        return Representation(self.scaling, drawn, self.may_round and self.method in READ_8_BITS)
 
     def design(self, point: Point) -> Design:
         """The features of all training rows."""
@@ -92,6 +96,7 @@ class Task:
             searched = grid | {"k": [max(1, int(k * shrink)) for k in grid["k"]]}
         small = rows.size <= tuning["exhaustive_rows"]
         rungs = [Rung()] if small else [Rung(**rung) for rung in tuning["rungs"]]
+        measure = tuning.get("measure", "auc")
         trials = tune(
             self.method,
             searched,
@@ -102,6 +107,7 @@ class Task:
             rungs,
             self.solver_seed,
             progress,
+            RANKING_MEASURES[measure],
         )
         records = []
         for rank, trial in enumerate(trials):
@@ -114,9 +120,9 @@ class Task:
                     "fold": self.run.fold,
                     "rank": rank,
                     "params": json.dumps(point),
-                    "validation_auc": trial.auc,
+                    f"validation_{measure}": trial.score,
                     "diverged": trial.diverged,
-                    "folds": len(trial.fold_aucs),
+                    "folds": len(trial.fold_scores),
                     "budget": float(trial.budget),
                     "rows": rows.size,
                     "edge": ",".join(edges(grid, point)),
@@ -125,14 +131,16 @@ class Task:
         return records
 
     def measure(self, fit: Fit, scores: NDArray | None, point: Point) -> Record:
-        """Test AUC (NaN without scores), sparsity and, if the true features are known, recovery."""
+        """Test measures (NaN without scores), sparsity, and recovery of any known features."""
+        labels = self.data.positive[self.run.test]
         record = {
             "method": self.method,
             "seed": self.run.seed,
             "fold": self.run.fold,
-            "auc": math.nan
-            if scores is None
-            else roc_auc(self.data.positive[self.run.test], scores),
+            **{
+                name: math.nan if scores is None else measure(labels, scores)
+                for name, measure in RANKING_MEASURES.items()
+            },
             "nonzeros": int(np.count_nonzero(fit.coef)),
             "features": fit.coef.size,
         }
@@ -180,6 +188,7 @@ class Task:
             if "size" in fit.auxiliary
             else record["nonzeros"],
             "bytes": fit.auxiliary["model"].nbytes if "model" in fit.auxiliary else stored,
-            **{key: trial[key] for key in ("params", "validation_auc", "rank", "edge")},
+            **{key: trial[key] for key in ("params", "rank", "edge")},
+            **{key: value for key, value in trial.items() if key.startswith("validation_")},
             "scores": scores,
         }

@@ -3,7 +3,6 @@ HEADLINE_FILES = [
     "table2_vs_paper.csv",
     *expand("table{n}.{suffix}", n=[1, 2], suffix=["csv", "md", "tex"]),
 ]
-BEYOND = ["beyond", "beyond_more", "beyond_text"]
 
 
 def runs_file(experiment):
@@ -146,18 +145,14 @@ def refresh_runs():
         join_tables(sources, target)
 
 
-def beyond_cases():
-    return [(experiment, dataset) for experiment in BEYOND for dataset in available(experiment)]
-
-
 def beyond_fits(wildcards):
     files = []
-    for experiment, dataset in beyond_cases():
-        files.append(f"{WORK}/{experiment}/{dataset}/adaptive.parquet")
-        for method in installed_methods(experiment):
-            files += method_files("fit", experiment, dataset, method)
+    for dataset in available("beyond"):
+        files.append(f"{WORK}/beyond/{dataset}/adaptive.parquet")
+        for method in installed_methods("beyond"):
+            files += method_files("fit", "beyond", dataset, method)
         same_rows = all(
-            EXPERIMENTS[experiment][key] == EXPERIMENTS["table2"][key] for key in ("seeds", "split")
+            EXPERIMENTS["beyond"][key] == EXPERIMENTS["table2"][key] for key in ("seeds", "split")
         )
         if (
             same_rows

@@ -84,8 +84,10 @@ def main(job: Job) -> None:
         for path in job.input.fits
     ]
     runs = pd.concat(frames) if frames else pd.DataFrame(columns=[*COLUMNS, "dataset"])
-    groups, rows = [read_metadata(path)["datasets"] for path in job.input.datasets], []
-    for about in sum(groups, []):
+    # Table 2 has further seeds on some datasets.
+    runs = runs[runs["seed"].isin(runs.loc[runs["method"] == "adaptive", "seed"])]
+    datasets, rows = read_metadata(job.input.datasets)["datasets"], []
+    for about in datasets:
         own, name = runs[runs["dataset"] == about["dataset"]], {"dataset": about["dataset"]}
         ours = own[own["method"] == "adaptive"]
         found = [
@@ -97,7 +99,7 @@ def main(job: Job) -> None:
         pd.DataFrame(rows).round(4).convert_dtypes(), [*job.output.tables, job.output.page], NOTE
     )
     save(
-        draw(runs, [about["dataset"] for about in groups[0] if about["available"]]),
+        draw(runs, [about["dataset"] for about in datasets if about["available"]]),
         [job.output.png, job.output.pdf],
     )
     write_table(runs.drop(columns=["scores", "labels"]), job.output.data)

@@ -145,7 +145,7 @@ def tune_solver(
                 scores = None if fit.diverged else solver.scores(fit, features)
                 if scores is not None:
                     held_out[id(trial), fold] = scores
-                trial.fold_aucs.append(
+                trial.fold_scores.append(
                     np.nan if scores is None else roc_auc(valid.targets[0], scores)
                 )
                 tick()
@@ -154,10 +154,10 @@ def tune_solver(
     if "bandwidth" not in grid:
         width = ColumnStats.of(training.sample.X).scaling().size
     model = tuning.fit(at(best.point, width), train)
-    scores = [held_out[id(best), fold].astype(float) for fold in range(len(best.fold_aucs))]
+    scores = [held_out[id(best), fold].astype(float) for fold in range(len(best.fold_scores))]
     _calibrate_held_out(model, tuning, scores)
     if at_edge := edges(grid, best.point):
         remarks.append(f"{' and '.join(at_edge)} at the edge of the grid")
     varied = {name: value for name, value in best.point.items() if len(grid[name]) > 1}
-    curve: dict[str, list[float]] = {"k": [model.k_], "auc": [best.auc]}
-    return Tuned(model, best.auc, varied, curve, "; ".join(remarks))
+    curve: dict[str, list[float]] = {"k": [model.k_], "auc": [best.score]}
+    return Tuned(model, best.score, varied, curve, "; ".join(remarks))

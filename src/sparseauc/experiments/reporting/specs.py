@@ -27,6 +27,8 @@ _RECOVERY = {
 }
 _ANY_FIT = {
     "auc": Measure("test AUC", tolerance=0.01),
+    "partial_auc": Measure("test partial AUC", tolerance=0.01),
+    "average_precision": Measure("test average precision", tolerance=0.02),
     "nonzeros": Measure("nonzero weights", -1, 0),
     "features": Measure("features", -1, 0),
     "zero_weights_pct": Measure("percentage of zero weights", 1, 2, 2.0),
@@ -34,6 +36,8 @@ _ANY_FIT = {
 }
 RUN_MEASURES = _ANY_FIT | {
     "validation_auc": Measure("validation AUC"),
+    "validation_partial_auc": Measure("validation partial AUC"),
+    "validation_average_precision": Measure("validation average precision"),
     "fit_seconds": Measure("CPU seconds of the final fit", -1, None),
     "score_seconds": Measure("CPU seconds to score the test rows", -1, None),
     "epochs": Measure("passes over the data", -1, 1),
