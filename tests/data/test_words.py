@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from sparseauc import InputError, SparseAUCClassifier, load, predictions, read_dataset
 from sparseauc.core.errors import CategoriesWarning, MissingValuesWarning
 from sparseauc.data.frames import with_words_missing
+from sparseauc.model.schema import Schema
 
 RNG = np.random.default_rng(0)
 DOSE = RNG.random(600).round(2)
@@ -84,13 +85,33 @@ def test_words_beside_decimal_commas_units_and_dates(tmp_path, cells, expected):
         assert_array_equal(np.ravel(found), np.r_[np.nan, expected])
 
 
-@pytest.mark.parametrize(
-    "levels", [["1", "2", "3+"], [*map(str, range(100, 190)), *(f"V{at}" for at in range(15))]]
-)
-def test_codes_stay_categories(tmp_path, levels):
+def test_a_few_numbers_beside_a_word_stay_categories(tmp_path):
+    levels = ["1", "2", "3+"]
     pd.DataFrame({"x": np.resize(levels, 600), "y": Y}).to_csv(tmp_path / "rows", index=False)
     with pytest.warns(CategoriesWarning):
         assert set(read_dataset(tmp_path / "rows").X["x"]) == set(levels)
+
+
+@pytest.mark.parametrize("n_lettered", [2, 15, 40])
+@pytest.mark.parametrize("route", ["frame", "csv", "parquet"])
+def test_diagnoses_stay_categories_however_few_have_a_letter(tmp_path, route, n_lettered):
+    lettered = ["E909", *(f"V{at:02}" for at in range(1, n_lettered))]
+    levels = [*map(str, range(400, 490)), "250.83", "250.1", "250.10", *lettered]
+    X = pd.DataFrame({"diagnosis": np.resize(levels, 600)})
+    if route != "frame":
+        getattr(X.assign(y=Y), f"to_{route}")(tmp_path / "rows", index=False)
+        X = read_dataset(tmp_path / "rows").X
+    assert sorted(Schema.learn(X, coded=True).levels["0"]) == sorted(levels)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "strays"), [(DOSE, ["V57"]), (np.arange(600) / 4, ["E01", "E02", "E03"])]
+)
+def test_what_may_be_codes_or_measurements_is_refused(tmp_path, numbers, strays):
+    cells = [*strays, *numbers[len(strays) :]]
+    pd.DataFrame({"x": cells, "y": Y}).to_csv(tmp_path / "rows", index=False)
+    with pytest.raises(InputError, match="line 2, column 'x': .* under `categories`"):
+        read_dataset(tmp_path / "rows")
 
 
 @pytest.mark.parametrize("cells", [["<0.3", "0.5", "0.7"], ["unknown", "0.5"], ["0.5", "<0.3"]])

@@ -31,7 +31,13 @@ from sparseauc.data.columns import (
     Column,
 )
 from sparseauc.data.numerals import Vocabulary, matches, plain_numbers
-from sparseauc.data.words import MOSTLY, known_words, words_among_dates, words_among_numbers
+from sparseauc.data.words import (
+    MOSTLY,
+    are_codes,
+    known_words,
+    words_among_dates,
+    words_among_numbers,
+)
 
 _GROUP_CELLS = 1 << 18  # short columns share a vocabulary, as each call of Arrow has a fixed cost
 _HEAD_ROWS = 1000
@@ -241,6 +247,8 @@ class Converter:
         elif known:
             what = {DATE: "a date", BOOLEAN: "true or false"}.get(known.kind, "a number")
             self.table.refuse(name, is_word, f"is not {what}, as the cells of training were")
+        elif count and are_codes(words, at):
+            return None
         elif count and share > MOSTLY:
             advice = "Correct it, or list the column under `categories` or `drop`"
             self.table.refuse(name, is_word, "is not a number", advice)

@@ -22,7 +22,7 @@ def words_among_numbers(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
     """The places in `words` of a column's words, if it is a column of numbers in spite of them.
 
     It is one if the words are few, and the numbers either fill nine tenths of its cells or are many
-    and varied. A cell such as 01234 or V57 shows that they are all codes.
+    and varied. Beside a cell such as 01234 or V57 they may all be codes.
     """
     counts = np.bincount(at, minlength=len(words.text))
     strays = np.flatnonzero((counts > 0) & words.is_word)
@@ -32,8 +32,21 @@ def words_among_numbers(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
     n_words, n_numbers = counts[strays].sum(), counts[numbers].sum()
     is_mostly = n_numbers > MOSTLY * (n_numbers + n_words) or n_numbers > n_words == 1
     is_varied = numbers.size > max(_FEW_NUMBERS, 3 * strays.size)
-    are_codes = matches(words.text.take(np.r_[numbers, strays]), _CODE).any()
-    return strays if (is_mostly or is_varied) and not are_codes else strays[:0]
+    has_code = matches(words.text.take(np.r_[numbers, strays]), _CODE).any()
+    return strays if (is_mostly or is_varied) and not has_code else strays[:0]
+
+
+def are_codes(words: Vocabulary, at: NDArray) -> bool:
+    """Whether a column's numbers are codes, as 250.83 and 428 are beside V57 and E909.
+
+    Most of its words must look like codes, and several different ones, since one may be a slip. Its
+    numbers must repeat: measurements that do not would be of no use as categories.
+    """
+    counts = np.bincount(at, minlength=len(words.text))
+    strays = np.flatnonzero((counts > 0) & words.is_word)
+    numbers = counts[(counts > 0) & words.is_filled & ~words.is_word]
+    n_codes = matches(words.text.take(strays), _CODE).sum()
+    return bool(n_codes > max(1, strays.size / 2) and numbers.sum() >= 2 * numbers.size)
 
 
 def words_among_dates(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
