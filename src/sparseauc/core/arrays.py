@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 # SciPy and pandas ship no types, so a checker can make no more of these than of `Any`.
 Matrix: TypeAlias = Any  # a dense array or a CSR matrix, with a row per example
 Frame: TypeAlias = Any  # a pandas data frame
+Series: TypeAlias = Any  # a pandas series
 Table: TypeAlias = Any  # raw columns: a `Matrix`, or a data frame of pandas, polars or Arrow
 ArrowArray: TypeAlias = Any  # an Arrow array, chunked or not
 

@@ -1,37 +1,131 @@
-"""t-tests over an experiment's runs."""
+"""Intervals and t-tests over an experiment's runs."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
-from sparseauc.core.arrays import Frame
+from sparseauc.core.arrays import Frame, Series
 from sparseauc.experiments.reporting.runs import deviation, values_of
 
 LEVEL = 0.025  # of a one-sided test, which is one end of a 95% interval
+EQUIVALENCE_LEVEL = 0.05  # of each of the two one-sided tests that show a tie
+MARGIN = 0.005  # of AUC, within which two methods are equivalent
+_ROUNDING = 1e-12
 
 
-def p_above(ours: Any, bar: float, theirs: Any = None) -> float:
-    """The one-sided p-value that the mean of `ours`, less that of `theirs`, exceeds `bar`.
+@dataclass(frozen=True)
+class Gap:
+    """An estimated difference of means, with the t distribution of its error.
 
-    Both are series of runs. The test is paired if the runs are the same, and else Welch's; a
-    single run is taken to vary as the other side's do. Where nothing can be tested, it gives 0.5.
+    Attributes
+    ----------
+    mean : float
+        The estimate.
+    error : float
+        Its standard error. It is infinite where single runs allow no test.
+    freedom : float
+        The error's degrees of freedom.
+    runs : int
+        The number of our runs behind it.
+    """
+
+    mean: float
+    error: float
+    freedom: float
+    runs: int
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """The two-sided confidence interval."""
+        reach = self.error * float(stdtrit(self.freedom, (1 + level) / 2))
+        return self.mean - reach, self.mean + reach
+
+    def p_above(self, bar: float = 0) -> float:
+        """The one-sided p-value for a true difference above `bar`; 0.5 without evidence."""
+        if not abs(self.mean - bar) > _ROUNDING:
+            return 0.5
+        return float(stdtr(self.freedom, (bar - self.mean) / max(self.error, _ROUNDING**2)))
+
+    def p_below(self, bar: float = 0) -> float:
+        """The one-sided p-value for a true difference below `bar`; 0.5 without evidence."""
+        return Gap(-self.mean, self.error, self.freedom, self.runs).p_above(-bar)
+
+    def is_equivalent(self, margin: float = MARGIN) -> bool:
+        """Whether two one-sided tests at 5% put the difference within `margin` of zero."""
+        return max(self.p_above(-margin), self.p_below(margin)) < EQUIVALENCE_LEVEL
+
+
+def _weighted(mean: float, variances: Sequence[float], freedoms: Sequence[float], runs: int) -> Gap:
+    """The gap whose error sums independent `variances`, with Satterthwaite's degrees of freedom."""
+    total = float(np.sum(variances))
+    if not 0 < total < math.inf:
+        return Gap(mean, math.sqrt(total), min(freedoms), runs)
+    freedom = 1 / np.sum((np.divide(variances, total)) ** 2 / freedoms)
+    return Gap(mean, math.sqrt(total), float(freedom), runs)
+
+
+def _between_samples(mean: float, spreads: Sequence[float], counts: Sequence[int]) -> Gap:
+    """Welch's gap. A side with a single run is taken to vary as the other does."""
+    if max(counts) < 2:
+        return Gap(mean, math.inf, 1, counts[0])
+    if min(counts) < 2:
+        error = max(spreads) * math.sqrt(sum(1 / count for count in counts))
+        return Gap(mean, error, max(counts) - 1, counts[0])
+    variances = [spread**2 / count for spread, count in zip(spreads, counts, strict=True)]
+    return _weighted(mean, variances, [count - 1 for count in counts], counts[0])
+
+
+def gap_between(ours: Series, theirs: Series | None = None) -> Gap:
+    """The mean of `ours`, less that of `theirs`.
+
+    Parameters
+    ----------
+    ours, theirs : Series
+        A measure, indexed by run. The runs are paired if the two indexes agree, and else the test
+        is Welch's. Without `theirs`, the gap is that from zero.
+
+    Returns
+    -------
+    Gap
     """
     if theirs is not None and ours.index.symmetric_difference(theirs.index).empty:
         ours, theirs = ours - theirs, None
-    sides = [ours] if theirs is None else [ours, theirs]
-    counts, spreads = np.array([(len(side), deviation(side)) for side in sides]).T
-    gap = ours.mean() - bar - (0 if theirs is None else theirs.mean())
-    if counts.max() < 2 or not abs(gap) > 1e-12:
-        return 0.5
-    shares = np.where(counts > 1, spreads, spreads.max()) ** 2 / counts
-    if shares.sum() < 1e-24:
-        return float(gap < 0)
-    freedom = counts.max() - 1
-    if counts.min() > 1:
-        freedom = shares.sum() ** 2 / (shares**2 / (counts - 1)).sum()
-    return float(stdtr(freedom, -gap / np.sqrt(shares.sum())))
+    if theirs is None:
+        return _between_samples(float(ours.mean()), [deviation(ours)], [len(ours)])
+    spreads, counts = [deviation(ours), deviation(theirs)], [len(ours), len(theirs)]
+    return _between_samples(float(ours.mean() - theirs.mean()), spreads, counts)
+
+
+def gap_to_published(ours: Series, mean: float, spread: float, runs: int) -> Gap:
+    """The mean of `ours`, less a published one, counting the uncertainty of both.
+
+    Parameters
+    ----------
+    ours : Series
+        A measure, with a value for each run.
+    mean, spread, runs : float, float, int
+        The paper's mean, its standard deviation over runs, and their number.
+
+    Returns
+    -------
+    Gap
+    """
+    return _between_samples(float(ours.mean() - mean), [deviation(ours), spread], [len(ours), runs])
+
+
+def mean_gap(gaps: Sequence[Gap]) -> Gap:
+    """The mean of independent gaps, such as those on a fixed list of datasets."""
+    variances = [(gap.error / len(gaps)) ** 2 for gap in gaps]
+    mean, runs = float(np.mean([gap.mean for gap in gaps])), min(gap.runs for gap in gaps)
+    return _weighted(mean, variances, [gap.freedom for gap in gaps], runs)
+
+
+def p_above(ours: Any, bar: float, theirs: Any = None) -> float:
+    """The one-sided p-value that the mean of `ours`, less that of `theirs`, exceeds `bar`."""
+    return gap_between(ours, theirs).p_above(bar)
 
 
 def paired_outcome(reference: Any, rival: Any) -> int:
