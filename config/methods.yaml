@@ -8,6 +8,7 @@ grids:
   SPAM-L1: {step: "2^[-6:8:2]", l1: [0, "10^[-5:-1]"], passes: 15}
   SPAM-L2: {step: "2^[-6:8:2]", l2: [0, "10^[-5:2]"], passes: 15}
   SPAM-NET: {step: "2^[-6:8:2]", l1: [0, "10^[-5:-1:2]"], l2: [0, "10^[-4:2:2]"], passes: 15}
+  SPAUC: {decay: "10^[-7:2]", l2: [0, "10^[-5:1:2]"], passes: 15}
   FTRL-AUC: {step: "2^[-12:6:2]", l1: [0, "10^[-2:4]"], passes: 15}
   FSAUC: {step: "2^[-6:6:2]", radius: "10^[-1:3]", passes: 15}
   StoIHT: {k_share: [0.1, 0.25, 0.5, 0.75, 1.0], step: "2^[-4:8:2]", block: 50, passes: 15}
@@ -30,4 +31,8 @@ grids:
   C-SAGA: {step: "2^[-4:8:2]", l1: 0.001}
   greedy: {ridge: "10^[-6:2]"}
   logistic: {l2: "10^[-8:1]"}
+  balanced logistic: {l2: "10^[-8:1]"}
+  l1 logistic: {k_share: 1.0, l1_share: "2^[-13:-1:2]"}
+  balanced l1 logistic: {k_share: 1.0, l1_share: "2^[-13:-1:2]"}
+  exact pairwise: {l2: "10^[-6:3]"}
   LightGBM: {learning_rate: 0.05}

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize, nnls
+from scipy.optimize import brentq, minimize, nnls
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 from toy import pairs, toy
 
@@ -44,6 +45,8 @@ CONVEX = [
     ("SPAM-L1", dict(step=0.3, passes=2000, l1=0.01), 0.01 / SCALE, 0),
     ("SPAM-L2", dict(step=1, passes=500, l2=0.01, output="mean"), 0, 0.01 / SCALE),
     ("SPAM-NET", dict(step=0.3, passes=2000, l1=0.01, l2=0.01), 0.01 / SCALE, 0.01 / SCALE),
+    ("SPAUC", dict(decay=0.02, passes=500, l1=0.01, l2=0.01), 0.01 / SCALE, 0.01 / SCALE),
+    ("exact pairwise", dict(l2=0.5), 0, 0.5),
     ("VRSPAM-L2", dict(stages=30, l2=0.01), 0, 0.01 / SCALE),
     ("VRSPAM-NET", dict(stages=30, l1=0.01, l2=0.01), 0.01 / SCALE, 0.01 / SCALE),
     ("FTRL-AUC", dict(step=0.02, passes=2000, l1=0), 0, 0),
@@ -104,6 +107,7 @@ def test_batch_methods_agree_with_scikit_learn(width, layout):
     rows, labels = toy(n=200, d=width)
     balanced, options = np.where(labels > 0, 1 / 0.6, 1 / 1.4), dict(C=1 / 20, tol=1e-10)
     cases = [("logistic", {}, LogisticRegression(**options), None)]
+    cases += [("balanced logistic", {}, LogisticRegression(**options))]
     for own in (False, True):
         cases += [
             ("batch Uni-Log", {"intercept": own}, LogisticRegression(fit_intercept=own, **options)),
@@ -155,3 +159,37 @@ def test_update_variance_is_that_of_the_row_gradients():
     fit, G = make_solver("VRSPAM-L2", stages=1).fit(PROBLEM), spam_gradient(X, y)
     updates = [G(fit.coef, i) - G(fit.auxiliary["reference"], i) for i in range(len(y))]
     assert update_variance(PROBLEM, fit) == pytest.approx(np.var(updates, axis=0).sum(), rel=1e-3)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("width", [6, 520], ids=["narrow", "wide"])
+def test_the_exact_minimiser_is_ridge_regression_on_all_pairs(width, layout):
+    rows, labels = toy(n=60, d=width)
+    gaps = pairs(rows, labels)
+    expected = Ridge(0.15 * len(gaps), fit_intercept=False).fit(gaps, np.ones(len(gaps))).coef_
+    fit = make_solver("exact pairwise", l2=0.3).fit(Problem(layout(rows), labels))
+    np.testing.assert_allclose(fit.coef, expected, atol=1e-6 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("name", ["l1 logistic", "balanced l1 logistic"])
+@pytest.mark.parametrize(("k", "l1_share"), [(40, 0.03), (5, 1e-4), (12, 1e-4)])
+def test_l1_logistic_regression_meets_the_conditions_of_a_minimum(k, l1_share, name, layout):
+    """The loss's slope is -l1·sign(w) on the support, and at most l1 in size elsewhere."""
+    rows, labels = toy(n=200, d=40)
+    shares = np.where(labels > 0, 1 / 0.6, 1 / 1.4) / 200 if "balanced" in name else 1 / 200
+
+    def slopes(w):
+        def errors(intercept):
+            return shares * (expit(rows @ w + intercept) - (labels > 0))
+
+        return errors(brentq(lambda intercept: errors(intercept).sum(), -50, 50)) @ rows
+
+    w = make_solver(name, k=k, l1_share=l1_share).fit(Problem(layout(rows), labels)).coef
+    on, l1 = w != 0, np.abs(slopes(w)).max()
+    np.testing.assert_allclose(slopes(w)[on], -l1 * np.sign(w[on]), rtol=5e-3)
+    if k == 40:
+        assert 1 < on.sum() < 40
+        assert l1 == pytest.approx(l1_share * np.abs(slopes(0 * w)).max(), rel=5e-3)
+    else:
+        assert on.sum() == k

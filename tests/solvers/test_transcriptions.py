@@ -23,6 +23,7 @@ CASES = [
     ("SPAM-L1", plain.spam, ROW, dict(step=1, passes=2, l1=0.05)),
     ("SPAM-L2", plain.spam, ROW, dict(step=1, passes=2, l2=0.3, output="mean")),
     ("SPAM-NET", plain.spam, ROW, dict(step=1, passes=2, l1=0.05, l2=0.3)),
+    ("SPAUC", plain.spauc, None, dict(decay=0.05, passes=2, l1=0.05, l2=0.3)),
     ("VRSPAM-L2", plain.vrspam, ROW, dict(step=0.2, stages=2, l2=0.3)),
     ("VRSPAM-NET", plain.vrspam, ROW, dict(step=0.2, stages=2, l1=0.05, l2=0.3)),
     ("FTRL-AUC", plain.ftrl_auc, ABSOLUTE, dict(step=0.1, passes=2, l1=2)),

@@ -164,6 +164,19 @@ def solam(X, y, rng, eta, passes, radius, l2):
     return np.average(iterates, axis=0, weights=steps)
 
 
+def spauc(X, y, rng, passes, decay, l1, l2):
+    w, (_, order) = np.zeros(X.shape[1]), stream(len(y), passes, rng)
+    for t, i in enumerate(order, 1):
+        rows, labels = X[order[:t]], y[order[:t]]
+        means = {c: rows[labels == c].sum(axis=0) / max(1, np.sum(labels == c)) for c in (1, -1)}
+        p, delta, z = np.mean(labels > 0), means[1] - means[-1], X[i] - means[y[i]]
+        c = 1 - p if y[i] > 0 else p
+        G = 2 * c * (w @ z) * z + 2 * p * (1 - p) * (w @ delta - 1) * delta
+        eta = 2 / (decay * t + 1) / np.mean(np.sum(X**2, axis=1))
+        w = soft(w - eta * G, eta * l1) / (1 + eta * l2)
+    return w
+
+
 def fsauc(X, y, rng, eta, passes, radius):
     T = passes * len(y)
     order = np.tile(rng.permutation(len(y)), passes)

@@ -1,4 +1,4 @@
-"""Plain l2-regularised logistic regression, as a control."""
+"""l2-regularised logistic regression, plain and class-balanced, as controls."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,11 @@ from sparseauc.solvers.linalg.newton import fit_logistic, log_loss
 from sparseauc.solvers.problem import Problem
 
 NARROW = 128  # features; up to here, forming the Hessian is the faster way
+
+
+def balanced_shares(problem: Problem) -> NDArray:
+    """Each row's share of a loss of which each class carries half."""
+    return problem.class_weights[problem.positive.astype(int)] / (2 * problem.n)
 
 
 def logistic_weights(problem: Problem, l2: float, shares: NDArray, intercept: bool) -> NDArray:
@@ -43,3 +48,11 @@ class Logistic(Solver):
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         yield Fit(logistic_weights(problem, self.l2, np.full(problem.n, 1 / problem.n), True))
+
+
+@dataclass(frozen=True)
+class BalancedLogistic(Logistic):
+    """`Logistic`, with its parameter, where each class carries half of the loss."""
+
+    def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
+        yield Fit(logistic_weights(problem, self.l2, balanced_shares(problem), True))

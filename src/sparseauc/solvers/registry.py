@@ -23,6 +23,7 @@ BUILT_IN = {
     "SPAM-L1": "spam:SPAML1",
     "SPAM-L2": "spam:SPAML2",
     "SPAM-NET": "spam:SPAMNet",
+    "SPAUC": "spauc:SPAUC",
     "FSAUC": "fsauc:FSAUC",
     "FTRL-AUC": "ftrl_auc:FTRLAUC",
     "VRSPAM-L2": "vrspam:VRSPAML2",
@@ -43,6 +44,10 @@ BUILT_IN = {
     "C-SAGA": "c_saga:CSAGA",
     "greedy": "greedy:Greedy",
     "logistic": "logistic:Logistic",
+    "balanced logistic": "logistic:BalancedLogistic",
+    "l1 logistic": "l1_logistic:L1Logistic",
+    "balanced l1 logistic": "l1_logistic:BalancedL1Logistic",
+    "exact pairwise": "pairwise:ExactPairwise",
     "LightGBM": "boosting:LightGBM",
 }
 

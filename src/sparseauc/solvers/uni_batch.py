@@ -9,12 +9,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from sparseauc.solvers.base import Fit, Solver
 from sparseauc.solvers.linalg.newton import weighted_scatter
-from sparseauc.solvers.logistic import NARROW, logistic_weights
+from sparseauc.solvers.logistic import NARROW, balanced_shares, logistic_weights
 from sparseauc.solvers.problem import Problem
-
-
-def _balanced_shares(problem: Problem) -> NDArray:
-    return problem.class_weights[problem.positive.astype(int)] / (2 * problem.n)
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ class BatchUniLog(Solver):
     intercept: bool = False
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        yield Fit(logistic_weights(problem, self.l2, _balanced_shares(problem), self.intercept))
+        yield Fit(logistic_weights(problem, self.l2, balanced_shares(problem), self.intercept))
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class BatchUniSqu(BatchUniLog):
     """The same for the loss (1 - y·w·x)²/2."""
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
-        X, shares, d = problem.X.astype(np.float64), _balanced_shares(problem), problem.d
+        X, shares, d = problem.X.astype(np.float64), balanced_shares(problem), problem.d
         # The labels' weighted mean is zero, so an intercept only centres the rows.
         target = np.where(problem.positive, shares, -shares) @ X
         if d <= NARROW:
