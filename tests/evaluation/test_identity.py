@@ -104,6 +104,22 @@ def test_copies_may_differ_in_a_row_id():
     assert left_out(found) == ["seq"] and same_partition(found.groups, source)
 
 
+@pytest.mark.parametrize("form", [int, "R{}".format])
+@pytest.mark.parametrize("n_copied", [3, 120], ids=["a few rows twice", "oversampled"])
+def test_a_row_id_is_found_though_it_was_copied_with_its_row(form, n_copied):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 3))).assign(ref=list(map(form, rng.permutation(2000))))
+    source = rng.permutation(np.r_[np.arange(2000), np.repeat(np.arange(n_copied), 4)])
+    assert left_out(identify(X.iloc[source], source < 120)) == ["ref"]
+
+
+def test_a_level_is_no_id_for_having_one_distinct_row():
+    rng = np.random.default_rng(0)
+    town = rng.integers(40, size=4000)
+    X = pd.DataFrame({"town": town.astype(str), "is_coastal": town % 2})
+    assert not identify(X, rng.random(4000) < 0.2).left_out
+
+
 def test_coarse_rows_that_meet_by_chance_are_no_copies():
     X = pd.DataFrame(np.random.default_rng(0).integers(4, size=(3000, 5)))
     assert identify(X, (X.sum(axis=1) > 10).to_numpy()).groups is None

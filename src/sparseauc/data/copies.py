@@ -97,6 +97,7 @@ def copied_rows(
     positive: NDArray[np.bool_],
     left_out: Collection[int] = (),
     least_agreement: float = 0.5,
+    alike: NDArray[np.intp] | None = None,
 ) -> NDArray[np.intp] | None:
     """Number the sets of copies, if the rows hold enough of them to flatter a held-out figure.
 
@@ -111,6 +112,8 @@ def copied_rows(
         The places of columns in which copies may differ, such as a row id.
     least_agreement : float
         The correlation of the labels of equal rows, above which they count as sharing it.
+    alike : ndarray of int of shape (n_rows,), optional
+        The `equal_rows` of the table, if they are known already.
 
     Returns
     -------
@@ -119,7 +122,8 @@ def copied_rows(
     """
     if positive.size <= _LEAST_COPIES:
         return None
-    alike = equal_rows(table, left_out)
+    if alike is None:
+        alike = equal_rows(table, left_out)
     if not _are_many(alike, positive):
         return None
     # The commonness of a value is that among distinct rows, or copies would vouch for themselves.

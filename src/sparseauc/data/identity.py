@@ -15,7 +15,7 @@ from sparseauc.core.arrays import Frame, Table
 from sparseauc.core.errors import DataWarning, IdWarning, InputError, silenced, warn
 from sparseauc.data.agreement import joint_codes
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, noted_column
-from sparseauc.data.copies import copied_rows, value_codes
+from sparseauc.data.copies import copied_rows, equal_rows, value_codes
 from sparseauc.data.entities import LEAST_VALUES, Repeating, mostly_repeat
 from sparseauc.data.frames import Stored, column_at, infer_column
 
@@ -146,6 +146,21 @@ def _row_ids(frame: Frame, exempt: Collection[int]) -> dict[int, Id]:
     }
 
 
+def _copied_ids(
+    frame: Frame, alike: NDArray, are_copies: bool, exempt: Collection[int]
+) -> dict[int, Id]:
+    """The columns that named single rows until some of those were copied, ids and all.
+
+    Many equal rows that are no copies come from coarse columns, whose values name nobody.
+    """
+    n_distinct = alike.max() + 1
+    if n_distinct == alike.size or not (are_copies or n_distinct >= _NEARLY_ALL * alike.size):
+        return {}
+    originals = frame.iloc[np.unique(alike, return_index=True)[1]]
+    found = _row_ids(originals, exempt)
+    return {j: one._replace(repeats=are_copies) for j, one in found.items()}
+
+
 def _repeating_columns(frame: Frame, exempt: Collection[int]) -> dict[int, Repeating]:
     columns = {}
     for j, name in enumerate(map(str, frame.columns)):
@@ -245,7 +260,12 @@ def identify(
     left_out = _row_ids(table, kept) if is_frame else {}
     if len(left_out) == table.shape[1]:
         left_out = {}
-    copies = copied_rows(table, positive, left_out)
+    alike = equal_rows(table, left_out)
+    copies = copied_rows(table, positive, left_out, alike=alike)
+    if is_frame:
+        copied = _copied_ids(table, alike, copies is not None, {*kept, *left_out})
+        if len(left_out) + len(copied) < table.shape[1]:
+            left_out |= copied
     units = given if copies is None else _joined(given, copies)
     keys: dict[int, NDArray] = {}
     agreements: dict[int, float] = {}
