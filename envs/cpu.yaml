@@ -7,6 +7,8 @@ dependencies:
   - pip:
       - abess==0.4.11
       - catboost==1.2.10
+      - dask==2026.11.0
+      - distributed==2026.11.0
       - interpret-core==0.7.8
       - jinja2==3.1.6
       - joblib==1.6.0

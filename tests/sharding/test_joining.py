@@ -155,6 +155,29 @@ def test_rows_without_a_label_are_left_out_whole_or_sampled(model, max_rows):
     assert np.abs(found.predict_risk(ROWS) - model.predict_risk(ROWS)).mean() < 0.02
 
 
+@pytest.mark.parametrize("max_rows", [1000, None])
+def test_a_word_such_as_pending_is_a_class_if_it_is_the_positive_one(model, max_rows):
+    labels = ROWS.bad.map({0: "paid", 1: "pending"}).mask(ROWS.id < 300, "unknown")
+    rows = dd.from_pandas(ROWS.assign(bad=labels), npartitions=3)
+    with dask.config.set({"sparseauc.max-rows": max_rows}), pytest.warns(DataWarning):
+        found = SparseAUCClassifier(kernel="linear", pos_label="pending").fit(
+            rows[INPUTS], rows.bad
+        )
+    assert np.abs(found.predict_risk(ROWS) - model.predict_risk(ROWS)).mean() < 0.02
+
+
+@pytest.mark.parametrize("max_rows", [1500, pytest.param(None, marks=pytest.mark.slow)])
+def test_the_budget_of_evaluate_is_a_share_of_the_weighted_population(source, max_rows):
+    rows = source("parquet")[[*INPUTS, "bad", "weight"]]
+    with dask.config.set({"sparseauc.max-rows": max_rows}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* rows were sampled")
+        estimator = SparseAUCClassifier(kernel="linear")
+        found = evaluate(estimator, rows, "bad", sample_weight="weight", budget=0.1).model
+    assert np.average(found.predict(ROWS), weights=ROWS.weight) == pytest.approx(0.1, rel=0.2)
+    rate = np.average(ROWS.bad, weights=ROWS.weight)
+    assert np.average(found.predict_risk(ROWS), weights=ROWS.weight) == pytest.approx(rate, rel=0.1)
+
+
 def check_other_verbs(rows, model):
     """Each of these has its own way to the rows."""
     auc, X = model.score(ROWS, ROWS.bad), rows[INPUTS]

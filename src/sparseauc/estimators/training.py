@@ -225,6 +225,6 @@ class TrainingMixin:
                 from sparseauc.sharding.frames import gathered
 
                 seed = 0 if self.random_state is None else self._seed()
-                X, given, origin = gathered(X, given, seed)
+                X, given, origin = gathered(X, given, seed, self.pos_label)
             rows = read_rows(X, **given, pos_label=self.pos_label)
             return self._fit(rows._replace(origin=origin, identified=identified, kept=kept))

@@ -120,7 +120,7 @@ def table_rows(
     if is_dask(X):
         from sparseauc.sharding.frames import gathered
 
-        X, values, origin = gathered(X, values, seed)
+        X, values, origin = gathered(X, values, seed, pos_label)
     X = with_words_missing(X) if is_frame(X := as_table(X)) else X
     n_rows = X.shape[0]
     values["sample_weight"] = as_weights(values["sample_weight"], n_rows)
