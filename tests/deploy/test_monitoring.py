@@ -191,6 +191,14 @@ def test_weights_and_copies_add_no_evidence(model):
     assert model.monitor(few.iloc[copies], groups=copies).findings == []
 
 
+def test_a_few_heavy_rows_do_not_hide_that_the_labels_are_shuffled(model):
+    weights = np.random.default_rng(0).lognormal(0, 3.5, Y.size)
+    assert model.monitor(X, Y, weights).findings == []
+    result = model.monitor(X, FAULTS["ranking", None, "down"](FRESH).y, weights)
+    assert result["auc_high"]["score"] > result["held_out_auc"]["score"] - 0.15
+    assert "do not show that the model ranks" in sentence(result, "ranking")
+
+
 def test_a_table_of_counts_is_as_sure_as_the_rows_that_it_counts():
     def counted(rows):
         table = rows.X[["plan"]].assign(old=rows.X.age > 50, late=rows.y).value_counts()

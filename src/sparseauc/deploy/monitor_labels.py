@@ -1,5 +1,6 @@
 """Monitoring's checks of the labelled rows: their rate, the calibration and the ranking."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -36,9 +37,10 @@ class LabelChecks:
         else:
             facts = labels[tally.target]
         self.trained_rate, self.trained_rows = facts[:2]
-        self.rows, self.ranking = (
-            tally.widened(design_effect(likeness, tally.group_size)) for likeness in facts[2:]
-        )
+        of_rate, of_auc = (design_effect(likeness, tally.group_size) for likeness in facts[2:])
+        assert tally.ranked is not None and tally.observed is not None
+        self.rows, self.ranking = _widened(tally.ranked, of_rate), _widened(tally.ranked, of_auc)
+        self.unweighted = _widened(tally.observed, of_auc)
 
     @cached_property
     def auc(self) -> Estimate:
@@ -102,8 +104,11 @@ class LabelChecks:
                 sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
                 return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
         # This needs no reference, or a rough one. A model that never ranked well has not changed.
-        ceiling = np.fmax(_USELESS_AUC, usual - _GROSS_FALL)
-        if auc.low > 0.5 or auc.high >= ceiling or usual < _USEFUL_AUC:
+        if auc.low > 0.5 or usual < _USEFUL_AUC:
+            return None
+        # A few heavy rows leave the weighted AUC in doubt, though the rows may be plain enough.
+        at_best = min(auc.high, self.unweighted.auc().high)
+        if at_best >= np.fmax(_USELESS_AUC, usual - _GROSS_FALL):
             return None
         sentence = f"AUC is {auc.text()}: these rows do not show that the model ranks at all."
         return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)
@@ -141,6 +146,12 @@ class LabelChecks:
         if self.rows.has_both and _rarer_class(self.ranking) < _FEW_OF_A_CLASS:
             unchecked.append("All but a gross fall in AUC: one class has too few labelled rows.")
         return [f"The {self.tally.labelled:,} labelled rows: {', '.join(checks)}."], unchecked
+
+
+def _widened(rows: Ranked, design_effect: float) -> Ranked:
+    """The rows, with intervals as wide as if they were so many times fewer."""
+    factors = np.array([1, 1, design_effect, design_effect, 1])
+    return replace(rows, sums=rows.sums * factors[:, None])
 
 
 def _rarer_class(rows: Ranked) -> float:

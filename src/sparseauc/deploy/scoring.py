@@ -51,9 +51,7 @@ class Scorer:
         if self.wording is not None and not self.reasons:
             raise InputError("`wording` words the reasons, so it needs `reasons`.")
 
-    def _results(
-        self, X: Coded, probabilities: NDArray, amount: NDArray | None
-    ) -> dict[str, Any]:
+    def _results(self, X: Coded, probabilities: NDArray, amount: NDArray | None) -> dict[str, Any]:
         if self.threshold is None:
             labels = list(map(str, self.model.classes.tolist()))
             columns = {

@@ -28,6 +28,12 @@ _BUCKETS = 2**18
 RawLevels = Mapping[int, tuple[NDArray, Sequence[object]]]
 
 
+def _merged(first: Ranked | None, second: Ranked | None) -> Ranked | None:
+    if first is None or second is None:
+        return first or second
+    return first + second
+
+
 class Tally:
     """What monitoring needs to know of some rows, for one ranker of a model.
 
@@ -56,6 +62,7 @@ class Tally:
         }
         self.new_levels = {int(j): Counter[str]() for j in schema.levels}
         self.ranked: Ranked | None = None
+        self.observed: Ranked | None = None  # the same rows, with each observation counted once
         self.labelled = 0
         self.unlabelled = Counter[str]()
         self._buckets: NDArray | None = None  # the rows of each group, by a hash of its name
@@ -151,10 +158,12 @@ class Tally:
         calibration = self.model.rankers[self.target].calibration
         # Rounded, so that the memory does not grow with the rows.
         odds = np.round(calibration.slope * scores + calibration.intercept, 4)
-        ranked = Ranked.of(sigmoid(odds), positive, weights)
+        ranked = observed = Ranked.of(sigmoid(odds), positive, weights)
         if self.drift.profile.squares(weights) is weights:
-            ranked = replace(ranked, sums=ranked.sums[[0, 1, 0, 1, 4]])
-        self.ranked = ranked if self.ranked is None else self.ranked + ranked
+            ranked = observed = replace(ranked, sums=ranked.sums[[0, 1, 0, 1, 4]])
+        elif np.any(weights != 1):
+            observed = Ranked.of(sigmoid(odds), positive, weights > 0)
+        self.ranked, self.observed = _merged(self.ranked, ranked), _merged(self.observed, observed)
         self.labelled += np.count_nonzero(weights)
 
     def absorb(self, other: "Tally") -> None:
@@ -170,8 +179,8 @@ class Tally:
         for j, counts in other.new_levels.items():
             self.new_levels[j] += counts
             self._forget_rare_levels(j)
-        if other.ranked is not None:
-            self.ranked = other.ranked if self.ranked is None else self.ranked + other.ranked
+        self.ranked = _merged(self.ranked, other.ranked)
+        self.observed = _merged(self.observed, other.observed)
         if other._buckets is not None:
             self._buckets = other._buckets + (0 if self._buckets is None else self._buckets)
 
@@ -218,9 +227,3 @@ class Tally:
         counts = self._buckets.astype(np.float64)
         pairs = counts @ (counts - 1) - counts.sum() ** 2 / _BUCKETS  # less those of equal hashes
         return float(1 + max(pairs, 0) / self.rows)
-
-    def widened(self, design_effect: float) -> Ranked:
-        """The labelled rows, with intervals as wide as if they were so many times fewer."""
-        assert self.ranked is not None
-        factors = np.array([1, 1, design_effect, design_effect, 1])
-        return replace(self.ranked, sums=self.ranked.sums * factors[:, None])
