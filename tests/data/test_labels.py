@@ -103,3 +103,9 @@ def test_warnings_keep_their_facts_and_can_be_silenced():
             warn("other")
         warn(warning)
     assert [one.category for one in caught] == [DataWarning, UnlabelledWarning]
+
+
+def test_an_underscore_between_digits_makes_another_label(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,y\n1,1_2\n2,12\n3,3\n4,12\n")
+    data = read_dataset(tmp_path / "rows.csv", positive="1_2")
+    assert (data.positive, data.y.tolist()) == ("1_2", [1, 0, 0, 0])

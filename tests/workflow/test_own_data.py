@@ -71,6 +71,7 @@ def test_compare_ranks_the_methods_and_scores_new_rows(tmp_path):
     [
         ("compare", "Name your file"),
         ("compare --config data=data/ring.csv label=z", "ring.csv: unknown label column 'z'"),
+        ("compare --config data=data/ring.csv positive=0_1", "no row has the label '0_1'"),
         ("sharded --config shards=data", "no file matches"),
     ],
 )

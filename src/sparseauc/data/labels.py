@@ -95,6 +95,8 @@ def guess_label(table: Cells) -> str:
 
 
 def _as_number(label: str) -> float | None:
+    if "_" in label:  # Python reads 1_2 as 12
+        return None
     try:
         return float(label.replace("−", "-").replace(",", "."))
     except ValueError:
