@@ -6,7 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 
-from sparseauc import InputError, Scorecard, SparseAUCClassifier, SparseAUCClassifierCV, load
+from sparseauc import (
+    InputError,
+    Scorecard,
+    SparseAUCClassifier,
+    SparseAUCClassifierCV,
+    evaluate,
+    load,
+)
 from sparseauc.core.errors import ColumnWarning, IdWarning, UnlabelledWarning
 from sparseauc.families.tables.dependence import excess_scatter, likeness
 from sparseauc.fitting.folds import make_folds
@@ -100,6 +107,15 @@ def test_how_often_a_level_occurs_gives_no_label_away(repeats):
     assert model.score(new, NEW_Y) > SparseAUCClassifier().fit(X, Y).score(NEW, NEW_Y) - 0.01
 
 
+def test_a_card_lists_no_levels_that_chance_gave_a_positive():
+    person = np.repeat(np.arange(Y.size), np.where(Y, 5, 1))
+    rng = np.random.default_rng(0)
+    rows = X.assign(shop=pd.Categorical(rng.integers(600, size=Y.size))).iloc[person]
+    rows = rows.assign(d=rng.normal(size=person.size))
+    card = Scorecard(12).fit(rows, Y[person], groups=person)
+    assert {"a", "b"} <= set(card.inputs_) and "shop" not in card.inputs_
+
+
 def test_observations_count_what_was_seen():
     coarse = X.round().assign(y=Y)
     counts = coarse.value_counts().reset_index()
@@ -158,6 +174,16 @@ def test_a_few_sites_of_unlike_rates_do_not_flatten_the_risks():
     sites = np.arange(4000) % 4
     rows, y = population(4000, 2, np.array([-0.9, -0.3, 0.3, 0.9])[sites])
     assert_calibrated(SparseAUCClassifier().fit(rows, y, groups=sites), rows, y)
+
+
+def test_groups_that_a_split_in_time_leaves_out_do_not_lower_the_risks():
+    rows, y = population(8000, 3)
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(y.size), np.where(y, 4, 1))
+    rows = rows.iloc[person].assign(d=rng.normal(size=person.size))
+    month = rng.integers(10, size=person.size)  # so the positives more often have a late row
+    with pytest.warns(UserWarning, match="early rows"):
+        result = evaluate(SparseAUCClassifier(), rows, y[person], groups=person, time=month)
+    assert result.model.predict_risk(rows).mean() == pytest.approx(y[person].mean(), rel=0.05)
 
 
 def test_the_design_effect_has_its_closed_form():

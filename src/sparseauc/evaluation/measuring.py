@@ -17,6 +17,7 @@ from sparseauc.estimators.deployment import budget_threshold
 from sparseauc.evaluation.cohort import Cohort
 from sparseauc.evaluation.rows import Rows
 from sparseauc.fitting.folds import make_folds
+from sparseauc.model.calibration import SAME_RATE
 from sparseauc.model.measures import Estimate, Ranked
 
 _TUNING_FOLDS = 3
@@ -29,6 +30,21 @@ def validation_folds(rows: Rows, n_folds: int, seed: int) -> list[Split]:
     strata = rows.strata
     y = strata.positive.astype(np.int8)
     return make_folds(n_folds, None, y, None, strata.group, seed, strata.time)
+
+
+def _weighted_as(part: Rows, early: Rows) -> NDArray[np.float64] | None:
+    """Weights that give some of the `early` rows the rate of them all.
+
+    The groups that a split in time leaves out are those with late rows. They are the larger ones,
+    and so may well be those of one class.
+    """
+    (down, up), (all_down, all_up) = (
+        np.bincount(rows.positive, rows.weights, 2) for rows in (part, early)
+    )
+    factor = (all_down / all_up) / (down / up)
+    if abs(np.log(factor)) <= SAME_RATE:
+        return part.weights
+    return np.where(part.positive, 1.0, factor) * (1 if part.weights is None else part.weights)
 
 
 def fitted(
@@ -60,12 +76,18 @@ def fitted(
         n_folds = params["cv"] or _TUNING_FOLDS
         # Only the fit can deal the single rows that a table of counts sums up.
         model.cv = n_folds if rows.are_counts else validation_folds(part, n_folds, seed)
+    early, weights = part, part.weights
+    if (time := rows.strata.time) is not None:
+        # Early rows that were left out for a group's sake still show the rate and the scores.
+        early = rows.take(np.flatnonzero(time <= time[which].max()))
+        if params.get("solver", "greedy") == "greedy" and not rows.are_counts:
+            weights = _weighted_as(part, early)
     origin = None if rows.sampled is None else rows.sampled.origin(which)
     y, strata = classes[part.positive.astype(np.intp)], part.strata
     model.fit_rows(
         part.X,
         y,
-        part.weights,
+        weights,
         strata.group,
         origin,
         time=strata.time,
@@ -75,12 +97,9 @@ def fitted(
     if "cv" in params:
         model.cv = params["cv"]
     if budget is not None:
-        if (time := rows.strata.time) is not None:
-            # Early rows that were left out for the sake of a group still show how scores spread.
-            part = rows.take(np.flatnonzero(time <= time[which].max()))
         with silenced(DriftWarning):
-            odds = model.model_.log_odds(part.X, model.n_jobs)[:, 0]
-        model.threshold = budget_threshold(odds, budget, part.weights)
+            odds = model.model_.log_odds(early.X, model.n_jobs)[:, 0]
+        model.threshold = budget_threshold(odds, budget, early.weights)
     return with_roles(model, rows)
 
 

@@ -13,12 +13,11 @@ from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
 from sparseauc.fitting.weights import pieces
-from sparseauc.model.calibration import Calibration, logit
+from sparseauc.model.calibration import SAME_RATE, Calibration, logit
 from sparseauc.model.measures import Ranked
 from sparseauc.model.ranker import Ranker
 from sparseauc.solvers.linalg.newton import log_loss
 
-_SAME_RATE = 0.05  # in log-odds
 _SCORE_STEPS = 200  # to a standard deviation; finer scores take longer, and give the same AUC
 
 
@@ -91,13 +90,13 @@ def _rate(sample: Sample, target: int) -> float:
 
 
 def _without_own_rates(log_odds: NDArray, target: int, folds: list[Fold]) -> NDArray[np.float64]:
-    """Validation log-odds, as if every fold had trained on rows of the same rate.
+    """Validation log-odds, less those of the rate that each fold trained on.
 
     A fold that holds out a group of high risk trains on a low rate. Pooled as they are, the folds
-    would make the model seem far less sure than it may be.
+    would make the model seem far less sure than it may be, and its risks too low.
     """
     rates = np.array([logit(_rate(train, target)) for train, _ in folds])
-    return log_odds - np.repeat(rates - rates.mean(), [valid.X.shape[0] for _, valid in folds])
+    return log_odds - np.repeat(rates, [valid.X.shape[0] for _, valid in folds])
 
 
 class Judged(NamedTuple):
@@ -110,7 +109,7 @@ class Judged(NamedTuple):
     summary : dict
         The AUC and the rates, as `Model.held_out` keeps them.
     of_log_odds : bool
-        Whether those scores were log-odds, and not raw scores.
+        Whether those scores were log-odds less those of the training rate, and not raw scores.
     """
 
     calibration: Calibration
@@ -141,8 +140,10 @@ class Judged(NamedTuple):
         as the latest rows may, they give only the slope.
         """
         held, rate = self.calibration, _rate(sample, target)
-        calibration = ranker.calibration.then(held) if self.of_log_odds else held
-        if abs(logit(held.prevalence) - logit(rate)) > _SAME_RATE:
+        calibration, own = held, ranker.calibration
+        if self.of_log_odds:
+            calibration = replace(own, intercept=own.intercept - logit(rate)).then(held)
+        if abs(logit(held.prevalence) - logit(rate)) > SAME_RATE:
             scores = ranker.scores(sample.X)
             calibration = calibration.levelled(scores, sample.targets[target], sample.weights)
         return replace(ranker, calibration=replace(calibration, prevalence=rate))

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import sigmoid
 
+SAME_RATE = 0.05  # rates whose log-odds differ by less are not worth telling apart
+
 
 @dataclass(frozen=True)
 class Calibration:

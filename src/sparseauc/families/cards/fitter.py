@@ -22,6 +22,7 @@ from sparseauc.families.cards.points import whole_points
 from sparseauc.families.cards.selection import Selection
 from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.fitter import TableFitter
+from sparseauc.families.tables.rows import Rows
 from sparseauc.fitting.base import Fitter
 from sparseauc.fitting.models import Judged, may_overfit
 from sparseauc.fitting.sample import Fold, Sample
@@ -34,6 +35,7 @@ from sparseauc.model.ranker import Ranker
 
 _COLUMNS = 16  # the teacher's most telling ones, or one for each rule if there are more
 _LABELS_SHARE = 0.15  # in the targets: the teacher smooths a sharp step
+_MANY_LEVELS, _RARE_LEVEL = 50, 50  # levels of a column, and occurrences of one
 _SPREAD_ROWS = 3000
 
 
@@ -68,6 +70,21 @@ def _in_order(rules: Sequence[Rule]) -> list[Rule]:
     return sorted(rules, key=place)
 
 
+def _of_rare_levels(rows: Rows) -> NDArray[np.bool_]:
+    """A mask of the rows that hold one of many rare levels.
+
+    Their labels must stay out of the targets, or a rule would list the levels that chance gave a
+    positive row.
+    """
+    is_rare = np.zeros(rows.positive.size, bool)
+    for j in np.flatnonzero(rows.is_category):
+        values = rows.column(j)
+        codes = np.where(values >= 0, values + 1, 0).astype(np.intp)
+        if (size := codes.max() + 1) > _MANY_LEVELS:
+            is_rare |= rows.occurrences(codes, size)[0][codes] < _RARE_LEVEL
+    return is_rare
+
+
 class Lesson:
     """One training set, and what its teacher says of it."""
 
@@ -75,7 +92,7 @@ class Lesson:
         fitter = TableFitter(settings, sample, 0)
         self.sample, self.rows, self.teacher = sample, fitter.rows, fitter.ranker(fitter.fit(None))
         p, rate = sigmoid(self.teacher.log_odds(sample.X)), self.teacher.calibration.prevalence
-        p += _LABELS_SHARE * (self.rows.positive - p)
+        p += _LABELS_SHARE * ~_of_rare_levels(self.rows) * (self.rows.positive - p)
         balanced = p / rate + (1 - p) / (1 - rate)
         self.targets, self.weights = p / rate / balanced, sample.row_weights * balanced
         self.column = cache(self.rows.column)
