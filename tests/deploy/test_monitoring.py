@@ -1,6 +1,7 @@
 """`monitor` in Python and the warning at scoring, on populations whose truth is known."""
 
 import pickle
+import re
 import warnings
 from pathlib import Path
 
@@ -95,6 +96,17 @@ def test_one_new_level_stands_out_among_thousands_of_rare_ones():
     assert "'online' (90 rows)" in sentence(result, "new_levels")
 
 
+def test_a_flood_of_new_ids_is_found_among_hundreds_of_known_ones():
+    def with_shop(rows, is_new):
+        numbers = np.random.default_rng(0).integers(300, size=len(rows)) + 300 * is_new
+        return rows.assign(shop=[f"S{number}" for number in numbers])
+
+    model = SparseAUCClassifier(required=["shop"]).fit(with_shop(TRAINING.X, False), TRAINING.y)
+    assert model.monitor(with_shop(X, False)).findings == []
+    words = sentence(model.monitor(with_shop(X, X.index < 2800)), "new_levels")
+    assert "does not know in 70% of rows" in words and "and 295 more" in words
+
+
 def test_the_score_has_its_direction_its_mean_risk_and_its_alerts(model):
     younger = X.assign(age=X.age - 5)
     with silenced(DriftWarning):
@@ -171,6 +183,19 @@ def test_an_all_clear_says_what_it_could_not_check(model):
     assert "every labelled row is negative" in result.unchecked[0]
     assert "these rows are only 20" in repr(result)
     assert pickle.loads(pickle.dumps(result)).unchecked == result.unchecked
+
+
+def test_the_fall_in_auc_that_would_be_found_is_stated(model):
+    stated = []
+    for n_shuffled in range(0, 2400, 200):
+        order = np.r_[np.random.default_rng(0).permutation(n_shuffled), n_shuffled : Y.size]
+        result = model.monitor(X, Y.to_numpy()[order.astype(int)])
+        least = float(re.search(r"a fall of over ([\d.]+) from", result.checked[-1])[1])
+        fall = result["held_out_auc"]["score"] - result["auc"]["score"]
+        if abs(fall - least) > 0.005:
+            assert (("ranking", None, "down") in named(result)) == (fall > least)
+            stated.append(fall > least)
+    assert set(stated) == {False, True}
 
 
 def test_weights_stand_for_rows_in_training_and_in_the_batch():

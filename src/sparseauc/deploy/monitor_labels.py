@@ -92,17 +92,22 @@ class LabelChecks:
         direction = direction_of(rate.value, predicted)
         return Finding("calibration", None, severity, direction, rate.value, predicted, sentence)
 
+    @property
+    def least_fall(self) -> float:
+        """The fall from the held-out AUC beyond which it is a finding."""
+        held, auc = self.held_out, self.auc
+        error = np.hypot(auc.high - auc.value, held["auc"] - held["auc_low"]) / Z_95
+        return float(max(_NOTABLE_FALL, _OPTIMISM + _AUC_ERRORS * error))
+
     def _ranking(self) -> Finding | None:
         if not self.rows.has_both:
             return None
         auc, usual = self.auc, self.held_out.get("auc", np.nan)
-        if self.has_reference:
-            error = np.hypot(auc.high - auc.value, usual - self.held_out["auc_low"]) / Z_95
-            if (fall := usual - auc.value) > max(_NOTABLE_FALL, _OPTIMISM + _AUC_ERRORS * error):
-                severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
-                below = "well below" if severity == "major" else "below"
-                sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
-                return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
+        if self.has_reference and (fall := usual - auc.value) > self.least_fall:
+            severity: Severity = "major" if fall >= _LARGE_FALL else "minor"
+            below = "well below" if severity == "major" else "below"
+            sentence = f"AUC is {auc.text()}, {below} the held-out {usual:.3f}."
+            return Finding("ranking", None, severity, "down", auc.value, usual, sentence)
         # This needs no reference, or a rough one. A model that never ranked well has not changed.
         if auc.low > 0.5 or usual < _USEFUL_AUC:
             return None
@@ -139,7 +144,7 @@ class LabelChecks:
             side = "positive" if self.rows.sums[1].any() else "negative"
             unchecked.append(f"The ranking: every labelled row is {side}.")
         elif self.has_reference:
-            checks.append("AUC against the held-out AUC")
+            checks.append(f"a fall of over {self.least_fall:.2f} from the held-out AUC")
         else:
             checks.append("AUC against chance")
             unchecked.append("A fall in AUC: the model holds no held-out AUC to compare with.")
