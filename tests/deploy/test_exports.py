@@ -1,6 +1,7 @@
 """SQL and ONNX give `predict_proba`'s answer on the same raw rows."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ from engines import session_of
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import sparse
 
-from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV
+from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
 from sparseauc.families.blend.features import Blend
 from sparseauc.families.registry import KERNELS
 from sparseauc.families.tables.features import Tables
@@ -248,6 +248,20 @@ def test_unnamed_columns_are_one_onnx_input():
     assert session.get_modelmeta().custom_metadata_map["threshold"] == "0.25"
 
 
+@pytest.mark.parametrize(
+    "options", [{"k": 12}, {"k": 2, "kernel": "adaptive", "bandwidth": np.inf}]
+)
+def test_a_model_of_documents_exports(engine, options):
+    rng = np.random.default_rng(0)
+    rates = np.r_[[1.5] * 6, [0.02] * 994]
+    frame = pd.DataFrame(rng.poisson(rates, (200, 1000)).astype(float)).add_prefix("w")
+    y = frame.iloc[:, :3].sum(axis=1) > frame.iloc[:, 3:6].sum(axis=1)
+    frame.iloc[::9, 0] = np.nan
+    model = SparseAUCClassifier(**options).fit(frame, y)
+    new = frame[:12].assign(w1=[0, 1, 2, 3, 4, 5, 8, 9, 500, 0.5, -1, np.nan])
+    assert_matches(engine, model, new)
+
+
 def test_what_cannot_be_exported_is_refused_by_name():
     pytest.importorskip("sqlglot"), pytest.importorskip("onnx")
     frame, y = claims(100, 0)
@@ -255,11 +269,8 @@ def test_what_cannot_be_exported_is_refused_by_name():
     for export in (machine.to_onnx, lambda: machine.to_sql("t")):
         with pytest.raises(InputError, match="cannot export: a model of solver 'CAPO'"):
             export()
-    words = sparse.random_array((200, 1500), density=0.02, rng=0, format="csr")
-    text = SparseAUCClassifier(4, kernel="adaptive", bandwidth=np.inf).fit(
-        words, np.arange(200) < 60
-    )
-    with pytest.raises(InputError, match="a model of documents"):
+    text = load(Path(__file__).parents[1] / "released/b3921c8/documents.parquet")
+    with pytest.raises(InputError, match="this model of documents .* Fit it again"):
         text.to_onnx()
     model = SparseAUCClassifier(3, kernel="linear").fit(frame, y)
     with pytest.raises(InputError, match="unknown SQL dialect 'postgre'. Did you mean 'postgres'"):

@@ -4,14 +4,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
 from scipy.stats import rankdata
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, roc_auc
 from sparseauc.estimators import ColumnStats
 from sparseauc.families.cosines import loops as kernels
 from sparseauc.families.cosines.candidates import draw
-from sparseauc.families.cosines.documents import by_rarity, linear_inputs
 from sparseauc.families.cosines.inputs import Inputs
 from sparseauc.families.cosines.terms import Terms
 
@@ -120,23 +118,6 @@ def test_linear_terms_on_documents_read_ten_words_each():
     assert words == {f"x{j}" for j in range(20)}
     assert model.score(X[700:], y[700:]) > 0.9
     assert_allclose(model.decision_function(X.toarray()), model.decision_function(X), atol=1e-9)
-
-
-def test_documents_are_damped_counts_times_rarity_whatever_an_amount_s_unit():
-    rng = np.random.default_rng(0)
-    counts = rng.poisson(rng.uniform(0.01, 0.1, 1200), (300, 1200)).astype(float)
-    counts[:, 0] *= rng.uniform(1, 2, 300)
-
-    def inputs(X):
-        scaling = by_rarity(ColumnStats.of(X).scaling(), X, np.ones(300))
-        return linear_inputs(scaling, 1.0, X).toarray()
-
-    ours = inputs(sparse.csr_array(counts))
-    theirs = np.sqrt(counts / (counts > 0).sum(axis=1)[:, None])
-    theirs *= TfidfTransformer().fit(counts).idf_
-    assert_allclose(ours[:, 1:] / ours[:, 1:].sum(), theirs[:, 1:] / theirs[:, 1:].sum())
-    counts[:, 0] *= 1e5
-    assert_allclose(inputs(counts), ours)
 
 
 def test_weights_decide_which_rows_count():

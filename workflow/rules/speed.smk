@@ -5,7 +5,8 @@ SPEED_BENCHMARKS = {
     "reading": ["one_row", "wide_file"],
     "models": [
         "greedy_tall",
-        "greedy_wide",
+        "documents",
+        "genes",
         "moments",
         "scoring",
         "first_fit",
@@ -14,7 +15,7 @@ SPEED_BENCHMARKS = {
     ],
 }
 SPEED_CODE = ROOT / "workflow/scripts/benchmarks/timed"
-SPEED_DATASETS = ["ijcnn1", "covtype", "a9a", "leukemia", "colon", "farm_ads", "pcmac", "basehock"]
+SPEED_DATASETS = ["ijcnn1", "covtype", "a9a", "leukemia", "colon", "farm_ads", "pcmac", "basehock", "relathe"]
 
 
 rule time_benchmark:

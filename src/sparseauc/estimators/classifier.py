@@ -75,7 +75,7 @@ class SparseAUCClassifier(KernelEstimator):
         The l2 penalty over the mean feature variance; by default it follows the data's shape.
     refit : bool, optional
         Whether `greedy` refits the chosen features with a logistic loss; by default only with
-        the adaptive kernel.
+        the adaptive kernel and on documents. False also leaves the counts of words undamped.
     bandwidth : float
         The rbf kernel's σ over the spread of the scaled rows. It divides the frequencies that the
         adaptive kernel draws, and `numpy.inf` makes that kernel's terms linear.

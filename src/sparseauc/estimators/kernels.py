@@ -151,7 +151,8 @@ class KernelEstimator(BaseSparseAUC):
         if None in forms:
             raise AttributeError(
                 "only linear models have `coef_` and `intercept_`. See `tables_`, `explain` or "
-                "`feature_importances_`, or fit with kernel='linear'."
+                "`feature_importances_`, or fit with kernel='linear' and, on counts of words, "
+                "refit=False."
             )
         coef, constants = map(np.array, zip(*forms, strict=True))
         slopes, offsets = self.model_.affine(self.threshold)
@@ -173,7 +174,8 @@ class KernelEstimator(BaseSparseAUC):
         """`greedy`'s path: "feature" and "loss" at each size, and until saved its "weights"."""
         if self.model_.rankers[0].losses is None:
             raise AttributeError(
-                "only solver='greedy' on a linear, rbf or adaptive kernel has a path"
+                "only solver='greedy' on a linear, rbf or adaptive kernel has a path, and on "
+                "documents only with refit=False."
             )
         return self._per_class(
             lambda ranker, columns: (

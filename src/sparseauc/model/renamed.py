@@ -28,6 +28,7 @@ PARTS = {
     "Tables": "families.tables.features",
     "Terms": "families.cosines.terms",
     "TermFeatures": "families.cosines.terms",
+    "Words": "families.linear.words",
 }
 RETIRED = {("Settings", "cosines"), ("Settings", "share")}  # fields that nothing reads
 _FORMER_MODULES = {

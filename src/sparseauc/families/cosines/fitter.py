@@ -14,6 +14,7 @@ from sparseauc.families.cosines.growth import Grower
 from sparseauc.families.cosines.inputs import Inputs
 from sparseauc.families.cosines.linear import LinearTerms
 from sparseauc.families.cosines.terms import TermFeatures
+from sparseauc.families.linear.documents import are_documents, commonest_of_required, word_features
 from sparseauc.families.linear.fitter import LinearKernel
 from sparseauc.families.linear.fixed import (
     feature_matrix,
@@ -22,7 +23,7 @@ from sparseauc.families.linear.fixed import (
     refuse_weights,
     solve,
 )
-from sparseauc.families.linear.scaling import ColumnStats, Scaling
+from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.linear.warning import warn_of_strays
 from sparseauc.families.tables import screening
 from sparseauc.families.tables.fitter import TableFitter
@@ -55,30 +56,23 @@ class AdaptiveFitter:
             refuse_weights(settings, sample)
         self.settings, self.sample, self.positive = settings, sample, sample.targets[0]
         self.weights = sample.row_weights
-        self.scaling = ColumnStats.of(sample.X, sample.weights).scaling()
+        self.stats = ColumnStats.of(sample.X, sample.weights)
+        self.scaling = self.stats.scaling()
 
     @cached_property
     def linear(self) -> LinearTerms:
         """The linear terms' fitter, which also screens the columns of wide data."""
-        X = self.sample.X
+        X, scaling = self.sample.X, self.scaling
+        if are_documents(self.sample):
+            X, scaling = sparse.csr_array(X), word_features(self.sample, self.stats)
         dtype = (
             precision(X.shape[0], self.scaling.size) if isinstance(X, np.ndarray) else np.float64
         )
         if isinstance(X, np.ndarray):
             what = f"Linear terms on {X.shape[0]:,} rows of {X.shape[1]:,} columns"
             require_memory(8 * X.size, what, "Take a sample of the rows.")
-        required = None if self.sample.constraints is None else self._required(self.scaling)
-        return LinearTerms(self.scaling, X, self.positive, self.weights, dtype, required)
-
-    def _required(self, scaling: Scaling) -> NDArray[np.bool_]:
-        """Marks the commonest feature of each required column."""
-        marks = np.zeros(scaling.size, bool)
-        if self.sample.constraints:
-            owners = self.sample.columns.owners()[scaling.source]
-            for column in np.flatnonzero(self.sample.constraints.required):
-                own = np.flatnonzero((owners == column) & ~scaling.is_flag)
-                marks[own[np.argsort(-scaling.fill[own], kind="stable")[:1]]] = True
-        return marks
+        required = commonest_of_required(self.sample, scaling)
+        return LinearTerms(scaling, X, self.positive, self.weights, dtype, required)
 
     @cached_property
     def _cosines(self) -> tuple[Inputs, Grower]:
@@ -89,7 +83,7 @@ class AdaptiveFitter:
         require_memory(24 * X.shape[0] * scaling.size, what, "Take a sample of the rows.")
         inputs = Inputs.learn(scaling, X, self.weights)
         U = inputs.transform(X, n_jobs)
-        required = np.flatnonzero(self._required(inputs.scaling))
+        required = np.flatnonzero(commonest_of_required(self.sample, inputs.scaling))
         return inputs, Grower(U, self.positive, self.weights, n_jobs, required)
 
     def models(

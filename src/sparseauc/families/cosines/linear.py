@@ -7,7 +7,6 @@ from scipy.special import expit
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.threads import single_threaded_blas
-from sparseauc.families.cosines.documents import by_rarity, linear_inputs, typical_length
 from sparseauc.families.cosines.projections import Projections
 from sparseauc.families.cosines.terms import MAX_WIDTH
 from sparseauc.families.linear.scaling import Scaling
@@ -54,16 +53,10 @@ class LinearTerms:
         positive: NDArray,
         weights: NDArray,
         dtype: DTypeLike,
-        required: NDArray[np.bool_] | None = None,
+        required: NDArray[np.bool_],
     ) -> None:
-        # A row's length counts all of its columns, which a constrained model may not read.
-        self.length = typical_length(X, scaling, weights) if required is None else 0.0
-        self.priority = (
-            np.zeros(scaling.size) if required is None else np.where(required, np.inf, 0)
-        )
-        if self.length:
-            scaling = by_rarity(scaling, X, weights)
-        matrix = linear_inputs(scaling, self.length, X, dtype)
+        self.priority = np.where(required, np.inf, 0)
+        matrix = scaling.transform(X, None, dtype)
         self.scaling, self.matrix, self.positive = scaling, matrix, positive
         self.shares = weights / weights.sum()
         self.separation = from_rows(matrix, positive, weights, 0)
@@ -102,5 +95,5 @@ class LinearTerms:
             weights = np.sqrt(np.bincount(groups, coef[ranked] ** 2))
             directions = coef[ranked] / np.maximum(weights[groups], 1e-300)
             scaling = self.scaling.take(columns[ranked])
-            models.append((Projections(scaling, groups, directions, self.length), weights))
+            models.append((Projections(scaling, groups, directions, 0.0), weights))
         return models[::-1]

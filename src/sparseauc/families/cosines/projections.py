@@ -10,13 +10,35 @@ from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.threads import map_chunks
-from sparseauc.families.cosines.documents import linear_inputs
 from sparseauc.families.linear.scaled import Scaled
 from sparseauc.families.linear.scaling import Scaling
 from sparseauc.model.features import require
 from sparseauc.model.formula import Formula, Reading
 
 _CHUNK_ROWS = 4096
+
+
+def _row_lengths(X: Matrix) -> NDArray[np.float64]:
+    """How many columns of each row are not zero."""
+    if not sparse.issparse(X):
+        return np.count_nonzero(X, axis=1).astype(np.float64)
+    return np.diff(np.r_[0, np.cumsum(X.data != 0)][X.indptr]).astype(np.float64)
+
+
+def linear_inputs(scaling: Scaling, length: float, X: Matrix) -> Matrix:
+    """The scaled columns. Only stored models of documents have a `length`, which damps them.
+
+    A word's repeats add little, and a long row counts for no more than a short one: x becomes
+    √(x·`length`/the row's non-zeros). Full columns stay as they are.
+    """
+    values = scaling.transform(X, None, np.float64)
+    if not length:
+        return values
+    values = sparse.csr_array(values)
+    factors = np.repeat(length / np.maximum(_row_lengths(X), 1), np.diff(values.indptr))
+    damped = np.sign(values.data) * np.sqrt(np.abs(values.data) * factors)
+    values.data = np.where(scaling.centre[values.indices] == 0, damped, values.data)
+    return values
 
 
 @dataclass(frozen=True)
@@ -87,7 +109,10 @@ class Projections(Scaled):
 
     @property
     def obstacle(self) -> str | None:
-        cause = "a model of documents weighs each word by the length of its row, over all columns."
+        cause = (
+            "this model of documents weighs each word by the length of its row, over all columns. "
+            "Fit it again to get one that does not."
+        )
         return cause if self.length else None
 
     def linear(self, weights: NDArray) -> NDArray:

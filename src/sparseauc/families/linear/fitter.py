@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from sparseauc.core.arrays import Matrix
 from sparseauc.families.linear.constrained import ConstrainedFitter, Pool
+from sparseauc.families.linear.documents import DocumentFitter, are_documents
 from sparseauc.families.linear.fixed import FixedFitter
 from sparseauc.families.linear.kernel import FixedKernel
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
@@ -15,39 +14,13 @@ from sparseauc.fitting.base import BUDGETS, SOLVING
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Choices, Trials
 from sparseauc.fitting.settings import Settings
-from sparseauc.model.ranker import Ranker
-from sparseauc.solvers.linalg.covariances import Separation, from_rows
 
-_VOCABULARY = 1000
-_WORDS_RIDGE = 1.0
+_FEW_ROWS = 200  # of the rarer class, whose validation AUC is then too noisy to choose a ridge
 
 
-def _counts_words(X: Matrix) -> bool:
-    """Whether the rows are like documents: wide, mostly zero, and else whole and positive."""
-    if X.shape[1] < _VOCABULARY:
-        return False
-    some = sparse.csr_array(X[:: max(1, X.shape[0] // 50)])
-    is_counted = not np.any(some.data % 1) and np.all(some.data >= 0)
-    return bool(is_counted and 10 * some.nnz < some.shape[0] * some.shape[1])
-
-
-def _for_words(settings: Settings, X: Matrix) -> Settings:
-    """By default, counts of words get logistic weights."""
-    if not settings.is_greedy or settings.refit is not None or not _counts_words(X):
-        return settings
-    return replace(
-        settings, refit=True, ridge=_WORDS_RIDGE if settings.ridge is None else settings.ridge
-    )
-
-
-class _WordsFitter(FixedFitter):
-    """Chooses words by whether they occur. Their bursts would sway the square loss."""
-
-    def separate(self, positive: NDArray, n_columns: int) -> Separation:
-        occurs = sparse.csr_array(self.matrix, copy=True)
-        is_word = self.features.base.centre[occurs.indices] == 0
-        occurs.data[is_word] = np.sign(occurs.data[is_word])
-        return from_rows(occurs, positive, self.sample.weights, n_columns, self.settings.n_jobs)
+def _chooses_words(settings: Settings, sample: Sample) -> bool:
+    """Documents get a logistic model of words, unless another solver or loss is asked for."""
+    return settings.is_greedy and settings.refit is not False and are_documents(sample)
 
 
 class LinearKernel(FixedKernel):
@@ -59,25 +32,35 @@ class LinearKernel(FixedKernel):
     def features(self, settings: Settings, stats: ColumnStats) -> Scaling:
         return stats.scaling()
 
-    def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
-        return super().fit(_for_words(settings, sample.X), sample)
+    def knows_ridge(self, settings: Settings, sample: Sample) -> bool:
+        n_rows, n_columns = sample.X.shape
+        rarest = min(np.bincount(own, sample.observed, 2).min() for own in sample.targets)
+        is_short_and_wide = n_columns >= 10 * n_rows and rarest < _FEW_ROWS
+        return is_short_and_wide or _chooses_words(settings, sample)
 
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices
     ) -> Trials:
-        return super().search(_for_words(settings, sample.X), sample, folds, choices)
+        if _chooses_words(settings, sample):
+            settings = replace(settings, refit=True)
+            choices = choices._replace(ridges=choices.ridges or [None])  # type: ignore[list-item]
+        return super().search(settings, sample, folds, choices)
 
     def prepared(self, settings: Settings, sample: Sample, stats: ColumnStats) -> FixedFitter:
+        if _chooses_words(settings, sample):
+            return DocumentFitter(settings, sample, stats)
         asked = sample.constraints
         is_free = asked is None or not (asked.required.any() or asked.signs.any())
-        free = _WordsFitter if settings.refit and _counts_words(sample.X) else FixedFitter
-        return (free if is_free else ConstrainedFitter)(settings, sample, stats, stats.scaling())
+        fitter = FixedFitter if is_free else ConstrainedFitter
+        return fitter(settings, sample, stats, stats.scaling())
 
     def input_order(self, settings: Settings, sample: Sample, target: int) -> list[int]:
         """Forward selection of whole columns, by gain for their cost."""
         constraints = sample.constraints
         assert constraints
-        settings = replace(settings, kernel="linear", solver="greedy", solver_params={}, k=None)
+        settings = replace(
+            settings, kernel="linear", solver="greedy", solver_params={}, k=None, refit=False
+        )
         fitter = self.prepared(settings, sample, ColumnStats.of(sample.X, sample.weights))
         pool = Pool(fitter, target, None)
         order: list[int] = []

@@ -220,7 +220,7 @@ class Scaling(Candidates):
     def linear(self, weights: NDArray) -> NDArray:
         return weights
 
-    def raw_weights(self, weights: NDArray, width: int) -> tuple[NDArray, float]:
+    def raw_weights(self, weights: NDArray, width: int) -> tuple[NDArray, float] | None:
         coef, weights = np.zeros(width), weights / self.scale
         coef[self.source[~self.is_flag]] = weights[~self.is_flag]
         return coef, float(-weights @ self.centre)

@@ -33,12 +33,12 @@ class Datasets:
 
     paths: Mapping[str, str]
 
-    def split(self, name: str) -> tuple[Any, Any, Any, Any]:
-        """Unscaled X_train, y_train, X_test, y_test for seed 0, with boolean labels."""
+    def split(self, name: str, seed: int = 0) -> tuple[Any, Any, Any, Any]:
+        """Unscaled X_train, y_train, X_test, y_test, with boolean labels."""
         if name not in self.paths:
             raise Unavailable(f"{name} is unavailable")
         data = read_prepared(self.paths[name])
-        train, test = holdout(data.positive, 0.2, 0)
+        train, test = holdout(data.positive, 0.2, seed)
         return data.X[train], data.positive[train], data.X[test], data.positive[test]
 
 

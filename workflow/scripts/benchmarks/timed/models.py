@@ -21,7 +21,7 @@ from sparseauc.solvers.boosting import LightGBM
 from sparseauc.solvers.problem import Problem
 
 from .harness import Comparison, Contender, Datasets, Unavailable
-from .selection import fit_greedy, greedy_tall, greedy_wide, peer_module
+from .selection import documents, fit_greedy, genes, greedy_tall, peer_module
 
 _FIRST_FIT = """
 import numpy as np
@@ -132,5 +132,5 @@ def growth(data: Datasets) -> Iterator[Comparison]:
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (greedy_tall, greedy_wide, moments, scoring, first_fit, threads, growth)
+    for function in (greedy_tall, documents, genes, moments, scoring, first_fit, threads, growth)
 }

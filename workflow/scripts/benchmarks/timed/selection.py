@@ -1,7 +1,6 @@
-"""`SparseAUCClassifier.fit`, with the linear kernel, beside other ways to choose k features."""
+"""The linear kernel and its solver, beside other ways to choose k features."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -9,8 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import OrthogonalMatchingPursuit
+from sklearn.preprocessing import StandardScaler
 
-from sparseauc import ColumnStats, SparseAUCClassifier
+from sparseauc import SparseAUCClassifier
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.auc import roc_auc
 from sparseauc.experiments.design import Design, Representation
@@ -21,6 +23,11 @@ from sparseauc.solvers.problem import Problem
 from .harness import Comparison, Contender, Datasets, Unavailable
 
 _LOOSE = 0.1  # skglm's tolerance over its penalty; a larger one would not settle the support
+_DOCUMENT_SPLITS = 1
+_GENE_SPLITS = 2
+
+Scorer = Callable[[Matrix], NDArray]
+Method = Callable[[Matrix, NDArray, int], Scorer]  # fits a model of k features
 
 
 def peer_module(name: str) -> Any:
@@ -36,91 +43,118 @@ def fit_greedy(X: Matrix, y: NDArray, k: int, ridge: float = 1e-3) -> NDArray:
     return Greedy(k, ridge).fit(Problem(X, y)).coef
 
 
-def _l1_logistic(X: Matrix, y: NDArray, k: int) -> tuple[Any, int]:
-    """skglm's model at the penalty that keeps nearest to k features, found off the clock."""
-    model = peer_module("skglm").SparseLogisticRegression
-    high = float(np.abs(X.T @ (y - y.mean()).astype(X.dtype)).max() / y.size)
-    search, low, sizes = model(warm_start=True), 0.0, {}
+def _bisected_lasso(X: Matrix, y: NDArray, k: int) -> Any:
+    """skglm's l1 logistic regression with k features, within 5%, by warm-started bisection."""
+    model = peer_module("skglm").SparseLogisticRegression(warm_start=True)
+    low, high = 0.0, float(np.abs(X.T @ (y - y.mean())).max() / y.size)
     for _ in range(12):
-        search.alpha = np.sqrt(low * high) if low else high / 4
-        search.tol = _LOOSE * search.alpha
-        sizes[search.alpha] = size = np.count_nonzero(search.fit(X, y).coef_)
+        model.alpha = np.sqrt(low * high) if low else high / 4
+        model.tol = _LOOSE * model.alpha
+        size = np.count_nonzero(model.fit(X, y).coef_)
         if abs(size - k) <= k // 20:
             break
-        low, high = (search.alpha, high) if size > k else (low, search.alpha)
-    alpha = min(sizes, key=lambda alpha: abs(sizes[alpha] - k))
-    return model(alpha, tol=_LOOSE * alpha), int(sizes[alpha])
+        low, high = (model.alpha, high) if size > k else (low, model.alpha)
+    return model
 
 
-def _comparison(
-    title: str, rows: tuple[Any, NDArray, Any, NDArray], k: int, slow_peers: bool = True
-) -> Comparison:
-    """Each peer gets the layout and precision that it works in, and is told the support size."""
-    from sklearn.linear_model import OrthogonalMatchingPursuit
+def _ours(X: Matrix, y: NDArray, k: int) -> Scorer:
+    return SparseAUCClassifier(k).fit(X, y).decision_function
 
-    X, y, X_test, y_test = rows
-    is_dense, is_tall = isinstance(X, np.ndarray), X.shape[0] > X.shape[1]
-    repeats = 3 if is_tall else 7
 
-    def auc(model: Any) -> float:
-        if isinstance(model, SparseAUCClassifier):
-            return roc_auc(y_test, model.decision_function(X_test))
-        return roc_auc(y_test, X_test @ np.ravel(model.coef_))
+def _lasso_on_tfidf(X: Matrix, y: NDArray, k: int) -> Scorer:
+    weighting = TfidfTransformer(sublinear_tf=True)
+    model = _bisected_lasso(sparse.csc_matrix(weighting.fit_transform(X), dtype=float), y, k)
+    return lambda rows: weighting.transform(rows) @ np.ravel(model.coef_)
 
-    def contender(
-        name: str, model: Any, data: Any, labels: NDArray, slow: bool = False
-    ) -> Contender:
-        work = partial(model.fit, data, labels)
-        return Contender(name, work, auc, 1 if slow else repeats, warm_up=not slow)
 
-    peers = []
-    if is_dense:  # OMP takes no sparse rows, and abess is over a hundred times slower on them
-        omp = OrthogonalMatchingPursuit(n_nonzero_coefs=k, precompute=is_tall)
-        peers.append(contender("OrthogonalMatchingPursuit", omp, X, y.astype(np.float32)))
-    if slow_peers:
-        double = (np.asfortranarray(X) if is_dense else sparse.csc_matrix(X)).astype(np.float64)
-        for name in ("Linear", "Logistic") if is_dense else ():
-            model = getattr(peer_module("abess"), f"{name}Regression")(support_size=[k])
-            peers.append(contender(f"abess, {name.lower()}", model, double, 1.0 * y, is_tall))
-        lasso, size = _l1_logistic(double, y, k)
-        peers.append(contender(f"skglm l1 logistic, {size} features", lasso, double, y, is_tall))
-    return Comparison(
-        title,
-        contender("SparseAUCClassifier", SparseAUCClassifier(k, kernel="linear"), X, y),
-        peers,
-    )
+def _standardised(fit: Callable[[NDArray, NDArray, int], Any]) -> Method:
+    """A peer on standardised columns, in the layout and precision that it works in."""
+
+    def method(X: NDArray, y: NDArray, k: int) -> Scorer:
+        scaler = StandardScaler()
+        model = fit(np.asfortranarray(scaler.fit_transform(X), float), y, k)
+        return lambda rows: scaler.transform(rows) @ np.ravel(model.coef_)
+
+    return method
+
+
+def _pursuit(X: NDArray, y: NDArray, k: int, precompute: bool = False) -> Any:
+    model = OrthogonalMatchingPursuit(n_nonzero_coefs=k, precompute=precompute)
+    return model.fit(X, y.astype(X.dtype))
+
+
+def _abess(X: NDArray, y: NDArray, k: int) -> Any:
+    return peer_module("abess").LogisticRegression(support_size=[k]).fit(X, 1.0 * y)
+
+
+def _over_splits(
+    name: str, method: Method, splits: list[tuple], k: int, target: float | None = None
+) -> Contender:
+    """It is timed on the first split, and its AUC is the mean over all."""
+    aucs = [roc_auc(y_test, method(X, y, k)(X_test)) for X, y, X_test, y_test in splits]
+    work = partial(method, *splits[0][:2], k)
+    return Contender(name, work, lambda _: float(np.mean(aucs)), repeats=7, target=target)
+
+
+def documents(data: Datasets) -> Iterator[Comparison]:
+    """Both start from raw counts. Ours calibrates and validates; skglm searches for its size."""
+    for name in ("pcmac", "basehock", "relathe", "farm_ads"):
+        splits = [data.split(name, seed) for seed in range(_DOCUMENT_SPLITS)]
+        for k in (50, 200):
+            yield Comparison(
+                f"k = {k} on {name}, {_shape(splits[0][0])}",
+                _over_splits("SparseAUCClassifier", _ours, splits, k),
+                [_over_splits("skglm on tf-idf", _lasso_on_tfidf, splits, k, target=1.0)],
+            )
+
+
+def genes(data: Datasets) -> Iterator[Comparison]:
+    """A test part holds 13 or 15 rows, so the AUC takes many splits."""
+    peers = {"skglm": _bisected_lasso, "OrthogonalMatchingPursuit": _pursuit, "abess": _abess}
+    for name in ("colon", "leukemia"):
+        splits = [data.split(name, seed) for seed in range(_GENE_SPLITS)]
+        yield Comparison(
+            f"k = 20 on {name}, {_shape(splits[0][0])}",
+            _over_splits("SparseAUCClassifier", _ours, splits, 20),
+            [
+                _over_splits(
+                    peer, _standardised(fit), splits, 20, 1 / 3 if peer == "skglm" else None
+                )
+                for peer, fit in peers.items()
+            ],
+        )
+
+
+def _shape(X: Matrix) -> str:
+    return f"{X.shape[0]:,} × {X.shape[1]:,}"
+
+
+def _tall(data: Datasets, name: str, n_rows: int) -> Iterator[Comparison]:
+    """The solver and the estimator, beside the peer both with and without its Gram matrix."""
+    X, y, X_test, y_test = data.split(name)
+    drawn, y = FourierMap.draw(X.shape[1], 2048, 0), y[:n_rows]
+    design = Design(X[:n_rows], y, Representation(["minmax", "center"], drawn), 1.0)
+    X, X_test = design.problem.X, design.transform(X_test)
+
+    def contender(label: str, fit: Callable[[], NDArray], target: float | None = None) -> Contender:
+        return Contender(
+            label, fit, lambda coef: roc_auc(y_test, X_test @ np.ravel(coef)), 3, target=target
+        )
+
+    def pursuits(target: float | None) -> list[Contender]:
+        return [
+            contender("OMP on the Gram matrix", lambda: _pursuit(X, y, 128, True).coef_, target),
+            contender("OMP on the rows", lambda: _pursuit(X, y, 128).coef_, target),
+        ]
+
+    title = f"k = 128 of 2,048 Fourier features, {y.size:,} rows of {name}"
+    yield Comparison(title, contender("greedy", partial(fit_greedy, X, y, 128)), pursuits(1.0))
+    estimator = SparseAUCClassifier(128, kernel="linear")
+    ours = contender("SparseAUCClassifier", lambda: estimator.fit(X, y).coef_)
+    yield Comparison(title, ours, pursuits(None)[:1])
 
 
 def greedy_tall(data: Datasets) -> Iterator[Comparison]:
-    """Peers that would take minutes meet only the smallest case."""
-    for name, most in (
-        ("covtype", 40_000),
-        ("ijcnn1", 40_000),
-        ("a9a", 40_000),
-        ("ijcnn1", 10_000),
-    ):
-        X, y, X_test, y_test = data.split(name)
-        drawn = FourierMap.draw(X.shape[1], 2048, 0)
-        design = Design(X[:most], y[:most], Representation(["minmax", "center"], drawn), 1.0)
-        rows = design.problem.X, y[:most], design.transform(X_test), y_test
-        title = f"k = 128 of 2,048 Fourier features, {design.problem.n:,} rows of {name}"
-        yield _comparison(title, rows, 128, slow_peers=most == 10_000)
-
-
-def greedy_wide(data: Datasets) -> Iterator[Comparison]:
-    """All get scaled columns, which the peers need and the estimator would make itself."""
-    for name, k in (
-        ("leukemia", 20),
-        ("colon", 20),
-        ("farm_ads", 200),
-        ("pcmac", 200),
-        ("basehock", 200),
-    ):
-        X, y, X_test, y_test = data.split(name)
-        scaling = ColumnStats.of(X).scaling()
-        rows = scaling.transform(X), y, scaling.transform(X_test), y_test
-        comparison = _comparison(f"k = {k} on {name}, {X.shape[0]:,} × {X.shape[1]:,}", rows, k)
-        yield comparison
-        if name == "farm_ads":
-            bare = Contender("greedy", partial(fit_greedy, rows[0], y, k), repeats=7)
-            yield replace(comparison, title=f"{comparison.title}, the solver alone", ours=bare)
+    """Each side scales nothing and is told the size, except the estimator, which does it all."""
+    for name, n_rows in (("ijcnn1", 2000), ("ijcnn1", 3000), ("a9a", 12_000), ("covtype", 40_000)):
+        yield from _tall(data, name, n_rows)

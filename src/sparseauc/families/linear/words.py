@@ -1,0 +1,63 @@
+"""The features of documents: counts of words, whose repeats add less and less."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from sparseauc.core.arrays import Matrix
+from sparseauc.families.linear.scaling import ColumnStats, Scaling
+from sparseauc.model.formula import Reading
+from sparseauc.model.tables import Axis, Lookup
+
+# A count c is worth about 2c/(1 + c). Steps make that a table, which every export can write.
+# Stored models depend on these values.
+_CUTS = np.array([0.0, 1, 2, 4, 8])
+_WORTH = np.array([0.0, 1, 4 / 3, 1.55, 1.75, 1.9])
+_BY_COUNT = _WORTH[np.searchsorted(_CUTS, np.arange(_CUTS[-1] + 2))]
+
+
+def damped(counts: NDArray) -> NDArray[np.float64]:
+    """The worth of each count. A missing value stays missing."""
+    places = np.fmin(np.fmax(np.ceil(counts), 0), _BY_COUNT.size - 1).astype(np.intp)
+    return np.where(np.isnan(counts), np.nan, _BY_COUNT.take(places))
+
+
+@dataclass(frozen=True)
+class Words(Scaling):
+    """A `Scaling` that first damps the columns marked `is_count`, whose `fill` is damped too."""
+
+    shapes = Scaling.shapes | {"is_count": "d"}
+
+    is_count: NDArray[np.bool_]
+
+    def _in_place(self) -> Scaling:
+        """The scaling alone, for rows that have a column for each feature."""
+        return Scaling(np.arange(self.size), self.is_flag, self.fill, self.centre, self.scale)
+
+    def _dense(self, X: NDArray, out: NDArray) -> NDArray:
+        values = X[:, self.source]
+        values = np.ascontiguousarray(np.where(self.is_count, damped(values), values))
+        return self._in_place()._dense(values, out)
+
+    def _sparse(self, X: Matrix) -> Matrix:
+        is_all = np.array_equal(self.source, np.arange(X.shape[1]))
+        values = sparse.csr_array(X if is_all else X[:, self.source])
+        data = np.where(self.is_count.take(values.indices), damped(values.data), values.data)
+        values = sparse.csr_array((data, values.indices, values.indptr), values.shape)
+        return self._in_place()._sparse(values)
+
+    def raw_weights(self, weights: NDArray, width: int) -> tuple[NDArray, float] | None:
+        return None if self.is_count.any() else super().raw_weights(weights, width)
+
+    def factors(self, X: Matrix, stats: ColumnStats) -> None:
+        return None
+
+    def signal(self, j: int, read: Reading) -> int | Lookup:
+        if not self.is_count[j]:
+            return super().signal(j, read)
+        column = read(int(self.source[j]))
+        assert not isinstance(column, Lookup)
+        values = (np.r_[_WORTH, self.fill[j]] - self.centre[j]) / self.scale[j]
+        return Lookup((Axis(column, False, _CUTS),), values)
