@@ -113,6 +113,22 @@ def test_a_row_id_is_found_though_it_was_copied_with_its_row(form, n_copied):
     assert left_out(identify(X.iloc[source], source < 120)) == ["ref"]
 
 
+def test_serial_numbers_of_people_are_found_though_their_labels_hardly_agree():
+    X, positive, person = visits(0, 3000, scatter=0)
+    kept = np.random.default_rng(1).random(person.size) < 0.2
+    found = identify(X.assign(ref=person)[kept], positive[kept])
+    assert left_out(found) == found.keys == ["ref"] and same_partition(found.groups, person[kept])
+
+
+def test_evenly_spread_whole_numbers_stay_if_they_fix_nothing_or_bear_on_the_label():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"metres": rng.integers(3000, size=6000), "lot": rng.integers(3000, size=6000)}
+    )
+    found = identify(X.assign(feet=X.metres * 3.28), rng.random(6000) < X.metres.to_numpy() / 9000)
+    assert not found.left_out and found.groups is None
+
+
 def test_a_level_is_no_id_for_having_one_distinct_row():
     rng = np.random.default_rng(0)
     town = rng.integers(40, size=4000)

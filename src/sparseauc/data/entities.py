@@ -20,13 +20,18 @@ _MANY_VALUES = 100
 _MORE_THAN_BINS = 200  # values, which a table of a number cannot keep apart
 _FEW_ROWS = 20  # of one value, on average
 _LEAST_AGREEMENT, _STRONG_AGREEMENT, _PLAIN_AGREEMENT = 0.05, 0.5, 0.75
-_MOST_ROWS, _NEARLY_ALL = 0.75, 0.95
+_SOME_ROWS, _MOST_ROWS, _NEARLY_ALL = 0.1, 0.75, 0.95
 
 
 def mostly_repeat(codes: NDArray) -> bool:
     """Whether most rows share their code with another row."""
     sizes = np.bincount(codes)
     return bool(sizes[sizes > 1].sum() >= _MOST_ROWS * codes.size)
+
+
+def _fill_their_range(distinct: NDArray) -> bool:
+    """Whether some distinct numbers are whole, and most of those between their ends."""
+    return bool(np.ptp(distinct) < 2 * distinct.size and not np.any(distinct % 1))
 
 
 def _explained(values: NDArray, n_stretches: int) -> float:
@@ -70,10 +75,11 @@ class Repeating:
             and 2 * count > min(len(glance), len(values))
         ):
             # Most such columns hardly repeat, which sorting shows more quickly than hashing.
-            ordered = np.sort(values)
-            if np.mean(ordered[1:] == ordered[:-1]) < (
-                0.1 if is_named else _MOST_ROWS / 2
-            ) * np.mean(ordered == ordered):
+            filled = np.sort(values[np.isfinite(values)])
+            distinct = filled[np.r_[True, filled[1:] != filled[:-1]]]
+            repeated = 1 - distinct.size / filled.size
+            may_be_id = is_named or _fill_their_range(distinct.astype(np.float64))
+            if repeated < (_SOME_ROWS if may_be_id else _MOST_ROWS / 2):
                 return None
         codes, distinct = pd.factorize(values, sort=is_numeric)
         rows = np.flatnonzero(codes >= 0)
@@ -82,7 +88,9 @@ class Repeating:
         column = cls(rows, codes[rows], numbers, is_named)
         if column.effective_count < LEAST_VALUES:
             return None
-        return column if numbers is None or is_named or mostly_repeat(column.codes) else None
+        if numbers is None or is_named or mostly_repeat(column.codes):
+            return column
+        return column if column.may_count_people else None
 
     @cached_property
     def has_a_density(self) -> bool:
@@ -110,8 +118,15 @@ class Repeating:
         """Whether the values are whole numbers that fill their range, or rise down the rows."""
         if self.numbers is None or not self.is_discrete:
             return False
-        is_dense = np.ptp(self.numbers) < 2 * self.numbers.size
-        return bool(is_dense or np.all(np.diff(self.codes) >= 0))
+        return _fill_their_range(self.numbers) or bool(np.all(np.diff(self.codes) >= 0))
+
+    @property
+    def may_count_people(self) -> bool:
+        """Whether the values are many whole numbers that fill their range evenly, with few rows."""
+        if self.numbers is None or self.effective_count < _MORE_THAN_BINS:
+            return False
+        has_few_rows = 1 / (1 - _SOME_ROWS) <= self.sizes.mean() <= _FEW_ROWS
+        return has_few_rows and _fill_their_range(self.numbers) and not self.has_a_density
 
     def groups(self, n_rows: int) -> NDArray[np.intp]:
         """A number for each of all the rows. One without a value is a group of its own."""
@@ -143,8 +158,10 @@ class Repeating:
             return False
         if not self.is_discrete or self.has_a_density:
             return True
-        if self.is_named or self.is_serial:
-            return False
+        return not (self.is_named or self.is_serial) and self._has_a_trend(positive)
+
+    def _has_a_trend(self, positive: NDArray) -> bool:
+        """Whether the rate differs between stretches of the numbers."""
         rates = np.bincount(self.codes, positive[self.rows]) / self.sizes
         return _explained(rates, 5) * rates.size > 18.5  # chi-squared at 0.1%, with 4 degrees
 
@@ -182,6 +199,15 @@ class Repeating:
             return True
         if self.is_named and is_even and mean_size >= 2:
             return True
+        return any(map(self._fixes, others))
+
+    def counts_people(self, positive: NDArray, others: Iterable[Stored]) -> bool:
+        """Whether the values are serial numbers of people, however little their labels agree.
+
+        Each number then fixes another measurement, and its size says nothing of the label.
+        """
+        if not self.may_count_people or self._has_a_trend(positive):
+            return False
         return any(map(self._fixes, others))
 
     def lies_within(self, groups: NDArray) -> bool:

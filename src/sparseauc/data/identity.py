@@ -1,7 +1,7 @@
 """The one policy for ids and copies: which columns are no inputs, and which rows go together."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -188,6 +188,10 @@ def _joined(groups: NDArray | None, others: NDArray) -> NDArray[np.intp]:
     return joined if np.bincount(joined).max() <= largest else groups
 
 
+def _others(frame: Frame, j: int) -> Iterator[Stored]:
+    return (column_at(frame, other) for other in range(frame.shape[1]) if other != j)
+
+
 def _best_key(
     frame: Frame, columns: dict[int, Repeating], agreements: dict[int, float]
 ) -> int | None:
@@ -199,8 +203,7 @@ def _best_key(
         return column.is_discrete, is_label_like, agreements[j]
 
     for j in sorted(agreements, key=merit, reverse=True):
-        others = (column_at(frame, other) for other in range(frame.shape[1]) if other != j)
-        if columns[j].names_subjects(agreements[j], others):
+        if columns[j].names_subjects(agreements[j], _others(frame, j)):
             return j
     return None
 
@@ -284,6 +287,15 @@ def identify(
             break
         keys[key] = columns[key].groups(positive.size)
         units = _joined(units, keys[key])
+    for j, column in columns.items():
+        if (
+            not keys
+            and column.counts_people(positive, _others(table, j))
+            and not (units is not None and column.lies_within(units))
+            and _is_read_as_text_or_number(table, j)
+        ):
+            keys[j] = column.groups(positive.size)
+            units = _joined(units, keys[j])
     ranked = sorted(agreements, key=agreements.__getitem__, reverse=True)
     suspects = [j for j in ranked if columns[j].is_measurement(positive)]
     people = None
