@@ -78,3 +78,13 @@ def test_a_missing_group_is_named_by_its_row(sparseauc):
     loans().assign(bank=["a", "b", None, "c"] * 500).to_csv("rows.csv", index=False)
     with pytest.raises(SystemExit, match="`group` column 'bank' is empty in data row 3"):
         sparseauc("fit rows.csv --label fate --group bank -o model")
+
+
+def test_copies_stay_on_one_side_of_a_sampled_file(sparseauc):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(600, 6)).round(3)).add_prefix("x")
+    rows["fate"] = rng.random(600) < 0.3
+    rows.loc[rng.permutation(rows.index.repeat(20))].to_csv("rows.csv", index=False)
+    said = sparseauc("fit rows.csv --label fate --max-rows 6000 -o model")
+    assert "were sampled" in said and "with copies of a row kept together" in said
+    assert "No signal" in said and load("model").model_.held_out["auc"] < 0.6

@@ -15,7 +15,7 @@ from sparseauc import (
     roc_auc,
 )
 from sparseauc.cli import main
-from sparseauc.core.errors import IdWarning, LeakWarning, UnlabelledWarning
+from sparseauc.core.errors import DriftWarning, IdWarning, LeakWarning, UnlabelledWarning, silenced
 from sparseauc.model.roles import Roles
 
 LINEAR = SparseAUCClassifier(kernel="linear")
@@ -113,6 +113,23 @@ def test_a_budget_is_a_share_of_the_population_that_the_weights_stand_for():
     alerts, labels = result.risks > result.model.threshold_, rows.label.values[result.rows]
     assert result.alert_share.value == pytest.approx(np.average(alerts, weights=10 - 9 * labels))
     assert holds(result, fresh)
+
+
+def sales(n, seed):
+    """Rows of 3,000 shops, most of them small, which differ much in their risk."""
+    rng, effects = np.random.default_rng(seed), np.random.default_rng(99).normal(0, 1.5, 3000)
+    shop, amount = (3000 * rng.random(n) ** 2).astype(int), rng.normal(size=n)
+    label = rng.random(n) < expit(amount + effects[shop] - 3.3)
+    return pd.DataFrame({"amount": amount, "shop": [f"S{at}" for at in shop], "label": label})
+
+
+@pytest.mark.parametrize("model", [QUICK, LINEAR], ids=["additive", "linear"])
+def test_a_budget_is_met_on_new_rows_though_rare_levels_flatter_those_of_training(model):
+    rows, fresh = sales(12_000, 0), sales(60_000, 1)
+    result = evaluate(model, rows, "label", keep="shop", budget=0.05)
+    with silenced(DriftWarning):
+        on_training, on_fresh = (result.model.predict(own).mean() for own in (rows, fresh))
+    assert on_fresh == pytest.approx(0.05, rel=0.1) and on_training > 1.1 * on_fresh
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from sparseauc.core.splits import Split
 from sparseauc.data.layout import Layout
 from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.deployment import budget_threshold
+from sparseauc.evaluation.budgets import odds_as_new
 from sparseauc.evaluation.cohort import Cohort
 from sparseauc.evaluation.rows import Rows
 from sparseauc.fitting.folds import make_folds
@@ -97,8 +98,8 @@ def fitted(
     if "cv" in params:
         model.cv = params["cv"]
     if budget is not None:
-        with silenced(DriftWarning):
-            odds = model.model_.log_odds(early.X, model.n_jobs)[:, 0]
+        is_fitted = np.isin(early.positions, part.positions)
+        odds = odds_as_new(model.model_, early, is_fitted, model.n_jobs)
         model.threshold = budget_threshold(odds, budget, early.weights)
     return with_roles(model, rows)
 
