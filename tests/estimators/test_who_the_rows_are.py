@@ -275,12 +275,13 @@ def test_a_birth_date_stays_an_input(years):
 @pytest.mark.parametrize(
     "model", [SparseAUCClassifierCV(), SparseAUCClassifierCV(kernel="linear"), Scorecard(4)]
 )
-def test_a_late_spike_changes_neither_the_training_rate_nor_the_mean_risk(model):
+@pytest.mark.parametrize("spike", [0, 1.5])
+def test_late_rows_change_neither_the_training_rate_nor_the_mean_risk(model, spike):
     time = np.arange(4000)
-    rows, y = population(4000, 3, 1.5 * (time > 3300))
+    rows, y = population(4000, 3, spike * (time > 3300))
     model.fit_rows(rows, y, None, time=time)
     assert model.model_.rankers[0].calibration.prevalence == pytest.approx(y.mean())
-    assert model.predict_risk(rows).mean() == pytest.approx(y.mean(), rel=0.02)
+    assert model.predict_risk(rows).mean() == pytest.approx(y.mean(), rel=1e-4)
 
 
 def test_folds_go_forward_in_time_and_keep_groups_whole():

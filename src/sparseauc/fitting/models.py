@@ -136,14 +136,14 @@ class Judged(NamedTuple):
     def applied(self, ranker: Ranker, sample: Sample, target: int) -> Ranker:
         """`ranker` with this calibration.
 
-        The rate is always that of all the training rows. Where the validation rows have another,
-        as the latest rows may, they give only the slope.
+        The rate is always that of all the training rows. Validation rows that are the latest, or
+        that have another rate, give only the slope.
         """
         held, rate = self.calibration, _rate(sample, target)
         calibration, own = held, ranker.calibration
         if self.of_log_odds:
             calibration = replace(own, intercept=own.intercept - logit(rate)).then(held)
-        if abs(logit(held.prevalence) - logit(rate)) > SAME_RATE:
+        if sample.has_time or abs(logit(held.prevalence) - logit(rate)) > SAME_RATE:
             scores = ranker.scores(sample.X)
             calibration = calibration.levelled(scores, sample.targets[target], sample.weights)
         return replace(ranker, calibration=replace(calibration, prevalence=rate))

@@ -45,7 +45,7 @@ class Sample:
     proportion to the population, in the unit that tells as much as one row. `observed` is the
     number of separately observed rows that each row holds, if that is not 1. Rows that share a
     code in `groups` are not independent. `is_drawn` marks our own sample of a larger table, whose
-    weights already measure its evidence.
+    weights already measure its evidence. `has_time` marks rows that are validated on later ones.
     """
 
     X: Matrix
@@ -59,6 +59,7 @@ class Sample:
     observed: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
     is_drawn: bool = False
+    has_time: bool = False
 
     @property
     def total(self) -> float:

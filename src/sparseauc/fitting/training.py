@@ -74,8 +74,9 @@ class Rows(NamedTuple):
 def _encoded(rows: Rows, classes: NDArray, schema: Schema, asked: Constraints | None) -> Sample:
     """The rows as a sample that has no weights yet."""
     X, targets = schema.apply(rows.table), targets_of(rows.y, classes)
+    is_drawn, has_time = rows.origin is not None, rows.time is not None
     return Sample(
-        X, targets, None, schema, asked, groups=rows.groups, is_drawn=rows.origin is not None
+        X, targets, None, schema, asked, groups=rows.groups, is_drawn=is_drawn, has_time=has_time
     )
 
 
