@@ -1,5 +1,6 @@
 """What the report states, against counts made by hand from the rows."""
 
+import html
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from sparseauc import InputError, Scorecard, SparseAUCClassifier
 from sparseauc.cli import main
 from sparseauc.deploy import report_pictures, thresholds
+from sparseauc.deploy.challenger import comparison_section
 from sparseauc.deploy.findings import segment_findings
 from sparseauc.deploy.lettering import short_labels, text_width
 from sparseauc.deploy.protected import Protected, rate_ratio
@@ -161,6 +163,27 @@ def test_the_value_caught_is_an_amount_and_refunds_count_as_zero(model):
     assert row["Value caught"] == f"{caught:,.0f} ({caught / losses.sum():.1%})"
 
 
+def test_a_challenger_is_measured_at_the_same_budget(model):
+    rival, alerts = X["amount"] / 100 - X["income"] + np.linspace(0, 1e-4, 3000), model.predict(X)
+    section = comparison_section(model.review(X, Y, against=rival).comparison, "rival")
+    theirs = rival.rank(ascending=False) <= alerts.sum()
+    scored = (model.predict_risk(X), alerts), (rival, theirs)
+    for row, (scores, raised) in zip(section.measures, scored, strict=True):
+        assert row["Average precision"] == f"{metrics.average_precision_score(Y, scores):.3f}"
+        recall = row[f"Recall in the top {alerts.mean():.1%}"]
+        assert recall == f"{metrics.recall_score(Y, raised):.1%}"
+    assert number(section.swaps[2]["Rows"]) == np.sum(theirs & (alerts == 0))
+
+
+def test_a_page_on_near_certain_risks_is_worded_plainly(undrawn):
+    rows = X[["income", "amount"]]
+    y = (rows["income"] > 50) & (rows["amount"] > 100)
+    for model in (SparseAUCClassifier(kernel="additive"), Scorecard(6, pdo=20)):
+        page = html.unescape(Report(model.fit(rows, y).review(rows, y)).page())
+        assert "Reference AUC" in page and re.search(r">0\.000\d", page)
+        assert not re.search(r"\de-\d|>99% to >99%|kernel|k = |Validation AUC", page)
+
+
 def test_each_of_three_classes_has_its_own_auc_and_the_alerts_of_predict():
     y = np.where(Y == 1, "fraud", np.where(X["amount"] > 150, "large", "plain"))
     model = SparseAUCClassifier(kernel="linear").fit(rows := X[["income", "amount"]], y)
@@ -184,6 +207,15 @@ def test_protected_groups_are_measured_by_weight_and_their_proxy_is_named(model)
     assert proxy[:2] == ("district", "B") and proxy.auc.low < 0.8 < proxy.auc.high
     assert proxy.log_odds == pytest.approx(1.5 * (0.8 - 0.2), abs=0.2)
     assert len(race.findings()) == 2 and sex.findings() == [] and sex.proxies == []
+
+
+@pytest.mark.parametrize(("size", "is_judged"), [(1, False), (9, False), (10, True)])
+def test_a_protected_group_of_a_few_rows_is_not_judged(model, size, is_judged):
+    alerted = np.flatnonzero(model.predict(X))[:size]
+    origin = np.where(X.index.isin(alerted), "rare", "common")
+    found = Protected.of(model.review(X, None, protected={"origin": origin}), "origin")
+    assert any("Where origin is rare" in finding for finding in found.findings()) is is_judged
+    assert ("  rare: too few rows to judge" in found.lines()) is not is_judged
 
 
 @pytest.mark.parametrize("counts", [(30, 200, 300, 1000), (3, 40, 50, 900)])

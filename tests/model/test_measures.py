@@ -198,3 +198,13 @@ def test_the_aucs_interval_is_delongs_on_the_logit_scale():
     ends = logit(Ranked.of(RISKS, Y).auc()[1:]) - logit(auc)
     # Student's quantile, which ours uses, is within 1% of the normal one on these rows.
     assert_allclose(ends, np.array([-1.96, 1.96]) * error / (auc * (1 - auc)), rtol=0.01)
+
+
+def test_the_interval_of_a_difference_is_delongs_paired_one():
+    other = ODDS + np.sin(np.arange(3000))
+    ours, theirs = ((np.sign(s[Y, None] - s[~Y]) + 1) / 2 for s in (ODDS, other))
+    gains = ours - theirs
+    error = np.hypot(sem(gains.mean(axis=0)), sem(gains.mean(axis=1)))
+    found = Comparison.of(Y, ODDS, other, 0.1).difference
+    assert found.value == pytest.approx(gains.mean())
+    assert_allclose(np.subtract(found[1:], found.value), [-1.96 * error, 1.96 * error], rtol=0.01)

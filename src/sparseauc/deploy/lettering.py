@@ -3,9 +3,11 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from os.path import commonprefix
 
 
+@cache
 def _letter_width(letter: str) -> float:
     if unicodedata.combining(letter):
         return 0.0

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import sigmoid
@@ -17,6 +17,7 @@ from sparseauc.model.wording import bin_labels, number_text
 RAISES, LOWERS, PLAIN, FAINT = "#d55e00", "#0072b2", "#333333", "#d9d9d9"
 _LEVELS = 12  # shown, the most frequent first
 _DOTS = 300
+_SHADES = 21  # of a colour bar; from 50 on, matplotlib starts a second renderer for a bitmap
 _LINE_SHARE = 0.055  # of the height of all the bars, between the two lines of its label
 NAME_WIDTH = 26  # letters
 _SHARE = "Log-odds added"
@@ -260,5 +261,12 @@ def plot_pair(ax: Axes, rows: Explained, first: int, second: int) -> Axes:
     ax.set_xticks(np.arange(len(across)) + 0.5, across, rotation=90, parse_math=True)
     ax.set_yticks(np.arange(len(up)) + 0.5, up, parse_math=True)
     ax.tick_params(length=0, labelsize="x-small" if max(means.shape) > 16 else "medium")
-    ax.figure.colorbar(mesh, ax=ax, label=f"{_SHARE} by {'the pair' if table else 'both'}")
+    ax.figure.colorbar(
+        mesh,
+        ax=ax,
+        label=f"{_SHARE} by {'the pair' if table else 'both'}",
+        boundaries=np.linspace(-reach, reach, _SHADES + 1),
+        ticks=MaxNLocator(4, steps=[1, 2, 5, 10]),
+        format=FuncFormatter(_tick_text),
+    )
     return _label(ax, xlabel=_name(rows, first), ylabel=_name(rows, second))

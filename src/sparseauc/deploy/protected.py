@@ -17,6 +17,7 @@ _FOUR_FIFTHS = 0.8
 _TRIED_INPUTS, _SHOWN_INPUTS = 100, 5
 _TRIED_ROWS = 20_000
 _LEAST_ROWS = 30  # in a group and outside it, for an input to be tried as its proxy
+_LEAST_JUDGED = 10  # effective rows: with fewer, the interval of a share is too narrow
 _BINS = 20
 _PRIOR_ROWS = 10  # with which a bin's share of a group is drawn towards the overall share
 _STRONG_PROXY = 0.7  # the lower end of its AUC
@@ -108,6 +109,11 @@ class Group(NamedTuple):
     ranked: Ranked
     flagged: Ranked
 
+    @property
+    def is_small(self) -> bool:
+        """Whether the group has too few rows for its rate of alerts to be judged."""
+        return bool(self.ranked.rows.sum() ** 2 < _LEAST_JUDGED * self.ranked.sums[2:4].sum())
+
 
 @dataclass(frozen=True)
 class Protected:
@@ -145,13 +151,20 @@ class Protected:
         rates = (self.groups[group].flagged.alert_rate(0.5) for group in (label, self.reference))
         return rate_ratio(*rates)
 
+    def _ratio_text(self, label: str) -> str:
+        if label == self.reference:
+            return "1 (reference)"
+        if self.groups[label].is_small:
+            return "too few rows to judge"
+        return self.ratio(label).text(".2f")
+
     def alert_rows(self) -> list[dict[str, str]]:
         """For each group, its alerts and their errors."""
         rows = []
         for label, (ranked, flagged) in self.groups.items():
-            ratio = "1 (reference)" if label == self.reference else self.ratio(label).text(".2f")
             row = {"Group": label, "Rows": count_text(ranked.rows.sum())}
-            row |= {"Alerts": flagged.alert_rate(0.5).text(".1%"), "Ratio of alert rates": ratio}
+            row["Alerts"] = flagged.alert_rate(0.5).text(".1%")
+            row["Ratio of alert rates"] = self._ratio_text(label)
             if self.review.positive is not None:
                 row["Recall"] = flagged.recall(0.5).text(".0%")
                 row["Specificity"] = flagged.specificity(0.5).text(".1%")
@@ -190,7 +203,9 @@ class Protected:
     def findings(self) -> list[str]:
         """Alert rates beyond the four-fifths rule, faults in a group, and strong proxies."""
         found = []
-        for label, (ranked, _) in self.groups.items():
+        for label, group in self.groups.items():
+            if group.is_small:
+                continue
             ratio = self.ratio(label)
             is_lower = ratio.value < _FOUR_FIFTHS and ratio.high < 1
             if is_lower or (ratio.value > 1 / _FOUR_FIFTHS and ratio.low > 1):
@@ -198,7 +213,7 @@ class Protected:
                     f"Where {self.name} is {label}, alerts are {ratio.text('.2f')} times as "
                     f"frequent as where it is {self.reference}."
                 )
-            found += segment_findings(self.review, f"{self.name} is {label}", ranked)
+            found += segment_findings(self.review, f"{self.name} is {label}", group.ranked)
         return found + [
             f"The input {proxy.name} stands in for {self.name}: alone, it tells {proxy.group} "
             f"from the other rows with an AUC of {proxy.auc.value:.2f}."
@@ -208,13 +223,12 @@ class Protected:
 
     def lines(self) -> list[str]:
         """For the console: the ratios of alert rates, and the proxies."""
-        others = [label for label in self.groups if label != self.reference]
-        if not others:
+        if len(self.groups) == 1:
             return [f"{self.name} is {self.reference} in all these rows: no groups to compare."]
-        ratios = "; ".join(f"{label} {self.ratio(label).text('.2f')}" for label in others)
         proxies = ", ".join(f"{p.name} (AUC {p.auc.value:.2f})" for p in self.proxies[:3])
         return [
-            f"Alert rates by {self.name}, as ratios to {self.reference}: {ratios}.",
+            f"Alert rates by {self.name}, as ratios to that of its largest group:",
+            *(f"  {label}: {self._ratio_text(label)}" for label in self.groups),
             f"Inputs that stand in for {self.name} most: {proxies or 'none was found'}.",
         ]
 
