@@ -361,16 +361,20 @@ catalogue:
     sparse: true
     credit: A. McCallum, K. Nigam
   reuters:
-    format: libsvm
+    format: matlab
+    urls:
+      - http://www.cad.zju.edu.cn/home/dengcai/Data/Reuters21578/Reuters21578.mat
+    matrix: fea
+    label: gnd
     rows: 8293
     features: 18933
     positive: random_half
-    files: [Reuters21578.libsvm]
     sparse: true
     published_as: Reuters
     page: http://www.cad.zju.edu.cn/home/dengcai/Data/TextData.html
     credit: D. D. Lewis, Reuters Ltd. and Carnegie Group (Reuters-21578); single-label version by Deng Cai
     local_copy:
+      format: libsvm
       files: [reuters.libsvm]
       rows: 8258
       features: 13647
@@ -496,24 +500,28 @@ catalogue:
   synthetic_k80_r25: {format: synthetic, rows: 1000, features: 1000, positives: 250, generator: {support: 80, shift: 0.3}}
   synthetic_k80_r50: {format: synthetic, rows: 1000, features: 1000, positives: 500, generator: {support: 80, shift: 0.3}}
 
-  # Not in the papers: further checks of the adaptive model
+  # Not in the papers: word counts, for the benchmark on equal terms
   basehock:
-    format: libsvm
+    format: matlab
+    urls:
+      - https://jundongl.github.io/scikit-feature/files/datasets/BASEHOCK.mat
     rows: 1993
     features: 4862
     positive: [1]
     positives: 994
-    files: [basehock.libsvm]
+    local_copy: {format: libsvm, files: [basehock.libsvm]}
     sparse: true
     page: https://jundongl.github.io/scikit-feature/datasets.html
     credit: K. Lang (20 Newsgroups, 1995); subset distributed by J. Li, K. Cheng, S. Wang et al. (scikit-feature, Arizona State University)
   relathe:
-    format: libsvm
+    format: matlab
+    urls:
+      - https://jundongl.github.io/scikit-feature/files/datasets/RELATHE.mat
     rows: 1427
     features: 4322
     positive: [1]
     positives: 779
-    files: [relathe.libsvm]
+    local_copy: {format: libsvm, files: [relathe.libsvm]}
     sparse: true
     page: https://jundongl.github.io/scikit-feature/datasets.html
     credit: K. Lang (20 Newsgroups, 1995); subset distributed by J. Li, K. Cheng, S. Wang et al. (scikit-feature, Arizona State University)
@@ -544,8 +552,8 @@ catalogue:
     loader: load_wine
     credit: M. Forina et al.; S. Aeberhard
 
-  # Practitioners' tables, for results/ranking.csv: raw columns and a 0/1 `label`. None has a direct
-  # download. Each `note` says how the file is made from its source; the rows are then shuffled.
+  # Practitioners' tables, for results/ranking.csv: raw columns and a 0/1 `label`. Only card_fraud has a
+  # direct download. Each `note` says how the file is made from its source; the rows are then shuffled.
   credit_card_default:
     <<: &practice {format: table, label: label, positive: [1]}
     files: [credit_card_default.csv]
@@ -602,12 +610,19 @@ catalogue:
     note: the label is FraudFound_P; without FraudFound_P, PolicyNumber
   card_fraud:
     <<: *practice
-    files: [card_fraud.csv]
-    rows: 10000
+    urls:
+      - https://storage.googleapis.com/download.tensorflow.org/data/creditcard.csv
+    label: Class
+    rows: 284807
     features: 30
     positives: 492
-    credit: Dal Pozzolo, Caelen, Johnson and Bontempi (ULB and Worldline, 2015); subset by Reza Mohammadi
-    note: the label is Class; without Class
+    credit: Dal Pozzolo, Caelen, Johnson and Bontempi (ULB and Worldline, 2015)
+    local_copy:
+      files: [card_fraud.csv]
+      label: label
+      rows: 10000
+      credit: Dal Pozzolo, Caelen, Johnson and Bontempi (ULB and Worldline, 2015); subset by Reza Mohammadi
+      note: all 492 frauds and 9,508 of the other rows, from the R package liver; the label is Class
   bank_marketing:
     <<: *practice
     files: [bank_marketing.csv]

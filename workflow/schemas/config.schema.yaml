@@ -2,7 +2,7 @@
 type: object
 additionalProperties: false
 properties:
-  name: {type: [string, integer, "null"], pattern: "^(?!(csht|sht_auc|vrspam|adaoam|work|logs|benchmarks)$)\\w[\\w.-]*$"}
+  name: {type: [string, integer, "null"], pattern: "^(?!(csht|sht_auc|vrspam|adaoam|equal_terms|work|logs|benchmarks)$)\\w[\\w.-]*$"}
   data_dirs: &names {type: array, items: {type: string}, uniqueItems: true}
   cache_dir: {type: string}
   recorded: {type: [string, "null"]}
@@ -63,6 +63,7 @@ properties:
         name: {type: string, pattern: "^\\w[\\w .+-]*$"}
         fourier: {type: boolean}
         joins: *names
+        tracks: *some_names
 
   catalogue:
     type: object
@@ -77,7 +78,7 @@ properties:
       dependentSchemas: {member: {required: [urls], properties: {urls: {maxItems: 1}}}}
       properties:
         <<: &copy
-          format: {enum: [libsvm, table, parquet, builtin, synthetic]}
+          format: {enum: [libsvm, table, parquet, matlab, builtin, synthetic]}
           files: *some_names
           rows: &count {type: integer, minimum: 1}
           features: *count
@@ -86,6 +87,7 @@ properties:
           positive: {anyOf: [{type: array, minItems: 1}, {enum: [even, random_half]}]}
           header: {type: boolean}
           label: {type: [integer, string]}
+          matrix: {type: string}
           drop: {type: array, items: {type: [integer, string]}}
           categories: {type: array, items: {type: string}}
           markers: {type: string}

@@ -15,6 +15,8 @@ from sparseauc.core.artifacts import write_text
 
 _NUMERIC = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?(±[\d.]+)?")
 _FORMULA = re.compile(r" *[-=+@\t\r]")
+# As in Pandoc: no space just inside either sign, and no digit after the second, as in "$5 to $9".
+_MATHEMATICS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$)(?!\d)")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -98,26 +100,39 @@ def _plain_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.splitlines()))
 
 
-def to_markdown(frame: Frame, note: str = "", *, bold: Cells = ()) -> str:
+def _escaped_note(note: str, plain: Callable[[str], str], mathematics: bool) -> str:
+    """A note as text, but for what stands between dollar signs if `mathematics` is allowed."""
+    parts = _MATHEMATICS.split(note) if mathematics else [note]
+    parts[::2] = map(plain, parts[::2])
+    return "".join(parts)
+
+
+def to_markdown(
+    frame: Frame, note: str = "", *, bold: Cells = (), mathematics: bool = False
+) -> str:
     """A data frame as a pipe table, with `note` below it."""
     header, *body = _marked(frame, _plain_markdown, bold, "**%s**")
     lines = [f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body]]
-    return "".join(lines) + (f"\n{_plain_markdown(note)}\n" if note else "")
+    note = _escaped_note(note, _plain_markdown, mathematics)
+    return "".join(lines) + (f"\n{note}\n" if note else "")
 
 
 def _plain_latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in text)
 
 
-def to_latex(frame: Frame, note: str = "", *, bold: Cells = (), label: str = "") -> str:
+def to_latex(
+    frame: Frame, note: str = "", *, bold: Cells = (), label: str = "", mathematics: bool = False
+) -> str:
     """A data frame as a booktabs `table`, with `note` as its caption, shrunk if it is too wide."""
+    note = _escaped_note(note, _plain_latex, mathematics)
     marked = _marked(frame, _plain_latex, bold, r"{\bfseries\boldmath %s}")
     header, *body = (" & ".join(row) + r" \\" for row in marked)
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"\centering",
-        *([rf"\caption{{{_plain_latex(note)}}}"] if note or label else []),
+        *([rf"\caption{{{note}}}"] if note or label else []),
         *([rf"\label{{{label}}}"] if label else []),
         r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -139,18 +154,28 @@ def to_html(frame: Frame, note: str = "", *, bold: Cells = ()) -> str:
 
 
 def write_formats(
-    frame: Frame, paths: Iterable[str | Path], note: str = "", *, bold: Cells = ()
+    frame: Frame,
+    paths: Iterable[str | Path],
+    note: str = "",
+    *,
+    bold: Cells = (),
+    mathematics: bool = False,
 ) -> None:
     """Write `frame` to each of `paths`, in the format that its suffix names.
 
     CSV has neither the note nor bold cells. The LaTeX label of `a/b.tex` is `tab:a-b`.
+    With `mathematics`, LaTeX and Markdown keep what the note has between dollar signs as it is.
     """
     for path in map(Path, paths):
         if path.suffix == ".tex":
             name = re.sub(r"[^\w.]+", "-", f"{path.parent.name}-{path.stem}", flags=re.ASCII)
-            text = to_latex(frame, note, bold=bold, label=f"tab:{name.strip('-')}")
-        elif render := {".md": to_markdown, ".html": to_html}.get(path.suffix):
-            text = render(frame, note, bold=bold)
+            text = to_latex(
+                frame, note, bold=bold, label=f"tab:{name.strip('-')}", mathematics=mathematics
+            )
+        elif path.suffix == ".md":
+            text = to_markdown(frame, note, bold=bold, mathematics=mathematics)
+        elif path.suffix == ".html":
+            text = to_html(frame, note, bold=bold)
         else:
             text = to_csv(frame)
         write_text(text, path)

@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from sparseauc.core.errors import InputError, unknown_name
+from sparseauc.experiments.equal_terms.tracks import resolve_tracks
 from sparseauc.experiments.protocol import Section, merged, require_known, resolve_experiments
 from sparseauc.experiments.reporting.specs import check_specs, names_under, specs
 from sparseauc.solvers.registry import method_names, register
@@ -28,6 +29,7 @@ _DEFAULTS = (
     "shards",
     "ranking",
     "truth",
+    "equal_terms",
 )
 _JOINED = ["table2", "compositional"]  # Table 2 and the convergence figures
 
@@ -97,8 +99,12 @@ def _check_references(config: Mapping[str, Any], experiments: dict[str, Section]
         require_known("method", study.get("methods", []), method_names(), f"studies.{name}.methods")
 
 
+def _tracks(config: Section) -> Section:
+    return config["equal_terms"]["tracks"]
+
+
 def _restrict_datasets(config: Section, spared: Mapping[str, Any]) -> None:
-    """Cut each experiment's and study's own list down to `datasets`, unless `spared` sets it."""
+    """Cut each experiment, study and track down to `datasets`, unless `spared` sets its list."""
     for section in ("experiments", "studies"):
         config[section] = {
             name: own | {"datasets": [d for d in own["datasets"] if d in config["datasets"]]}
@@ -106,6 +112,11 @@ def _restrict_datasets(config: Section, spared: Mapping[str, Any]) -> None:
             else own
             for name, own in config[section].items()
         }
+    spared_tracks, tracks = spared.get("equal_terms", {}).get("tracks", {}), _tracks(config)
+    for name, track in tracks.items():
+        if "datasets" not in spared_tracks.get(name, {}):
+            datasets = [d for d in track["datasets"] if d in config["datasets"]]
+            tracks[name] = track | {"datasets": datasets}
 
 
 def _join(config: Section, method: str, experiment: str, fourier: bool) -> None:
@@ -126,6 +137,15 @@ def _join(config: Section, method: str, experiment: str, fourier: bool) -> None:
             spec["methods"] = [*spec["methods"], method]
 
 
+def _enter(config: Section, method: str, names: list[str] | None, key: str) -> None:
+    """Add a method to some tracks of the benchmark on equal terms, by default to all."""
+    tracks = _tracks(config)
+    require_known("track", names or [], tracks, f"{key}.tracks")
+    for name in names or tracks:
+        methods = [*dict.fromkeys([*tracks[name]["methods"], method])]
+        tracks[name] = tracks[name] | {"methods": methods}
+
+
 def _add_solvers(config: Section) -> None:
     """Register each entry of `solvers`, and give it its grid and its place in the experiments."""
     sources: dict[str, str] = {}
@@ -135,7 +155,7 @@ def _add_solvers(config: Section) -> None:
             options.get("name", source.rpartition(":")[2]),
             options.get("joins", _JOINED),
         )
-        require_known("experiment", joins, config["experiments"], f"{key}.joins")
+        require_known("experiment", joins, [*config["experiments"], "equal_terms"], f"{key}.joins")
         if sources.setdefault(method, source) != source:
             raise InputError(f"config key `{key}`: {sources[method]} has the same `name`.")
         try:
@@ -144,7 +164,10 @@ def _add_solvers(config: Section) -> None:
             raise InputError(f"config key `{key}`: {error}") from None
         config["grids"] = merged({method: options.get("grid", {})}, config["grids"])
         for experiment in joins:
-            _join(config, method, experiment, options.get("fourier", False))
+            if experiment == "equal_terms":
+                _enter(config, method, options.get("tracks"), key)
+            else:
+                _join(config, method, experiment, options.get("fourier", False))
 
 
 def _add_datasets(config: Section, given: Mapping[str, Any]) -> None:
@@ -201,6 +224,7 @@ def check_config(
     _add_datasets(config, given or {})
     _check_references(config, resolve_experiments(config))
     check_specs(config)
+    resolve_tracks(config)
     if given and "datasets" in given:
         _restrict_datasets(config, {} if typed and "datasets" in typed else given)
     return resolve_experiments(config)

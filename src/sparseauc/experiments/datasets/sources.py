@@ -1,6 +1,8 @@
 """Reading and downloading the files of a catalogue entry, checked against what it promises."""
 
+import io
 import tempfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from scipy import sparse
 from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.delimited import read_delimited
 from sparseauc.data.libsvm import read_libsvm
+from sparseauc.data.text import read_bytes
 from sparseauc.experiments.datasets.catalogue import Entry, addresses, cached_paths
 
 _SHARE_TOLERANCE = 0.002  # papers round or cut their shares to three decimals
@@ -44,13 +47,47 @@ def _read_table(path: str, entry: Entry) -> tuple[NDArray, NDArray]:
     return X, frame[label].to_numpy()
 
 
+def _read_matlab(path: str, entry: Entry) -> tuple[Any, NDArray]:
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
+
+    try:
+        variables = loadmat(io.BytesIO(read_bytes(path)))
+    except (
+        MatReadError,
+        NotImplementedError,
+        OSError,
+        ValueError,
+        IndexError,
+        zlib.error,
+    ) as error:
+        raise InputError(
+            f"{path}: not a whole MATLAB file of version 7 or less ({error})."
+        ) from error
+    matrix, label = entry.get("matrix", "X"), entry.get("label", "Y")
+    for name in (matrix, label):
+        if name not in variables:
+            known = [key for key in variables if not key.startswith("__")]
+            raise InputError(f"{path}: {unknown_name('variable', str(name), known)}")
+    X, labels = sparse.csr_array(variables[matrix], dtype=np.float32), np.ravel(variables[label])
+    if labels.size != X.shape[0]:
+        raise InputError(f"{path}: {matrix} has {X.shape[0]:,} rows for {labels.size:,} labels.")
+    return X, labels
+
+
+def _read_sparse(path: str, entry: Entry) -> tuple[Any, NDArray]:
+    if entry["format"] == "matlab":
+        return _read_matlab(path, entry)
+    return read_libsvm(path, entry["features"])
+
+
 def _read_rows(entry: Entry, paths: Sequence[str]) -> tuple[Any, NDArray]:
     if entry["format"] == "builtin":
         from sklearn import datasets
 
         return getattr(datasets, entry["loader"])(return_X_y=True)
-    if entry["format"] == "libsvm":
-        parts = [read_libsvm(path, entry["features"]) for path in paths]
+    if entry["format"] in ("libsvm", "matlab"):
+        parts = [_read_sparse(path, entry) for path in paths]
         X = sparse.vstack([part[0] for part in parts], format="csr")
         if not np.isfinite(X.data).all():
             row = np.searchsorted(X.indptr, np.argmin(np.isfinite(X.data)), side="right")

@@ -42,7 +42,7 @@ class PaperTable:
             notes += [f"{dataset}: {note}." for dataset, note in noted.to_numpy() if note]
         for path in paths:
             cells = self.cells if Path(path).suffix == ".csv" else shown
-            write_formats(cells, [path], " ".join(notes), bold=self.bold)
+            write_formats(cells, [path], " ".join(notes), bold=self.bold, mathematics=True)
 
 
 def decimals(metric: str, value: float) -> int:

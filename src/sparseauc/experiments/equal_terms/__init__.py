@@ -1,0 +1,1 @@
+"""The benchmark on equal terms: its tracks, their runs, and the leaderboard."""
