@@ -216,6 +216,18 @@ def test_weights_and_copies_add_no_evidence(model):
     assert model.monitor(few.iloc[copies], groups=copies).findings == []
 
 
+@pytest.mark.parametrize("n_sites", [1, 4])
+def test_a_few_sites_are_not_taken_for_a_few_observations(n_sites):
+    sites = pd.Series(TRAINING.X.index % 4, name="site")
+    model = SparseAUCClassifier(kernel="linear").fit(*TRAINING[:2], groups=sites)
+    assert model.model_.roles.group == "site"
+    rows = X.assign(site=X.index % n_sites)
+    result = model.monitor(rows, Y)
+    assert result.findings == result.unchecked == []
+    for fault, plant in FAULTS.items():
+        assert fault in named(model.monitor(*plant(FRESH._replace(X=rows))[:2]))
+
+
 def test_a_few_heavy_rows_do_not_hide_that_the_labels_are_shuffled(model):
     weights = np.random.default_rng(0).lognormal(0, 3.5, Y.size)
     assert model.monitor(X, Y, weights).findings == []

@@ -150,7 +150,9 @@ class LabelChecks:
             unchecked.append("A fall in AUC: the model holds no held-out AUC to compare with.")
         if self.rows.has_both and _rarer_class(self.ranking) < _FEW_OF_A_CLASS:
             unchecked.append("All but a gross fall in AUC: one class has too few labelled rows.")
-        return [f"The {self.tally.labelled:,} labelled rows: {', '.join(checks)}."], unchecked
+        count = self.tally.labelled
+        rows = "The one labelled row" if count == 1 else f"The {count:,} labelled rows"
+        return [f"{rows}: {', '.join(checks)}."], unchecked
 
 
 def _widened(rows: Ranked, design_effect: float) -> Ranked:

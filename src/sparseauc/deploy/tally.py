@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sparseauc.core.arrays import Matrix, dense, sigmoid
 from sparseauc.data.columns import DATE
 from sparseauc.data.labels import Labelled
+from sparseauc.model.chance import FEWEST_GROUPS
 from sparseauc.model.explanations import explain
 from sparseauc.model.levels import UNSEEN, level_text
 from sparseauc.model.magnitudes import Magnitudes
@@ -221,9 +222,16 @@ class Tally:
 
     @property
     def group_size(self) -> float:
-        """The size of a row's group, on average. Where no groups were given, that of training."""
+        """The size of a row's group, on average. Where no groups were given, that of training.
+
+        As in training, the rows of a few sites count as independent, unless the model was
+        trained on a sample of many groups.
+        """
+        trained = self.drift.profile.group_size
         if self._buckets is None:
-            return self.drift.profile.group_size
+            return trained
+        if trained == 1 and np.count_nonzero(self._buckets) < FEWEST_GROUPS:
+            return 1.0
         counts = self._buckets.astype(np.float64)
         pairs = counts @ (counts - 1) - counts.sum() ** 2 / _BUCKETS  # less those of equal hashes
         return float(1 + max(pairs, 0) / self.rows)

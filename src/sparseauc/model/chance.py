@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+FEWEST_GROUPS = 20  # fewer are sites that will return, not a sample of many
 _MEASURABLE = 0.02  # the share of the rows from which a bin's own variance can be estimated
 
 

@@ -29,7 +29,6 @@ from sparseauc.model.schema import is_frame, take_rows
 
 _COUNTED_ROWS = 6000
 _EXPLAINED_ROWS = 2048
-_FEWEST_GROUPS = 20  # fewer are sites that will return, not a sample of many
 _MANY_LEVELS = 20
 # Closer together in the tails, where thresholds lie.
 _SCORE_QUANTILES = np.sin(np.linspace(0, np.pi / 2, 97)) ** 2
@@ -133,7 +132,7 @@ def _sampled_groups(groups: NDArray | None) -> NDArray[np.intp] | None:
     if groups is None:
         return None
     distinct, codes = np.unique(np.asarray(groups), return_inverse=True)
-    return codes if _FEWEST_GROUPS <= distinct.size < codes.size else None
+    return codes if chance.FEWEST_GROUPS <= distinct.size < codes.size else None
 
 
 def _values(model: Model, table: Table) -> Matrix:
