@@ -36,6 +36,7 @@ def _cells(table: Frame) -> Frame:
             "Partial AUC": f"{row.partial_auc:.4f}",
             "Average precision": f"{row.average_precision:.4f}",
             "Weights": f"{row.weights:,.0f}",
+            "Passes": _text(row.passes, ".0f") or ("uncounted" if row.role == "ranked" else ""),
             "CPU s here": _text(row.cpu_seconds, ".2f"),
             "CPU s recorded": _text(row.recorded_cpu_seconds, ".2f"),
             "Runs": row.source,

@@ -18,8 +18,8 @@ from sparseauc.experiments.reporting.significance import gap_between
 _RISK = 0.05  # that a method which is truly the best is called worse
 
 
-def _versus_best(aucs: Frame) -> Series:
-    """Each method's standing beside the one with the highest mean."""
+def versus_best(aucs: Frame) -> Series:
+    """Each method's standing beside the highest mean, from AUC by dataset and method."""
     best = aucs.mean().idxmax()
     standings = {}
     for method in aucs:
@@ -84,7 +84,7 @@ def _track(runs: Frame, control: str) -> Frame:
         methods["dataset"].nunique().rename("datasets"),
         pd.DataFrame({measure: values.mean() for measure, values in scores.items()}),
         ranks["auc"].rename("mean_rank"),
-        _versus_best(scores["auc"][ranked]).rename("versus_best"),
+        versus_best(scores["auc"][ranked]).rename("versus_best"),
         pd.Series(control, is_ranked.index, name="control"),
         _leads(scores["auc"], control, ""),
     ]
