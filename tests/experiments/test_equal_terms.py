@@ -1,6 +1,5 @@
 """The benchmark on equal terms: its tracks, the digests of its runs, and its standings."""
 
-import json
 import math
 
 import numpy as np
@@ -11,7 +10,6 @@ from scipy.io import savemat
 from scipy.sparse import csr_array
 from scipy.stats import ttest_rel
 
-from sparseauc.core.artifacts import read_table
 from sparseauc.core.errors import InputError
 from sparseauc.deploy.tables import to_latex
 from sparseauc.experiments.datasets.prepared import Prepared, Run

@@ -72,7 +72,7 @@ def _default_model(data: Prepared, run: Run) -> Record:
 
 
 def _untuned(method: str, data: Prepared, run: Run, progress: Progress) -> Record:
-    defaults = {"params": "{}", "diverged": False, "rank": 0, "edge": ""}
+    defaults = {"params": "{}", "diverged": False, "unstable": False, "rank": 0, "edge": ""}
     fit = Task(method, data, run, []).solve([defaults], progress)
     costs = {"weights": fit["size"], "cpu_seconds": fit["fit_seconds"]}
     return {key: fit[key] for key in _KEPT} | costs | {"ranked": False}
