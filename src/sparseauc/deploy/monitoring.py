@@ -75,7 +75,7 @@ class Monitor(Tally):
 
     def _table(self) -> tuple[Frame, list[Finding]]:
         """A row for each input, the most shifted first, and one for the score; their findings."""
-        effects, rows, findings = self._log_odds_shifts(), {}, {}
+        effects, rows, findings, psis = self._log_odds_shifts(), {}, {}, {}
         for at, j in enumerate(self.drift.profile.inputs.tolist()):
             shift, name = input_shift(self, at), self.model.input_names[j]
             changes, ending = input_changes(self, at, shift), ""
@@ -84,8 +84,9 @@ class Monitor(Tally):
                 ending = f" This input {verb} the mean log-odds by {abs(effects[at]):.2f}."
             key = f"{name} (input)" if name == "score" else name
             rows[key] = _row(shift if self.model.profile else None, effects[at], changes)
+            psis[key] = shift.psi if self.model.profile else 0.0
             findings[key] = [_finding(change, name, ending) for change in changes]
-        order = sorted(rows, key=lambda key: (not findings[key], -np.nan_to_num(rows[key]["psi"])))
+        order = sorted(rows, key=lambda key: (not findings[key], -psis[key]))
         found = [finding for key in order for finding in findings[key]]
         scores = score_shift(self)
         change = scores and score_change(self, scores, effects[-1])
