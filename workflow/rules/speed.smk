@@ -1,7 +1,16 @@
 # Speed beside the peers. Each benchmark has a process, and the whole machine, to itself.
 SPEED_BENCHMARKS = {
-    "solvers": ["csht_step", "one_pass", "sparse_columns", "auc_of_scores", "growth"],
+    "solvers": [
+        "csht_step",
+        "csht_bits",
+        "csht_bytes",
+        "one_pass",
+        "sparse_columns",
+        "auc_of_scores",
+        "growth",
+    ],
     "deployment": ["streaming"],
+    "starting": ["first_run", "report"],
     "reading": ["one_row", "wide_file"],
     "models": [
         "greedy_tall",
@@ -9,13 +18,22 @@ SPEED_BENCHMARKS = {
         "genes",
         "moments",
         "scoring",
-        "first_fit",
         "threads",
         "growth",
     ],
 }
 SPEED_CODE = ROOT / "workflow/scripts/benchmarks/timed"
-SPEED_DATASETS = ["ijcnn1", "covtype", "a9a", "leukemia", "colon", "farm_ads", "pcmac", "basehock", "relathe"]
+SPEED_DATASETS = [
+    "ijcnn1",
+    "covtype",
+    "a9a",
+    "leukemia",
+    "colon",
+    "farm_ads",
+    "pcmac",
+    "basehock",
+    "relathe",
+]
 
 
 rule time_benchmark:

@@ -18,6 +18,8 @@ COLUMNS = [
     "peer_auc",
     "peak_mb",
     "peer_peak_mb",
+    "gb_per_second",
+    "peer_gb_per_second",
     "compile_seconds",
     "peer_compile_seconds",
     "threads",
@@ -29,6 +31,7 @@ COLUMNS = [
 def main(job: Job) -> None:
     table = read_tables(job.input).to_pandas().reindex(columns=COLUMNS)
     digits = {"ratio": 3, "target": 3, "peak_mb": 0, "peer_peak_mb": 0}
+    digits |= {"gb_per_second": 1, "peer_gb_per_second": 1}
     write_formats(
         table.round(5).round(digits),
         job.output.tables,

@@ -81,12 +81,12 @@ def _hidden_columns(sample: Sample) -> Iterator[_Hidden]:
 
 def hiding_codes(sample: Sample) -> dict[int, list[float]]:
     """By raw column, the codes such as 999999 that hide its worth. A warning names them."""
-    found, names = {}, sample.columns.input_names()
+    found = {}
     for hidden in _hidden_columns(sample):
         distinct, places = np.unique(hidden.values, return_inverse=True)
         counts = np.bincount(places, hidden.counts)
         if codes := distinct[plain_codes(distinct, counts)].tolist():
-            found[hidden.column], name = codes, names[hidden.column]
+            found[hidden.column], name = codes, sample.columns.input_names()[hidden.column]
             message = (
                 f"column {name!r} has {' and '.join(f'{code:.15g}' for code in codes)} far from "
                 f"its other values, so that will count as missing."

@@ -8,12 +8,15 @@ import ctypes
 import gc
 import math
 import os
+import signal
 import statistics
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from types import FrameType
 from typing import Any
 
 import psutil
@@ -60,6 +63,8 @@ class Contender:
     target: float | None = None  # for a peer: the least wanted ratio of its time to ours
     warm_up: bool = True  # False for a slow peer that compiles nothing
     clock: Callable[[], float] = cpu_seconds  # work on several threads needs the wall clock
+    n_bytes: int | None = None  # that the work reads from memory
+    stages: Mapping[str, Callable[..., Any]] | None = None  # functions to profile, by their labels
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,31 @@ def _watched(contender: Contender) -> tuple[Any, float, float]:
     return result, seconds, (max(readings) - readings[0]) / 1e6
 
 
+def stage_shares(work: Callable[[], Any], stages: Mapping[str, Callable[..., Any]]) -> str:
+    """The share of a second's work spent inside each stage. Sampling slows no small call."""
+    labels = {function.__code__: label for label, function in stages.items()}
+    seconds: dict[str, float] = defaultdict(float)
+    started = last = time.process_time()
+
+    def sample(number: int, frame: FrameType | None) -> None:
+        nonlocal last
+        while frame and frame.f_code not in labels:
+            frame = frame.f_back
+        before, last = last, time.process_time()
+        seconds[labels[frame.f_code] if frame else "the rest"] += last - before
+
+    previous = signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    try:
+        while time.process_time() < started + 1:
+            work()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    ranked = sorted(seconds.items(), key=lambda item: -item[1])
+    return ", ".join(f"{label} {part / (last - started):.0%}" for label, part in ranked)
+
+
 class _Timing:
     """One contender's calls. The first call's excess over the median is mostly compilation."""
 
@@ -116,13 +146,17 @@ class _Timing:
             self.times.append(self.contender.clock() - started)
 
     def summary(self) -> dict[str, Any]:
-        seconds = statistics.median(self.times)
+        contender, seconds = self.contender, statistics.median(self.times)
+        with threadpool_limits(contender.threads):
+            note = stage_shares(contender.work, contender.stages) if contender.stages else None
         return {
             "seconds": seconds,
             "auc": self.auc,
             "peak_mb": self.peak,
             "compile_seconds": max(0.0, self.first - seconds),
-            "threads": self.contender.threads,
+            "threads": contender.threads,
+            "gb_per_second": (contender.n_bytes or math.nan) / seconds / 1e9,
+            "note": note,
         }
 
 

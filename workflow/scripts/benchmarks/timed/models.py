@@ -1,7 +1,5 @@
-"""The moment solver and the estimators: moments, scoring, start-up, threads and growth."""
+"""The moment solver and the estimators: moments, scoring, threads and growth."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -22,13 +20,6 @@ from sparseauc.solvers.problem import Problem
 
 from .harness import Comparison, Contender, Datasets, Unavailable
 from .selection import documents, fit_greedy, genes, greedy_tall, peer_module
-
-_FIRST_FIT = """
-import numpy as np
-from {module} import {estimator}
-X = np.random.default_rng(0).normal(size=(2000, 50))
-{estimator}({arguments}).fit(X, X[:, 0] + X[:, 1] > 1).decision_function(X)
-"""
 
 
 def _fourier(X: Matrix, size: int) -> Any:
@@ -71,19 +62,6 @@ def scoring(data: Datasets) -> Iterator[Comparison]:
         "Scoring 1 million rows drawn from ijcnn1",
         contender(f"adaptive, k = {model.k_}", model.decision_function),
         [contender(name, trees, repeats=1, warm_up=False, target=5.0)],
-    )
-
-
-def first_fit(data: Datasets) -> Iterator[Comparison]:
-    def contender(module: str, estimator: str, arguments: str = "") -> Contender:
-        code = _FIRST_FIT.format(module=module, estimator=estimator, arguments=arguments)
-        work = partial(subprocess.run, [sys.executable, "-c", code], check=True)
-        return Contender(estimator, work)
-
-    yield Comparison(
-        "First fit in a new process, cache warm, import and exit included",
-        contender("sparseauc", "SparseAUCClassifier", "k=10, kernel='linear'"),
-        [contender("sklearn.linear_model", "LogisticRegression")],
     )
 
 
@@ -132,5 +110,5 @@ def growth(data: Datasets) -> Iterator[Comparison]:
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (greedy_tall, documents, genes, moments, scoring, first_fit, threads, growth)
+    for function in (greedy_tall, documents, genes, moments, scoring, threads, growth)
 }

@@ -1,6 +1,7 @@
 """The linear kernel and its solver, beside other ways to choose k features."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -23,8 +24,13 @@ from sparseauc.solvers.problem import Problem
 from .harness import Comparison, Contender, Datasets, Unavailable
 
 _LOOSE = 0.1  # skglm's tolerance over its penalty; a larger one would not settle the support
-_DOCUMENT_SPLITS = 1
-_GENE_SPLITS = 2
+_DOCUMENT_SPLITS = 5
+_GENE_SPLITS = 40
+_STAGES: dict[str, Callable[..., Any]] = {  # of a fit; the rest is the model itself
+    "checks": SparseAUCClassifier._training,
+    "validation": SparseAUCClassifier._judged,
+    "monitoring profile": SparseAUCClassifier._finished,
+}
 
 Scorer = Callable[[Matrix], NDArray]
 Method = Callable[[Matrix, NDArray, int], Scorer]  # fits a model of k features
@@ -93,7 +99,8 @@ def _over_splits(
     """It is timed on the first split, and its AUC is the mean over all."""
     aucs = [roc_auc(y_test, method(X, y, k)(X_test)) for X, y, X_test, y_test in splits]
     work = partial(method, *splits[0][:2], k)
-    return Contender(name, work, lambda _: float(np.mean(aucs)), repeats=7, target=target)
+    stages = _STAGES if method is _ours else None
+    return Contender(name, work, lambda _: float(np.mean(aucs)), 7, target=target, stages=stages)
 
 
 def documents(data: Datasets) -> Iterator[Comparison]:
@@ -109,19 +116,16 @@ def documents(data: Datasets) -> Iterator[Comparison]:
 
 
 def genes(data: Datasets) -> Iterator[Comparison]:
-    """A test part holds 13 or 15 rows, so the AUC takes many splits."""
-    peers = {"skglm": _bisected_lasso, "OrthogonalMatchingPursuit": _pursuit, "abess": _abess}
+    """A test part holds 13 or 15 rows, so the AUC takes many splits. The best sets the target."""
+    fits = {"skglm": _bisected_lasso, "OrthogonalMatchingPursuit": _pursuit, "abess": _abess}
     for name in ("colon", "leukemia"):
         splits = [data.split(name, seed) for seed in range(_GENE_SPLITS)]
+        peers = [_over_splits(peer, _standardised(fit), splits, 20) for peer, fit in fits.items()]
+        best = max(peers, key=lambda peer: peer.auc(None) if peer.auc else 0)
         yield Comparison(
             f"k = 20 on {name}, {_shape(splits[0][0])}",
             _over_splits("SparseAUCClassifier", _ours, splits, 20),
-            [
-                _over_splits(
-                    peer, _standardised(fit), splits, 20, 1 / 3 if peer == "skglm" else None
-                )
-                for peer, fit in peers.items()
-            ],
+            [replace(peer, target=1 / 3) if peer is best else peer for peer in peers],
         )
 
 
@@ -151,7 +155,7 @@ def _tall(data: Datasets, name: str, n_rows: int) -> Iterator[Comparison]:
     yield Comparison(title, contender("greedy", partial(fit_greedy, X, y, 128)), pursuits(1.0))
     estimator = SparseAUCClassifier(128, kernel="linear")
     ours = contender("SparseAUCClassifier", lambda: estimator.fit(X, y).coef_)
-    yield Comparison(title, ours, pursuits(None)[:1])
+    yield Comparison(title, replace(ours, stages=_STAGES), pursuits(1.0)[:1])
 
 
 def greedy_tall(data: Datasets) -> Iterator[Comparison]:

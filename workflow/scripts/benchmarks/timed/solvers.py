@@ -14,7 +14,8 @@ from sparseauc.core.auc import roc_auc
 from sparseauc.experiments.design import Design, Representation, fit_scaling
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.base import Fit, support_size
-from sparseauc.solvers.csht import CSHT
+from sparseauc.solvers.csht import CSHT, run_stage
+from sparseauc.solvers.loops.support import Panel
 from sparseauc.solvers.problem import Problem, linear_scores
 from sparseauc.solvers.registry import make_solver
 from sparseauc.solvers.steps import pairwise_step
@@ -92,6 +93,59 @@ def csht_step(data: Datasets) -> Iterator[Comparison]:
             Contender("CSHT", partial(solver.fit, problem), auc, repeats=2),
             [Contender("vectorised NumPy", plain, auc, repeats=1, warm_up=False)],
         )
+
+
+def _table2_features(X: NDArray, y: NDArray, rounded: bool) -> Design:
+    drawn = FourierMap.draw(X.shape[1], y.size // 4, 0)
+    return Design(X, y, Representation(["minmax", "center"], drawn, rounded), 1.0)
+
+
+def csht_bits(data: Datasets) -> Iterator[Comparison]:
+    """One of Table 2's final fits, with the time and memory of its features."""
+    X, y, X_test, y_test = data.split("a9a")
+    solver = CSHT(y.size // 16, step=2**-4)
+
+    def scores(rounded: bool) -> NDArray:
+        design = _table2_features(X, y, rounded)
+        return design.scores(solver, solver.fit(design.problem), X_test)
+
+    ours, peer = (
+        Contender(name, partial(scores, rounded), partial(roc_auc, y_test), 2, warm_up=False)
+        for name, rounded in (("8-bit features", True), ("float32 features", False))
+    )
+    for rounded in (True, False):  # compiles
+        replace(solver, k=62).fit(_table2_features(X[:1000], y[:1000], rounded).problem)
+    yield Comparison(f"CSHT on a9a, n = {y.size:,}, D = n/4, k = D/4", ours, [peer])
+
+
+def csht_bytes(data: Datasets) -> Iterator[Comparison]:
+    """A stage of n steps on a settled support, beside a plain read of as many bytes in order.
+
+    The count leaves out the whole rows that a step reads when the support may change.
+    """
+    problem = _table2_features(*data.split("ijcnn1")[:2], rounded=True).problem
+    X, n, k = problem.stored[0], problem.n, problem.d // 4
+    solver = CSHT(k, step=2**-4, stages=20)
+    w, panel = solver.fit(problem).coef.astype(np.float32), Panel(X, k, 2 + solver.batch)
+    samples = np.random.default_rng(0).integers(n, size=(n, 2 + solver.batch))
+    settings = samples, pairwise_step(solver.step, problem), k, solver.radius, panel
+    # The steps' rows and the scores at the snapshot have k bytes each, and its gradient's have D.
+    n_bytes = (samples.size + n) * k + n * problem.d
+    values = np.ones(n * problem.d // 8 * 2, np.float32)
+    passes = round(n_bytes / values.nbytes)
+    stage = partial(run_stage, problem, w, *settings)
+    yield Comparison(
+        f"Reading memory: a stage on ijcnn1, n = {n:,}, D = {problem.d:,}, k = {k:,}",
+        Contender("CSHT", stage, repeats=7, n_bytes=n_bytes),
+        [
+            Contender(
+                "BLAS's sdot, in order",
+                lambda: [np.dot(*np.split(values, 2)) for _ in range(passes)],
+                repeats=7,
+                n_bytes=passes * values.nbytes,
+            )
+        ],
+    )
 
 
 ONE_PASS: dict[str, dict[str, Any]] = {
@@ -196,5 +250,13 @@ def growth(data: Datasets) -> Iterator[Comparison]:
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (csht_step, one_pass, sparse_columns, auc_of_scores, growth)
+    for function in (
+        csht_step,
+        csht_bits,
+        csht_bytes,
+        one_pass,
+        sparse_columns,
+        auc_of_scores,
+        growth,
+    )
 }
