@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix, dense, is_sparse
 
 SORTED_CELLS = 2**14
+_FIRST_COLUMNS = 8
 
 
 def scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -16,9 +17,13 @@ def scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _bits(values: NDArray, columns: NDArray | int) -> NDArray[np.uint64]:
-    plain = np.where(np.isnan(values), np.inf, values).astype(np.float64) + 0.0
-    return scrambled(scrambled(plain.view(np.uint64)) * np.uint64(2 * np.int64(columns) + 1))
+def _plain_bits(values: NDArray) -> NDArray[np.uint64]:
+    """Equal numbers as equal bits: all missing values are alike, and so are 0 and -0."""
+    return (np.fmin(values, np.inf, dtype=np.float64) + 0.0).view(np.uint64)
+
+
+def _bits(values: NDArray, columns: NDArray) -> NDArray[np.uint64]:
+    return scrambled(scrambled(_plain_bits(values)) * np.uint64(2 * np.int64(columns) + 1))
 
 
 def patterns(X: Matrix) -> NDArray[np.intp]:
@@ -29,12 +34,16 @@ def patterns(X: Matrix) -> NDArray[np.intp]:
     if is_sparse(X):
         sums = np.r_[np.uint64(0), np.cumsum(_bits(X.data, X.indices))]
         return pd.factorize(np.diff(sums[X.indptr]))[0]
-    hashes, rows = np.zeros(len(X), np.uint64), np.arange(len(X))
-    for j in range(X.shape[1]):
-        hashes[rows] += _bits(X[rows, j], j)
-        if j & (j + 1) == 0:  # rows that differ already need no further columns
-            rows = rows[pd.Series(hashes[rows]).duplicated(keep=False).to_numpy()]
-            hashes[rows] = scrambled(hashes[rows])
-            if not rows.size:
-                break
-    return pd.factorize(hashes)[0]
+    numbers, rows, codes = np.arange(len(X)), np.arange(len(X)), np.zeros(len(X), np.intp)
+    start, end = 0, _FIRST_COLUMNS
+    while rows.size and start < X.shape[1]:  # rows that differ already need no further columns
+        hashes = scrambled(codes.astype(np.uint64))
+        for values in (X[:, start:end] if rows.size == len(X) else X[rows, start:end]).T:
+            hashes = scrambled(hashes + _plain_bits(values))
+        codes = pd.factorize(hashes)[0]
+        repeats = np.bincount(codes)[codes] > 1
+        rows, codes, start, end = rows[repeats], codes[repeats], end, 2 * end
+    if not rows.size:
+        return numbers
+    numbers[rows] = len(X) + codes
+    return pd.factorize(numbers)[0]

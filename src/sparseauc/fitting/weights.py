@@ -202,6 +202,8 @@ def unit_weight(y: NDArray, weights: NDArray, observed: NDArray) -> float:
     It is the scatter of the weighted residuals about the classes' rates, over the scatter that
     so many separate rows would have.
     """
+    if np.all(weights == 1) and np.all(observed == 1):
+        return 1.0
     labels = np.unique(y, return_inverse=True)[1]
     weights, scale = weights / weights.max(), float(weights.max())
     totals = np.bincount(labels, weights)

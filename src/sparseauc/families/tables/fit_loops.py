@@ -15,7 +15,7 @@ from sparseauc.kernels.jit import helper, kernel
 
 _LARGEST_MOVE = 1.1  # of a log variance in one step: a factor of 3
 _LARGEST_LOG_VARIANCE = 6.0
-_SCREEN_VARIANCES = (0.003, 0.02, 0.15)
+_SCREEN_VARIANCES = np.array([0.003, 0.02, 0.15])
 
 
 def advance(
@@ -290,24 +290,37 @@ def rough_evidence(
 
     It is averaged over a few sizes of the prior.
     """
-    shape = len(first), len(second)
-    g = first.T.dot(sums[:, 0].reshape(shape)).dot(second)
-    h = (first * first).T.dot(sums[:, 1].reshape(shape)).dot(second * second)
-    logs = [_log_evidence(g, h, size, first_sizes, second_sizes) for size in _SCREEN_VARIANCES]
-    largest = max(logs)
-    return largest + math.log(sum(math.exp(log - largest) for log in logs) / len(logs))
+    halves = np.zeros((2, first_sizes.size, len(second)))
+    logs = np.zeros(_SCREEN_VARIANCES.size)
+    _log_evidences(sums, first, first_sizes, second, second_sizes, _SCREEN_VARIANCES, halves, logs)
+    largest = max(listed := logs.tolist())
+    return largest + math.log(sum(math.exp(log - largest) for log in listed) / logs.size)
 
 
 @kernel
-def _log_evidence(
-    g: NDArray, h: NDArray, size: float, first_sizes: NDArray, second_sizes: NDArray
-) -> float:
-    twice = 0.0
+def _log_evidences(
+    sums: NDArray,
+    first: NDArray,
+    first_sizes: NDArray,
+    second: NDArray,
+    second_sizes: NDArray,
+    sizes: NDArray,
+    halves: NDArray,
+    logs: NDArray,
+) -> None:
+    """Fill `logs` for each of the prior's `sizes`. `halves` gets g and h on the first basis."""
+    width = len(second)
+    for a in range(len(first)):
+        for i in range(first_sizes.size):
+            for b in range(width):
+                halves[0, i, b] += first[a, i] * sums[a * width + b, 0]
+                halves[1, i, b] += first[a, i] * first[a, i] * sums[a * width + b, 1]
     for i in range(first_sizes.size):
-        product = 1.0
         for j in range(second_sizes.size):
-            variance = size * first_sizes[i] * second_sizes[j]
-            twice += g[i, j] * g[i, j] * variance / (1 + variance * h[i, j])
-            product *= 1 + variance * h[i, j]
-        twice -= np.log(product)
-    return twice / 2
+            g, h = 0.0, 0.0
+            for b in range(width):
+                g += halves[0, i, b] * second[b, j]
+                h += halves[1, i, b] * second[b, j] * second[b, j]
+            for at in range(sizes.size):
+                variance = sizes[at] * first_sizes[i] * second_sizes[j]
+                logs[at] += (g * g * variance / (1 + variance * h) - np.log(1 + variance * h)) / 2
