@@ -7,7 +7,7 @@ claims:
       claim: CSHT reaches its published AUCs
       <<: &table2
         check: leads
-        experiments: [table2, table2_repeats]
+        experiments: [table2]
         datasets: &csht [climate, german, spambase, a9a, ijcnn1, covtype, connect, acoustic]
         method: CSHT
       check: published
@@ -131,7 +131,7 @@ claims:
       claim: VRSPAM reaches its published AUCs
       <<: &vrspam
         check: leads
-        experiments: [vrspam, vrspam_repeats]
+        experiments: [vrspam]
         datasets: &ten [diabetes, german, splice, usps, letter, a9a, w8a, mnist, acoustic, ijcnn1_full]
         method: VRSPAM-L2
       check: published

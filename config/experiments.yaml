@@ -1,31 +1,36 @@
 # An experiment tunes, fits and tests methods on datasets; its keys override config.yaml's.
 # A study draws curves around an experiment's tuned points.
+# The numbers of runs are fixed beforehand: docs/reproduction.md says how.
 # These defaults suit a laptop; config/full.yaml has the papers' repeats and grids.
 experiments:
   table2:
     fallback: ["builtin:digits", "builtin:breast_cancer", "builtin:wine"]
+    more_seeds: {climate: 12, german: 12, spambase: 12}
 
-  table2_repeats: # further seeds for the verdicts, where they are cheap
-    datasets: [climate, german, spambase]
-    seeds: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14]
-
-  same_features: # Table 2's linear methods on the features of its CSHT, whose fits are reused
+  same_features: # Table 2's linear methods and CSHT on one set of Fourier features
     methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, CSHT]
-    fourier: {methods: [all], bandwidth_from: CSHT}
+    more_seeds: {climate: 7, german: 12, spambase: 3}
+    fourier: {methods: [all], max_D: 1024, bandwidth_from: CSHT}
     grids:
       SOLAM: {radius: ["10^[0:2]", .inf]}
       SPAM-L1: {l1: [0, "10^[-6:-2:2]"]}
       SPAM-L2: {l2: [0, "10^[-6:0:2]"]}
-      FTRL-AUC: {step: "2^[-6:6:2]", l1: [0, "10^[-2:0]"], passes: 5}
+      FTRL-AUC: {step: "2^[-6:6:2]", l1: [0, "10^[-2:0]"]}
       SHT-AUC: {k_share: 0.25}
 
-  compositional: # about 600 n oracle calls each
+  compositional: # one objective for all, and about 600 n oracle calls each
     datasets: [german, spambase, ijcnn1]
     methods: [CSHT, ASC-PG, VRSC-PG, C-SAGA]
-    seeds: [0, 1, 2, 3, 4, 5, 6, 7]
-    fourier: {methods: [all], max_D: 512}
+    seeds: [0, 1, 2, 3, 4]
+    more_seeds: {german: 15, spambase: 3}
+    # No method chooses the bandwidth: at CSHT's widest, the rivals' fixed penalty erases their models.
+    fourier: {methods: [all], max_D: 512, bandwidth: 1}
     tuning: {max_rows: 2500, exhaustive_rows: 0}
-    grids: {CSHT: {stages: 15}, ASC-PG: {passes: 195}, VRSC-PG: {stages: 65}, C-SAGA: {passes: 290}}
+    grids:
+      CSHT: {stages: null, calls: 600, batch: [1, 2, 4, 8, 16], step: "2^[-8:0]"}
+      ASC-PG: {passes: 195}
+      VRSC-PG: {stages: 65}
+      C-SAGA: {passes: 290}
 
   theorem: # few, well-conditioned inputs, where CSHT's Theorem 1 can show; nothing is tuned
     datasets: [climate, german]
@@ -39,6 +44,7 @@ experiments:
     datasets: [synthetic_k20_r5, synthetic_k40_r5, synthetic_k60_r5, synthetic_k80_r5]
     methods: &sparse_methods [SHT-AUC, SPAM-L1, SPAM-L2, SPAM-NET, FSAUC, SOLAM, StoIHT, HSG-HT]
     seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    more_seeds: {synthetic_k40_r5: 10, synthetic_k60_r5: 10, synthetic_k80_r5: 10}
     scaling: []
     tuning: # few positives: shorten the fits, never the folds
       exhaustive_rows: 0
@@ -69,7 +75,7 @@ experiments:
   genes:
     datasets: [colon, leukemia]
     methods: *sparse_methods
-    seeds: [0, 1, 2, 3]
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
     scaling: [standard]
     split: {folds: 5}
     tuning: {exhaustive_rows: 0, rungs: [{folds: null, budget: 0.2, keep: 0.1}, {folds: null, budget: 1.0}]}
@@ -83,10 +89,11 @@ experiments:
       FSAUC: {step: "2^[-6:3:3]", radius: "10^[-4:1]"}
       SOLAM: {step: "2^[-6:6:3]", radius: ["10^[-2:0]", .inf]}
 
-  vrspam: &vrspam
+  vrspam:
     datasets: [diabetes, german, splice, usps, letter, a9a, w8a, mnist, acoustic, ijcnn1_full]
     methods: [VRSPAM-L2, VRSPAM-NET, SPAM-L2, SPAM-NET, SOLAM, OPAUC]
-    seeds: [0, 1, 2, 3, 4]
+    seeds: [0, 1, 2]
+    more_seeds: {diabetes: 17, german: 17, splice: 17, usps: 2, letter: 2, a9a: 2, w8a: 2}
     tuning: {max_rows: 4000, exhaustive_rows: 0}
     grids:
       SPAM-L2: {output: mean}
@@ -94,19 +101,15 @@ experiments:
       SOLAM: {radius: [1, 10], l2: [0, "10^[-4:2:2]"]}
       OPAUC: {step: "2^[-10:2:2]", l2: [0, "2^[-8:4:4]"]}
 
-  vrspam_repeats: # up to the paper's 20 splits, for the verdicts
-    <<: *vrspam
-    datasets: [diabetes, german, splice]
-    methods: [VRSPAM-L2, SPAM-L2, SOLAM, OPAUC]
-    seeds: [5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
-
   adaoam:
     datasets:
       [glass, heart, svmguide4, liver-disorders, balance, breast, australian, diabetes, vehicle, german,
        svmguide3, a2a, magic04, cod-rna, acoustic, poker]
     methods:
       [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
-    seeds: [0, 1, 2, 3]
+    seeds: [0, 1]
+    more_seeds: # the paper's four partitions, where the test folds are small
+      {glass: 2, heart: 2, svmguide4: 2, liver-disorders: 2, balance: 2, australian: 2, diabetes: 2, german: 2, svmguide3: 2}
     scaling: [minmax, unit]
     split: {folds: 5}
     tuning: &one_pass # a single pass cannot be shortened: halve on folds alone
@@ -117,6 +120,7 @@ experiments:
     datasets: [pcmac, farm_ads, sector, reuters, rcv1m, news20]
     methods: [SAdaOAM, AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
     seeds: [0]
+    more_seeds: {pcmac: 3, farm_ads: 1}
     scaling: [unit]
     split: {folds: 5}
     tuning: {<<: *one_pass, max_rows: 800, exhaustive_rows: 0}
@@ -154,13 +158,15 @@ studies:
     experiment: compositional
     datasets: [german, spambase]
     methods: [CSHT, ASC-PG]
-    fixed: {stages: 100, passes: 100, l1: 0}
+    runs: 3
+    fixed: {calls: 1200, passes: 100, l1: 0}
     trace: 1
     sweep: *supports
   sensitivity:
     experiment: table2
     datasets: [german, spambase]
     methods: [CSHT]
+    runs: 3
     sweep:
       D_share: 2^[-6:0]
       k_share: 2^[-6:0]
@@ -169,6 +175,7 @@ studies:
       bandwidth: 2^[-3:4]
   sht_convergence: # k is the true support's size; the authors' η = p(1-p), step 1000, diverges here
     experiment: sht_convergence
+    runs: 4
     tuned: false
     fixed: {k: support, block: 50, step: 10, passes: 300}
     trace: 1
@@ -181,17 +188,18 @@ studies:
     fixed: {k: support, block: 50, passes: 5}
     trace: 16
     sweep: {step: "2^[6:12:0.5]"}
-  gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 30, 50, 100, 200, 500]}}
+  gene_sparsity: {experiment: genes, sweep: {k: [1, 5, 10, 20, 29, 32, 50, 100, 200, 500]}}
   vrspam_convergence: {experiment: vrspam, datasets: [german, usps, a9a], trace: 4, variance: true}
   online:
     experiment: adaoam
     datasets: &panels [heart, australian, vehicle, german, svmguide3, a2a, magic04, cod-rna]
     methods: [AdaOAM, OPAUC, OAMseq, OAMgra]
+    runs: 10
     trace: 20
-  step_sensitivity: {experiment: adaoam, datasets: *panels, methods: [AdaOAM, OPAUC], sweep: {step: "2^[-8:4]"}}
+  step_sensitivity: {experiment: adaoam, datasets: *panels, methods: [AdaOAM, OPAUC], runs: 10, sweep: {step: "2^[-8:4]"}}
   sparsity:
     experiment: adaoam_sparse
     datasets: [pcmac, farm_ads, reuters]
     methods: [SAdaOAM, OPAUC]
-    runs: 2
+    runs: 1
     sweep: {l1: "10^[-8:0]"}

@@ -7,6 +7,7 @@ tuning: &exhaustive {max_rows: null, rungs: [{folds: null, budget: 1.0}]}
 experiments:
   same_features:
     methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG, CSHT, logistic, LightGBM, greedy]
+    fourier: {max_D: null}
     grids: {LightGBM: {feature_share: 0.1, bins: 31, rounds: 1000}}
   compositional:
     datasets: [climate, german, spambase, a9a, ijcnn1, covtype, connect, acoustic]
@@ -89,6 +90,3 @@ studies:
   sensitivity: {datasets: [climate, german, spambase, a9a]}
   gene_sparsity: {sweep: {k: *gene_ks}}
   sparsity: {runs: null}
-
-claims: # the experiment has all 20 splits
-  vrspam: {published: &alone {experiments: [vrspam]}, best: *alone}

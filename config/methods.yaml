@@ -24,8 +24,8 @@ grids:
   online Uni-Exp: {step: "2^[-12:8:2]", l2: [0, "2^[-10:5:3]"]}
   batch Uni-Log: {l2: "2^[-22:5:3]"}
   batch Uni-Squ: {l2: "2^[-22:5:3]"}
-  SVM-perf: {cost: "10^[-1:5]"}
-  CAPO: {cost: "10^[-1:5]", auxiliary_rows: 1000}
+  SVM-perf: {cost: "10^[0:4]"}
+  CAPO: {cost: "10^[0:4]", auxiliary_rows: 1000}
   ASC-PG: {step: "2^[-4:8:2]", l1: 0.001}
   VRSC-PG: {step: "2^[-8:4:2]", l1: 0.001}
   C-SAGA: {step: "2^[-4:8:2]", l1: 0.001}

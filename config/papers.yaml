@@ -10,7 +10,7 @@ papers:
       same_features:
         kind: scores
         experiment: same_features
-        caption: Test AUC with every method on CSHT's Fourier features.
+        caption: Test AUC with every method on one set of Fourier features.
       ranks: {kind: ranks, experiment: table2, caption: Table 2's methods across its datasets.}
       costs:
         kind: scores
@@ -33,6 +33,11 @@ papers:
   sht_auc:
     tables:
       table1: {kind: scores, experiment: synthetic, published: I, caption: Test AUC on synthetic data with 5% positives.}
+      fresh_draw:
+        kind: scores
+        experiment: synthetic
+        metrics: [fresh_auc]
+        caption: AUC of Table I's models on 10,000 fresh rows.
       table2:
         kind: scores
         experiment: synthetic

@@ -86,3 +86,18 @@ def test_limits_hold_for_methods_with_and_without_such_parameters():
         solver_for("CSHT", limits, 8).fit(problem)
     with pytest.raises(InputError, match="needs a linear model"):
         solver_for("CAPO", limits, 8)
+
+
+def test_a_fit_that_explodes_the_wrong_way_round_gives_way_to_the_next():
+    rng = np.random.default_rng(0)
+    positive = np.arange(100) < 50
+    data = Prepared((rng.normal(size=(100, 3)) + 2 * positive[:, None]).astype("f4"), positive, {})
+    task = Task("SHT-AUC", data, make_runs(positive, HOLD_OUT, [0], 3)[0], ["center"])
+    trials = [
+        {"params": json.dumps({"step": step, "k": 3, "passes": 8}), "rank": rank}
+        | {"diverged": False, "unstable": False, "edge": ""}
+        for rank, step in enumerate([4, 0.25])
+    ]
+    assert task.solve(trials[:1], print)["auc"] < 0.1
+    record = task.solve(trials, print)
+    assert record["rank"] == 1 and record["auc"] > 0.9

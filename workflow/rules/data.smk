@@ -86,7 +86,7 @@ rule split:
         runtime=minutes(10),
     params:
         split=lambda w: EXPERIMENTS[w.experiment]["split"],
-        seeds=lambda w: EXPERIMENTS[w.experiment]["seeds"],
+        seeds=lambda w: protocol.seeds_of(EXPERIMENTS[w.experiment], w.dataset),
         folds=lambda w: EXPERIMENTS[w.experiment]["tuning"]["folds"],
         code=code("papers/split"),
     script:

@@ -120,6 +120,7 @@ properties:
         fallback: *names
         methods: *some_names
         seeds: *seeds
+        more_seeds: {type: object, additionalProperties: {type: integer, minimum: 0}}
         scaling: *scaling
         split: *split
         fourier: *fourier

@@ -119,6 +119,15 @@ def _restrict_datasets(config: Section, spared: Mapping[str, Any]) -> None:
             tracks[name] = track | {"datasets": datasets}
 
 
+def _keep_given_seeds(config: Section, given: Mapping[str, Any]) -> None:
+    """Where the user chose the seeds, add none that they did not ask for."""
+    for name, own in config["experiments"].items():
+        theirs = given.get("experiments", {}).get(name, {})
+        if "more_seeds" in own and ("seeds" in theirs or ("seeds" in given and "seeds" not in own)):
+            asked = {key: own["more_seeds"][key] for key in theirs.get("more_seeds", {})}
+            config["experiments"][name] = own | {"more_seeds": asked}
+
+
 def _join(config: Section, method: str, experiment: str, fourier: bool) -> None:
     """Add a method to an experiment, and to its traces, tables and figures that list methods."""
     own = config["experiments"][experiment]
@@ -220,6 +229,7 @@ def check_config(
         elif "propertyNames" in error.absolute_schema_path and "description" in error.schema:
             cause = f"{error.instance!r} is not {error.schema['description']}."
         raise InputError(f"config key `{'.'.join(path)}`: {cause}")
+    _keep_given_seeds(config, given or {})
     _add_solvers(config)
     _add_datasets(config, given or {})
     _check_references(config, resolve_experiments(config))

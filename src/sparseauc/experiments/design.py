@@ -89,7 +89,8 @@ def solver_for(method: str, point: Point, d: int, budget: float = 1.0) -> Solver
 
     `bandwidth` belongs to the features. `k_share` gives k as a share of d, unless `k` is set.
     `max_weights` and `max_passes` hold any method to those limits: they set its `k` and `passes`
-    where it has them, and otherwise cut its weights and its run short.
+    where it has them, and otherwise cut its weights and its run short. `calls` gives CSHT as many
+    stages as that many oracle calls a row pay for, so that its batches compete at one cost.
     """
     params = {name: value for name, value in point.items() if name != "bandwidth"}
     max_weights, max_passes = params.pop("max_weights", None), params.pop("max_passes", None)
@@ -101,6 +102,11 @@ def solver_for(method: str, point: Point, d: int, budget: float = 1.0) -> Solver
         params["passes"] = max_passes
     if "k_share" in params:
         params.setdefault("k", max(1, int(params.pop("k_share") * d)))
+    if calls := params.pop("calls", None):
+        if not hasattr(solver_class(method), "calls_per_stage"):
+            raise InputError(f"`calls` needs a method with `calls_per_stage`, unlike {method}.")
+        cost = make_solver(method, **params).calls_per_stage  # type: ignore[attr-defined]
+        params["stages"] = max(1, int(calls / cost))
     solver = make_solver(method, **params)
     if budget < 1 and solver.budget:
         params[solver.budget] = max(1, round(budget * getattr(solver, solver.budget)))
@@ -153,7 +159,7 @@ def fit_scaling(X: Matrix, steps: Sequence[str]) -> tuple[Any, Transform]:
 
 def check_grid(method: str, grid: Grid, d: int) -> None:
     """Build the method's solver for `d` features at every value of every axis."""
-    for name in {"bandwidth", "k_share", "max_weights", "max_passes"} & grid.keys():
+    for name in {"bandwidth", "k_share", "max_weights", "max_passes", "calls"} & grid.keys():
         if not all(isinstance(value, Real) and float(value) > 0 for value in grid[name]):
             raise InputError(f"`{name}` must hold numbers > 0; got {grid[name]}.")
     for name in (name for name, axis in grid.items() if not axis):

@@ -17,6 +17,11 @@ from sparseauc.experiments.grids import Grid, Point, points
 from sparseauc.experiments.measures import Measure
 
 FEWEST_SURVIVORS = 3
+HEADROOM = 1.25  # a winning step must be stable when it is this much greater
+_NUDGE = 1e-6  # a relative change of the step, about as large as another processor's rounding
+# Scores that move by a tenth of their spread have this correlation. On Table 2's data, a nudge
+# moves them by at most 0.06 of it at a stable step, and by 0.2 to 0.5 at a chaotic one.
+_STEADY = 0.995
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Trial:
     rung: int = 0
     budget: float = 0.0
     fold_scores: list[float] = field(default_factory=list)
+    unstable: bool = False
 
     @property
     def diverged(self) -> bool:
@@ -49,9 +55,12 @@ class Trial:
 
 
 def _ranked(trials: list[Trial]) -> list[Trial]:
-    return sorted(
-        trials, key=lambda t: (1, 0, 0) if t.diverged else (0, -t.rung, -round(t.score, 12))
-    )
+    def standing(trial: Trial) -> tuple[int, int, float]:
+        if trial.diverged:
+            return 2, 0, 0
+        return int(trial.unstable), -trial.rung, -round(trial.score, 12)
+
+    return sorted(trials, key=standing)
 
 
 def _validate(
@@ -84,6 +93,33 @@ def _validate(
         del design, features  # before the next pair is built
 
 
+def _is_stable(
+    method: str,
+    point: Point,
+    X: Matrix,
+    positive: NDArray,
+    split: Split,
+    representation: Representation,
+    seed: int,
+) -> bool:
+    """Whether a somewhat greater step neither diverges nor lets rounding decide the model.
+
+    A loss with a bounded gradient never overflows. Past its edge of stability, it wanders.
+    """
+    train, valid = split
+    design = Design(X[train], positive[train], representation, point.get("bandwidth"))
+    scores = []
+    for factor in (HEADROOM, HEADROOM * (1 + _NUDGE)):
+        solver = solver_for(method, point | {"step": factor * point["step"]}, design.problem.d)
+        fit = solver.fit(design.problem, seed)
+        if fit.diverged:
+            return False
+        own = design.scores(solver, fit, X[valid])
+        scores.append(own - own.mean())
+    first, second = scores
+    return bool(first @ second >= _STEADY * np.linalg.norm(first) * np.linalg.norm(second))
+
+
 def tune(
     method: str,
     grid: Grid,
@@ -98,13 +134,25 @@ def tune(
 ) -> list[Trial]:
     """Every grid point's trial, the winner first and the diverged last.
 
+    Where the grid offers several values of `step`, the winner is the best with a stable one.
     Pass training rows only; `splits` index into them.
     """
 
     def validate(trials: list[Trial], fold: int, tick: Callable[[], None]) -> None:
         _validate(method, trials, X, positive, splits[fold], representation, seed, tick, measure)
 
-    return halve(method, grid, len(splits), validate, rungs, progress)
+    def is_stable(point: Point) -> bool:
+        return _is_stable(method, point, X, positive, splits[0], representation, seed)
+
+    has_choice = len(grid.get("step", [])) > 1
+    return halve(
+        method, grid, len(splits), validate, rungs, progress, is_stable if has_choice else None
+    )
+
+
+def _is_as_bold(point: Point, other: Point) -> bool:
+    """Whether `point` is `other`, or differs from it only by a greater step."""
+    return point["step"] >= other["step"] and point | {"step": other["step"]} == other
 
 
 def halve(
@@ -114,21 +162,39 @@ def halve(
     validate: Callable[[list[Trial], int, Callable[[], None]], None],
     rungs: Sequence[Rung],
     progress: Callable[[str], None],
+    is_stable: Callable[[Point], bool] | None = None,
 ) -> list[Trial]:
-    """The ranked trials. `validate(trials, fold, tick)` appends one fold's score to each."""
-    trials = [Trial(point) for point in points(grid)]
-    alive = trials
-    for level, rung in enumerate(rungs):
-        for trial in alive:
+    """The ranked trials. `validate(trials, fold, tick)` appends one fold's score to each.
+
+    A winner that fails `is_stable` is ranked behind all stable points, and the next in line joins
+    the last rung in its place.
+    """
+
+    def climb(climbers: list[Trial], level: int) -> None:
+        rung = rungs[level]
+        for trial in climbers:
             if trial.budget != rung.budget:
                 trial.fold_scores = []
             trial.rung, trial.budget = level, rung.budget
         for fold in range(n_folds)[: rung.folds]:
-            pending = [t for t in alive if len(t.fold_scores) == fold and not t.diverged]
+            pending = [t for t in climbers if len(t.fold_scores) == fold and not t.diverged]
             message = f"rung {level + 1}/{len(rungs)}, fold {fold + 1}, {len(pending)} points"
             validate(pending, fold, partial(progress, message))
-        keep = max(FEWEST_SURVIVORS, math.ceil(rung.keep * len(alive)))
-        alive = [trial for trial in _ranked(trials)[:keep] if not trial.diverged]
-    if not alive:
+
+    def best(count: int) -> list[Trial]:
+        return [trial for trial in _ranked(trials)[:count] if not trial.diverged]
+
+    trials = [Trial(point) for point in points(grid)]
+    alive = trials
+    for level, rung in enumerate(rungs):
+        climb(alive, level)
+        alive = best(max(FEWEST_SURVIVORS, math.ceil(rung.keep * len(alive))))
+    while is_stable and best(1) and not (winner := best(1)[0]).unstable:
+        if is_stable(winner.point):
+            break
+        for trial in trials:
+            trial.unstable |= _is_as_bold(trial.point, winner.point)
+        climb(best(FEWEST_SURVIVORS), len(rungs) - 1)
+    if not best(1):
         raise InputError(f"{method}: every grid point diverged. Add smaller values of `step`.")
     return _ranked(trials)

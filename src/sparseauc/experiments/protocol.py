@@ -36,6 +36,8 @@ def resolve_experiments(config: Mapping[str, Any]) -> dict[str, Section]:
         prefix = f"experiments.{name}." if name else ""
         require_known("dataset", own.get("datasets", []), config["catalogue"], prefix + "datasets")
         require_known("dataset", own.get("fallback", []), config["catalogue"], prefix + "fallback")
+        more = own.get("more_seeds", {})
+        require_known("dataset", more, config["catalogue"], prefix + "more_seeds")
         require_known("method", own.get("methods", []), methods, prefix + "methods")
         require_known("method", own.get("grids", []), methods, prefix + "grids")
         kernel_methods = own.get("fourier", {}).get("methods", [])
@@ -43,6 +45,12 @@ def resolve_experiments(config: Mapping[str, Any]) -> dict[str, Section]:
         if name:
             experiments[name] = merged(shared, own)
     return experiments
+
+
+def seeds_of(settings: Section, dataset: str) -> list[int]:
+    """An experiment's seeds on a dataset: `seeds`, then the further ones of `more_seeds`."""
+    first, count = max(settings["seeds"]) + 1, settings.get("more_seeds", {}).get(dataset, 0)
+    return [*settings["seeds"], *range(first, first + count)]
 
 
 def uses_fourier(settings: Section, method: str) -> bool:

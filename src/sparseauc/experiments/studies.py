@@ -21,7 +21,7 @@ from sparseauc.experiments.task import Record, Task
 from sparseauc.families.fourier.maps import FourierMap
 from sparseauc.solvers.loops.losses import pairwise_loss
 from sparseauc.solvers.problem import Problem
-from sparseauc.solvers.registry import parameter_names
+from sparseauc.solvers.registry import parameter_names, solver_class
 from sparseauc.solvers.vrspam import update_variance
 
 _WIDEST_OPTIMUM = 4096  # features; the optimum takes a matrix of their number squared
@@ -80,6 +80,8 @@ def tracer(task: Task, parts: int, variance: bool) -> Callable[[Point], list[Rec
 def _has(method: str, setting: str, fourier: object) -> bool:
     if setting in ("D_share", "bandwidth"):
         return bool(fourier)
+    if setting == "calls":
+        return hasattr(solver_class(method), "calls_per_stage")
     return ("k" if setting == "k_share" else setting) in parameter_names(method)
 
 
@@ -117,7 +119,7 @@ def check_study(study: Section, method: str, methods: list[str], d: int) -> None
     """Refuse a setting that no method has, and a value that `method` cannot take."""
     fixed = {name: [value] for name, value in study.get("fixed", {}).items() if value != "support"}
     axes = expand(study.get("sweep", {}))
-    known = ["bandwidth", *(name for other in methods for name in parameter_names(other))]
+    known = ["bandwidth", "calls", *(name for other in methods for name in parameter_names(other))]
     known += ["k_share"] * ("k" in known) + ["D_share"] * ("trace" not in study)
     for name in (fixed | axes).keys() - known:
         raise InputError(unknown_name("setting", name, known))

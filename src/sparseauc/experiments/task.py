@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparseauc.core.auc import roc_auc
 from sparseauc.core.errors import InputError
 from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments.datasets.prepared import Prepared, Run
@@ -24,6 +25,7 @@ from sparseauc.solvers.problem import Problem
 
 Record = dict[str, Any]
 Progress = Callable[[str], None]
+_BACKWARDS = 0.4  # a training AUC that a sample of a weak model's rows would not give
 SELECTED = 1e-3  # the SHT-AUC paper's cut-off for methods whose weights are never exactly zero
 
 
@@ -122,6 +124,7 @@ class Task:
                     "params": json.dumps(point),
                     f"validation_{measure}": trial.score,
                     "diverged": trial.diverged,
+                    "unstable": trial.unstable,
                     "folds": len(trial.fold_scores),
                     "budget": float(trial.budget),
                     "rows": rows.size,
@@ -163,13 +166,25 @@ class Task:
             progress(f"{done}{total}")
         return solver, fit, time.process_time() - started
 
+    def _ranks_backwards(self, design: Design, solver: Any, fit: Fit) -> bool:
+        """Whether a fit ranks its own training rows clearly worse than chance.
+
+        A short run can explode without overflowing. Its sign then flips at each step, so it may
+        validate well and still end the wrong way round on all the rows.
+        """
+        rows = self.run.train[capped_rows(self.data.positive[self.run.train], 1000, 100, 0)]
+        scores = design.scores(solver, fit, self.data.X[rows])
+        return roc_auc(self.data.positive[rows], scores) < _BACKWARDS
+
     def solve(self, trials: list[Record], progress: Progress) -> Record:
         """Fit the best grid point that does not diverge on all training rows, and test it."""
-        for trial in (trial for trial in trials if not trial["diverged"]):
+        candidates = [trial for trial in trials if not trial["diverged"]]
+        for trial in candidates:
             point = json.loads(trial["params"])
             design = self.design(point)
             solver, fit, seconds = self._fit(design, point, progress)
-            if not fit.diverged:
+            is_last = trial is candidates[-1]
+            if not fit.diverged and (is_last or not self._ranks_backwards(design, solver, fit)):
                 break
             design = None  # type: ignore[assignment]  # freed before the next is built
         else:
@@ -178,6 +193,9 @@ class Task:
         scores = design.scores(solver, fit, rows)
         scoring = time.process_time() - started
         record = self.measure(fit, scores, point)
+        if "generator" in self.data.about:
+            fresh, positive = self.data.fresh_draw()
+            record["fresh_auc"] = roc_auc(positive, design.scores(solver, fit, fresh))
         # A stored weight is a float32, with a frequency and a phase or else an int32 column.
         stored = 4 * record["nonzeros"] * (2 + (rows.shape[1] if self.fourier else 0))
         return record | {
@@ -190,5 +208,6 @@ class Task:
             "bytes": fit.auxiliary["model"].nbytes if "model" in fit.auxiliary else stored,
             **{key: trial[key] for key in ("params", "rank", "edge")},
             **{key: value for key, value in trial.items() if key.startswith("validation_")},
+            "unstable_points": sum(other["unstable"] for other in trials),
             "scores": scores,
         }

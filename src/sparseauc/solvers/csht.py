@@ -178,6 +178,11 @@ class CSHT(CompositionalSolver):
     inner: Literal["sampled", "exact"] = "sampled"
     output: Literal["random", "last"] = "random"
 
+    @property
+    def calls_per_stage(self) -> float:
+        """The oracle calls of a stage with sampled inner means, over the number of rows."""
+        return 3 + self.stage_length * (2 * self.batch + 4)
+
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
         n, k = problem.n, support_size(self.k, problem.size)
         m = max(1, round(self.stage_length * n))

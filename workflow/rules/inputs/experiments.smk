@@ -32,25 +32,28 @@ def batches(experiment, dataset, method):
     settings = EXPERIMENTS[experiment]
     rows = protocol.training_rows(settings["split"], shape(dataset)[0])
     large = rows * protocol.fourier_size(settings["fourier"], rows) > 5e7
-    return settings["seeds"] if large and protocol.uses_fourier(settings, method) else ["all"]
+    if large and protocol.uses_fourier(settings, method):
+        return protocol.seeds_of(settings, dataset)
+    return ["all"]
 
 
 @cache
-def home(experiment, method):
+def home(experiment, dataset, method):
     """The experiment whose fits serve: Table 2, if it runs the method in just the same way."""
 
     def recipe(name):
         own = EXPERIMENTS[name]
         if method in own["methods"] and not protocol.bandwidth_source(own, method):
             grid = protocol.method_grid(own, method)
-            return task_settings(name, method), grid, own["seeds"], own["split"], own["tuning"]
+            seeds = protocol.seeds_of(own, dataset)
+            return task_settings(name, method), grid, seeds, own["split"], own["tuning"]
         return name
 
     return "table2" if recipe(experiment) == recipe("table2") else experiment
 
 
 def method_files(stage, experiment, dataset, method):
-    folder = f"{WORK}/{home(experiment, method)}/{dataset}/{slug(method)}"
+    folder = f"{WORK}/{home(experiment, dataset, method)}/{dataset}/{slug(method)}"
     return [f"{folder}/{stage}-{batch}.parquet" for batch in batches(experiment, dataset, method)]
 
 
@@ -141,7 +144,7 @@ def fit_megabytes(wildcards):
 def fit_minutes(wildcards):
     """A generous time limit, from the bytes that each run streams."""
     settings = EXPERIMENTS[wildcards.experiment]
-    seeds = len(settings["seeds"]) if wildcards.batch == "all" else 1
+    seeds = len(protocol.seeds_of(settings, wildcards.dataset)) if wildcards.batch == "all" else 1
     tuning = matrix_megabytes(wildcards, settings["tuning"]["max_rows"])
     streamed = 42 * dataset_megabytes(wildcards.dataset) + 6 * tuning + matrix_megabytes(wildcards)
     return 20 + seeds * (settings["split"]["folds"] or 1) * (2 + streamed / 100)

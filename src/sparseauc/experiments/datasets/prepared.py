@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.artifacts import read_metadata, read_table, write_table
-from sparseauc.experiments.datasets.synthetic import shifted_gaussians
+from sparseauc.experiments.datasets.synthetic import fresh_gaussians, shifted_gaussians
 from sparseauc.families.fourier.maps import FourierMap
 
 
@@ -31,6 +31,11 @@ class Prepared:
             self.positive, self.about["features"], **self.about["generator"], seed=seed
         )
         return replace(self, X=X, about=self.about | {"support": support.tolist()})
+
+    def fresh_draw(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Many new rows from the population of one seed's synthetic data, and their labels."""
+        about = self.about
+        return fresh_gaussians(about["features"], about["support"], about["generator"]["shift"])
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ _ANY_FIT = {
     **_RECOVERY,
 }
 RUN_MEASURES = _ANY_FIT | {
+    "fresh_auc": Measure("AUC on 10,000 fresh rows", tolerance=0.01),
     "validation_auc": Measure("validation AUC"),
     "validation_partial_auc": Measure("validation partial AUC"),
     "validation_average_precision": Measure("validation average precision"),

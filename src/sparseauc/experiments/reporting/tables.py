@@ -1,5 +1,6 @@
 """The tables of a paper, from an experiment's stored runs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import read_metadata
 from sparseauc.deploy.tables import write_formats
-from sparseauc.experiments.protocol import Section, uses_fourier
+from sparseauc.experiments.protocol import Section, seeds_of, uses_fourier
 from sparseauc.experiments.reporting.ranks import rank_methods
 from sparseauc.experiments.reporting.runs import (
     UNAVAILABLE,
@@ -81,9 +82,20 @@ def _score_cell(runs: Frame, dataset: str, method: str, metric: str, against: st
     return f"{values.mean():.{places}f}±{deviation(values):.{places}f}{_MARKS[outcome]}"
 
 
+def _runs_note(settings: Section, datasets: list[str]) -> str:
+    folds, further = settings["split"]["folds"] or 1, defaultdict(list)
+    for dataset in datasets:
+        further[len(seeds_of(settings, dataset)) * folds].append(dataset)
+    usual = len(settings["seeds"]) * folds
+    parts = [f"{runs} on {', '.join(names)}" for runs, names in further.items() if runs != usual]
+    if usual in further:
+        parts.append(f"{usual} on the others" if parts else str(usual))
+    return f"Runs per cell: {'; '.join(parts)}."
+
+
 def protocol_notes(settings: Section, methods: list[str], datasets: list[Section]) -> list[str]:
     """What a reader must know before comparing the columns."""
-    notes = [f"Runs per cell: {len(settings['seeds']) * (settings['split']['folds'] or 1)}."]
+    notes = [_runs_note(settings, [about["dataset"] for about in datasets])]
     nonlinear = [method for method in methods if uses_fourier(settings, method)]
     if 0 < len(nonlinear) < len(methods):
         named = " and ".join(filter(None, [", ".join(nonlinear[:-1]), nonlinear[-1]]))
