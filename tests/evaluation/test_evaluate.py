@@ -247,4 +247,6 @@ def drawn(kind, seed):
 def test_the_interval_holds_the_auc_of_fresh_rows(kind):
     model, fresh = SparseAUCClassifier(2, kernel="linear", ridge=0.01), people(50_000, 1000)
     files = (drawn(kind, seed) for seed in range(40))
-    assert sum(holds(evaluate(model, rows, "label", **roles), fresh) for rows, roles in files) >= 35
+    results = [evaluate(model, rows, "label", **roles) for rows, roles in files]
+    with silenced(DriftWarning):  # fresh rows do differ from oversampled ones
+        assert sum(holds(result, fresh) for result in results) >= 35
