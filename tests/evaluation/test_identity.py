@@ -96,6 +96,15 @@ def test_oversampled_rows_are_grouped_with_their_original(form):
     assert found.has_copies and same_partition(found.groups, source)
 
 
+@pytest.mark.parametrize("label", [True, False])
+def test_copies_are_found_where_they_outnumber_the_other_class(label):
+    rng = np.random.default_rng(0)
+    X, is_scarce = rng.normal(size=(700, 4)), rng.random(700) < 0.2
+    source = np.r_[np.arange(700), np.repeat(np.flatnonzero(is_scarce), 19)]
+    found = identify(X[source], is_scarce[source] == label)
+    assert found.has_copies and same_partition(found.groups, source)
+
+
 def test_copies_may_differ_in_a_row_id():
     rng = np.random.default_rng(0)
     source = np.tile(np.arange(300), 3)

@@ -92,6 +92,18 @@ def _joined_where(is_joined: NDArray[np.bool_], sets: NDArray) -> NDArray[np.int
     return pd.factorize(np.where(is_joined, sets, -1 - np.arange(sets.size)))[0]
 
 
+def _is_oversampled(alike: NDArray, positive: NDArray, is_rare: NDArray[np.bool_]) -> bool:
+    """Whether most rare sets of the scarcer class are several rows, and all of that class.
+
+    Once its copies outnumber the other class, equal labels are too common to correlate much.
+    """
+    sizes = np.bincount(alike)[is_rare]
+    ups = np.bincount(alike, positive)[is_rare]
+    scarce = min(ups, sizes - ups, key=np.count_nonzero)
+    n_copied = np.count_nonzero((scarce == sizes) & (sizes > 1))
+    return bool(n_copied > np.count_nonzero(scarce) / 2)
+
+
 def copied_rows(
     table: Table,
     positive: NDArray[np.bool_],
@@ -131,7 +143,10 @@ def copied_rows(
     distinct = table.iloc[first] if isinstance(table, pd.DataFrame) else table[first]
     is_rare = _log_chances(distinct, left_out) + np.log(first.size) < np.log(_MOST_BY_CHANCE)
     rare = _joined_where(is_rare[alike], alike)
-    if not _are_many(rare, positive) or agreement(rare, positive) <= least_agreement:
+    if not _are_many(rare, positive):
+        return None
+    is_shared = agreement(rare, positive) > least_agreement
+    if not (is_shared or _is_oversampled(alike, positive, is_rare)):
         return None
     # Where most rare rows of a class were copied, so were its common ones.
     labels, repeats = positive[first][is_rare], np.bincount(alike)[is_rare] > 1

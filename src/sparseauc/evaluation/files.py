@@ -193,7 +193,8 @@ def cohort_of(
     Cohort
     """
     reading, place = files.reading, Path(files.path).expanduser()
-    hint, opening = reading.get("label"), {key: reading.get(key) for key in _OPENING}
+    hint = reading.get("label")
+    opening: dict[str, Any] = {key: reading.get(key) for key in _OPENING}
     source = Source(
         place.absolute() if on_dask else place,
         heading=hint if isinstance(hint, str) else None,

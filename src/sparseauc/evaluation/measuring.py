@@ -74,7 +74,7 @@ def fitted(
     model.set_params(pos_label=classes.tolist()[1])
     params = model.get_params()
     if "cv" in params and isinstance(params["cv"], Integral | None):
-        n_folds = params["cv"] or _TUNING_FOLDS
+        n_folds = int(params["cv"] or _TUNING_FOLDS)
         # Only the fit can deal the single rows that a table of counts sums up.
         model.cv = n_folds if rows.are_counts else validation_folds(part, n_folds, seed)
     early, weights = part, part.weights
@@ -150,6 +150,7 @@ class HeldOut:
 def _scored(model: BaseSparseAUC, rows: Rows) -> HeldOut:
     with silenced(DriftWarning):  # the figure itself shows what any difference costs
         risks = model.predict_risk(rows.X)
+    assert model.threshold_ is not None  # there are two classes
     return HeldOut(rows, risks, risks > model.threshold_)
 
 

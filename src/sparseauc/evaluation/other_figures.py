@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ def _auc(estimator: BaseSparseAUC, cohort: Cohort, fitted_on: Rows | None = None
     return cross_validated(fit, cohort).auc
 
 
-def _with_strata(rows: Rows, **changes: np.ndarray | None) -> Rows:
+def _with_strata(rows: Rows, **changes: Any) -> Rows:
     """Rows under other strata, for which any test rows of a sample no longer hold."""
     sampled = rows.sampled and rows.sampled._replace(is_test=None)
     return replace(rows, strata=replace(rows.strata, **changes), sampled=sampled)
@@ -97,7 +98,8 @@ def _for_later_rows(estimator: BaseSparseAUC, cohort: Cohort, model: BaseSparseA
     j = int((shares * is_date).argmax())
     time = schema.take(np.array([j])).values(rows.X, [j])[:, 0]
     timed = _with_strata(rows, time=np.nan_to_num(time, nan=np.nanmin(time)))
-    words = f"The model leans on the date {schema.names[j]!r}. On later rows than it was fitted on"
+    name = schema.input_names()[j]
+    words = f"The model leans on the date {name!r}. On later rows than it was fitted on"
     try:
         yield words, _auc(estimator, divided(timed, replace(cohort.plan, cv=None)), rows)
     except InputError:  # such as when the latest rows have no positives yet

@@ -105,8 +105,10 @@ class Evaluation:
         if not self.has_signal:
             lines.append(_NO_SIGNAL)
         lines += self._other_lines()
+        threshold = self._measured_model.threshold_
+        assert threshold is not None  # there are two classes
         lines.append(
-            f"Alerts above a probability of {probability_text(self._measured_model.threshold_)}: "
+            f"Alerts above a probability of {probability_text(threshold)}: "
             f"{self.alert_share.value:.1%} of held-out rows, with precision "
             f"{self.precision.text('.1%')} and recall {self.recall.text('.1%')}"
         )

@@ -165,7 +165,8 @@ class Rows:
         if not self.are_counts:
             return self
         _, first, lines = np.unique(self.positions, return_index=True, return_inverse=True)
-        return replace(self.take(first), weights=np.bincount(lines, self.weights))
+        weights = np.bincount(lines, self.weights).astype(np.float64)
+        return replace(self.take(first), weights=weights)
 
 
 def _numbers(column: Any) -> NDArray:
