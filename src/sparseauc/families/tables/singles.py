@@ -111,7 +111,10 @@ def frequency_terms(grid: Grid, rows: Rows) -> list[Term]:
         return []
     basis = waves(int(seen.max()) + 1)[:, :_FREQUENCY_WAVES]
     spectra = np.arange(1.0, basis.shape[1] + 1)[None] ** -3
-    cells = FrequencyTerm.steps(counts[grid.cells] - own)
+    if np.ndim(own):
+        cells = FrequencyTerm.steps(counts[grid.cells] - own)
+    else:
+        cells = FrequencyTerm.steps(counts - own).take(grid.cells)
     return [FrequencyTerm(grid, cells, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
 
 
