@@ -4,12 +4,16 @@ import re
 import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
+
+import sparseauc
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 GUIDES = sorted(ROOT.glob("docs/guides/*.md"))  # test_guides.py runs their examples
 
 
@@ -33,6 +37,22 @@ def test_examples_run(page, tmp_path):
 def test_relative_links_exist(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_map_of_the_code_names_real_files_and_every_layer():
+    page = (ROOT / "CONTRIBUTING.md").read_text()
+    folders = [ROOT, ROOT / "src/sparseauc"]
+    files = re.findall(r"`([\w/]+\.py)`", page)
+    assert files
+    assert [file for file in files if not any((f / file).exists() for f in folders)] == []
+    packages = [path.parent.name for path in ROOT.glob("src/sparseauc/*/__init__.py")]
+    assert [name for name in packages if f"`{name}`" not in page] == []
+
+
+def test_every_file_states_the_same_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    assert project["version"] == citation["version"] == sparseauc.__version__
 
 
 def test_the_readmes_card_is_what_its_example_prints(capsys):
