@@ -27,7 +27,7 @@ def agreement(codes: NDArray, positive: NDArray, units: NDArray | None = None) -
     if units is None:
         products -= np.bincount(codes, residuals**2)
         pairs -= sizes
-        squared_pairs = pairs
+        squared_pairs: NDArray = pairs
     else:
         _, first, cells = np.unique(joint_codes(codes, units), True, True)
         owners, cell_sizes = codes[first], np.bincount(cells).astype(np.float64)
