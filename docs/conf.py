@@ -5,6 +5,7 @@ written the same way for the site as for plain Markdown.
 """
 
 import re
+from pathlib import Path
 
 from pygments.lexers import TextLexer
 
@@ -23,13 +24,15 @@ extensions = [
 root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/**"]
 exclude_patterns = [".*", "data", "results", "site", "docs/templates"]
-templates_path = ["templates"]
+templates_path = [str(Path(__file__).parent / "templates")]
 default_role = "code"
 highlight_language = "none"
 smartquotes = False  # they would turn the two hyphens of an option into a dash
 myst_heading_anchors = 4
 
+# The reference has a page for each name in a package's `__all__`.
 autosummary_ignore_module_all = False
+autosummary_imported_members = True
 autodoc_mock_imports = ["torch"]
 autodoc_typehints = "none"  # each docstring states its types in words
 numpydoc_show_class_members = False
