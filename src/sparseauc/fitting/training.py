@@ -54,10 +54,9 @@ class Rows(NamedTuple):
 
     def take(self, places: NDArray[np.intp]) -> "Rows":
         """The rows at these places."""
-        weights, groups, time = (
-            None if values is None else values[places]
-            for values in (self.weights, self.groups, self.time)
-        )
+        weights = None if self.weights is None else self.weights[places]
+        groups = None if self.groups is None else self.groups[places]
+        time = None if self.time is None else self.time[places]
         table, y = take_rows(self.table, places), self.y[places]
         return self._replace(table=table, y=y, weights=weights, groups=groups, time=time)
 

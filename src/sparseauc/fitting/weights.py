@@ -58,7 +58,7 @@ class EqualRows:
 
     def sums(self, values: NDArray) -> NDArray[np.float64]:
         """The sum of the rows' `values` in each set."""
-        return np.bincount(self.places, values)
+        return np.asarray(np.bincount(self.places, values), np.float64)
 
     def _mixed_shares(self, amounts: NDArray) -> NDArray[np.float64]:
         """The share of each class's `amounts` whose inputs also occur under another label."""

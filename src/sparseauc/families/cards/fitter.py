@@ -77,7 +77,7 @@ def _of_rare_levels(rows: Rows) -> NDArray[np.bool_]:
     positive row.
     """
     is_rare = np.zeros(rows.positive.size, bool)
-    for j in np.flatnonzero(rows.is_category):
+    for j in np.flatnonzero(rows.is_category).tolist():
         values = rows.column(j)
         codes = np.where(values >= 0, values + 1, 0).astype(np.intp)
         if (size := codes.max() + 1) > _MANY_LEVELS:
