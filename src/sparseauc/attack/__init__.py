@@ -1,16 +1,15 @@
 """CSHT for any differentiable score, and universal perturbations of image classifiers.
 
-Needs the `attack` extra. No other part of sparseauc imports torch.
+The public names need the `attack` extra. The package itself imports without it, so that the
+workflow can plan its jobs. No other part of sparseauc imports torch.
 """
 
-from importlib import import_module
-from typing import Any
+from sparseauc.core.lazy import lazy, stub_imports
 
-__all__ = ["CSHT", "module_score"]
+HOMES = stub_imports(__file__)
+__all__ = list(HOMES)
+__getattr__ = lazy(__name__, HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    # Loaded on first use: the workflow plans its jobs with this package, torch or no torch.
-    if name not in __all__:
-        raise AttributeError(f"module 'sparseauc.attack' has no attribute {name!r}")
-    return getattr(import_module("sparseauc.attack.csht"), name)
+def __dir__() -> list[str]:
+    return __all__

@@ -17,7 +17,8 @@ _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
 # These only map names to modules: registering a method must not rerun the others.
 _INDEXES = {_PACKAGE / "__init__.py", _PACKAGE / "solvers/registry.py"}
-_LAZY = ("sparseauc", "sparseauc.estimators", "sparseauc.solvers")  # packages that list `HOMES`
+# These packages import their public names on first use, from the modules in their `HOMES`.
+_LAZY = ("sparseauc", "sparseauc.attack", "sparseauc.estimators", "sparseauc.solvers")
 
 
 def file_digest(path: str | Path) -> str:
@@ -42,7 +43,7 @@ def _source_file(module: str, beside: Path | None = None) -> Path | None:
 def _home(module: str, name: str) -> str:
     """The module from which `module` takes `name`."""
     homes = getattr(import_module(module), "HOMES", {}) if module in _LAZY else {}
-    return f"sparseauc.{homes[name]}" if name in homes else module
+    return homes.get(name, module)
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -56,19 +57,19 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 def _imported(path: Path) -> set[Path]:
     """The files that `path` imports from: of its own package, of ours, or not installed."""
     root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
-    parts, found = path.relative_to(root).parts, set()
+    parts, files = path.relative_to(root).parts, set()
     for node in _statements(ast.parse(path.read_bytes()).body if path.suffix == ".py" else []):
         if isinstance(node, ast.Import):
-            found |= {_source_file(alias.name, root) for alias in node.names}
+            files |= {_source_file(alias.name, root) for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             base = parts[: -node.level] if node.level else ()
             module = ".".join([*base, *filter(None, [node.module])])
             for alias in node.names:
                 inner = _source_file(f"{module}.{alias.name}", root)
-                found.add(inner or _source_file(_home(module, alias.name), root))
+                files.add(inner or _source_file(_home(module, alias.name), root))
     return {
         file
-        for file in found - _INDEXES
+        for file in files - _INDEXES
         if file
         and (
             file.is_relative_to(root / parts[0])

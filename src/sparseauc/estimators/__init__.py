@@ -1,8 +1,11 @@
-"""scikit-learn's face on a fitted model."""
+"""The scikit-learn estimators."""
 
-from sparseauc import HOMES as _PUBLIC
-from sparseauc.core.lazy import lazy
+from sparseauc.core.lazy import lazy, stub_imports
 
-__all__ = ["ColumnStats", "SparseAUCClassifier", "SparseAUCClassifierCV", "load"]
-HOMES = {name: _PUBLIC[name] for name in __all__}
+HOMES = stub_imports(__file__)
+__all__ = list(HOMES)
 __getattr__ = lazy(__name__, HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
