@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, MatrixLike
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import require_memory
 from sparseauc.core.threads import fold_in_order, thread_count
@@ -37,11 +36,13 @@ class ClassMoments:
             )
         counts = self.counts + other.counts
         share = np.divide(other.counts, counts, out=np.zeros(2), where=counts > 0)
-        gaps = other.means - self.means
+        differences = other.means - self.means
         scatters = self.scatters + other.scatters
-        for scatter, gap, factor in zip(scatters, gaps, self.counts * share, strict=True):
-            _add_outer(scatter, gap, factor)
-        return ClassMoments(counts, self.means + share[:, None] * gaps, scatters)
+        for scatter, difference, factor in zip(
+            scatters, differences, self.counts * share, strict=True
+        ):
+            _add_outer(scatter, difference, factor)
+        return ClassMoments(counts, self.means + share[:, None] * differences, scatters)
 
     @property
     def delta(self) -> NDArray[np.float64]:
@@ -108,10 +109,14 @@ def _fill(
         add_lower(moments.scatters[label], buffer)
         if index + 1 < labels.size and labels[index + 1] == label:
             return
-        own = labels == label  # the class is complete: add the scatter between its chunks
+        of_class = labels == label  # the class is complete: add the scatter between its chunks
         moments.counts[label] = weights[classes[label]].sum()
-        moments.means[label] = (counts[own, None] * means[own]).sum(axis=0) / counts[own].sum()
-        lower_gram(np.sqrt(counts[own, None]) * (means[own] - moments.means[label]), buffer)
+        moments.means[label] = (counts[of_class, None] * means[of_class]).sum(axis=0) / counts[
+            of_class
+        ].sum()
+        lower_gram(
+            np.sqrt(counts[of_class, None]) * (means[of_class] - moments.means[label]), buffer
+        )
         add_lower(moments.scatters[label], buffer)
         mirror_lower(moments.scatters[label])
 
@@ -119,16 +124,45 @@ def _fill(
 
 
 def class_moments(
-    X: Matrix,
+    X: MatrixLike,
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
-    transform: Callable[[Any], Any] | None = None,
+    transform: Callable[[Matrix], MatrixLike] | None = None,
     n_jobs: int | None = None,
 ) -> ClassMoments:
-    """Moments of `transform(X)` for dense or CSR rows, positive where `y > 0`, in one pass.
+    """Compute the mean and the scatter matrix of each class, in one pass over the rows.
 
-    Features are made a chunk at a time, so memory is O(D²) for any number of rows. Products are
-    taken in the features' precision and summed in float64, in an order that `n_jobs` leaves alone.
+    The moments of several shards can be merged with `+` and passed to
+    `SparseAUCClassifier.fit_moments`. Features are made a chunk at a time, so memory grows with the
+    square of the number of features, and not with the number of rows.
+
+    Parameters
+    ----------
+    X : ndarray or CSR matrix of shape (n_samples, n_columns)
+        The rows.
+    y : array-like of shape (n_samples,)
+        The labels. A row is positive where `y > 0`.
+    sample_weight : array-like of shape (n_samples,), optional
+        How many rows of the population each row stands for.
+    transform : callable, optional
+        A function from a chunk of rows to their features. By default the columns are the features.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
+
+    Returns
+    -------
+    ClassMoments
+        The `counts`, `means` and `scatters` of the negative class (index 0) and the positive class
+        (index 1). Products are taken in the features' precision and summed in float64.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc import class_moments
+    >>> first = class_moments(np.array([[0.0], [4.0]]), [0, 1])
+    >>> second = class_moments(np.array([[2.0], [6.0]]), [0, 1])
+    >>> (first + second).means.tolist()
+    [[1.0], [5.0]]
     """
     positive = np.asarray(y) > 0
     weights = np.ones(positive.size) if sample_weight is None else np.array(sample_weight, float)
@@ -137,8 +171,10 @@ def class_moments(
     if not np.all((weights >= 0) & np.isfinite(weights)):
         raise InputError("sample_weight must be finite and not negative.")
 
+    matrix: Matrix = X
+
     def features_of(rows: NDArray) -> NDArray:
-        block = transform(X[rows]) if transform else X[rows]
+        block = transform(matrix[rows]) if transform else matrix[rows]
         return block.toarray() if hasattr(block, "toarray") else block
 
     probe = features_of(np.arange(1))

@@ -22,17 +22,19 @@ def _doubled_wins(positives: NDArray, negatives: NDArray) -> int:
 
 
 def roc_auc(y: ArrayLike, scores: ArrayLike) -> float:
-    """Area under the ROC curve, exactly, with a tied pair counted as 1/2.
+    """Compute the area under the ROC curve exactly, counting a tied pair as 1/2.
 
     Parameters
     ----------
     y : array-like of shape (n_samples,)
         Two values, of which the greater marks the positives: 0/1, -1/+1 or booleans.
     scores : array-like of shape (n_samples,)
+        Numbers that are higher for likely positives.
 
     Returns
     -------
     float
+        The share of the pairs of a positive and a negative row in which the positive scores higher.
 
     Raises
     ------
@@ -41,6 +43,7 @@ def roc_auc(y: ArrayLike, scores: ArrayLike) -> float:
 
     Examples
     --------
+    >>> from sparseauc import roc_auc
     >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])
     0.875
     """

@@ -12,7 +12,20 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """Bad data or settings. The message names the file, the line or key, and the cause."""
+    """The error for bad data or settings.
+
+    It is a `ValueError`. The message names the cause and, where there is one, the file and the line
+    or key.
+
+    Examples
+    --------
+    >>> from sparseauc import InputError, roc_auc
+    >>> try:
+    ...     roc_auc([1, 1], [0.2, 0.7])
+    ... except InputError as error:
+    ...     print(error)
+    AUC needs two classes; the labels hold 1.
+    """
 
 
 class NoRowsError(InputError):
@@ -37,11 +50,25 @@ class CellError(InputError):
 
 
 class ArtifactError(OSError):
-    """A stored file cannot be read or written. The message names it and the way out."""
+    """The error for a stored file, such as a model, that cannot be read or written.
+
+    It is an `OSError`. The message names the file and says what to do.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from sparseauc import ArtifactError, load
+    >>> size = Path("damaged.parquet").write_text("not a model")
+    >>> try:
+    ...     load("damaged.parquet")
+    ... except ArtifactError as error:
+    ...     print(str(error).startswith("damaged.parquet"))
+    True
+    """
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
-    """Word the refusal of a name, with the nearest known one when there is a likely typo."""
+    """The message for an unknown name. It suggests a known name if a typo is likely."""
     by_lower = {str(option).lower(): str(option) for option in known}
     close = get_close_matches(str(name).lower(), by_lower, n=1)
     hint = f" Did you mean {by_lower[close[0]]!r}?" if close else ""
@@ -49,9 +76,21 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 class DataWarning(UserWarning):
-    """The data were read, but something in them deserves a look.
+    """The warning that the data could be used, but that something in them deserves a look.
 
-    Filter by a subclass and read its attributes. The wording of a message may change.
+    Its subclasses in `sparseauc.core.errors`, such as `IdWarning` and `DriftWarning`, say what was
+    found. Filter by class and read the attributes, because the wording of a message may change.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from sparseauc import DataWarning, SparseAUCClassifier
+    >>> X, y = [[0], [1], [2], [3], [4]], [0, 0, 1, 1, None]
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", DataWarning)
+    ...     model = SparseAUCClassifier(kernel="linear").fit(X, y)
+    >>> [warning.category.__name__ for warning in caught]
+    ['UnlabelledWarning']
     """
 
 
@@ -92,11 +131,11 @@ class ColumnWarning(DataWarning):
 
 
 class IdWarning(ColumnWarning):
-    """A column names rows or groups of rows, and measures nothing."""
+    """A column is an id: it names rows or groups of rows, and measures nothing."""
 
 
 class LeakWarning(ColumnWarning):
-    """A column alone all but gives the label."""
+    """One column alone predicts the label almost perfectly."""
 
 
 class CategoriesWarning(ColumnWarning):
@@ -108,7 +147,7 @@ class CategoriesWarning(ColumnWarning):
 
 
 class MissingValuesWarning(ColumnWarning):
-    """Some `values` in a column of numbers, words or codes, count as missing."""
+    """Some words or codes in a column of numbers, its `values`, are read as missing values."""
 
     def __init__(self, message: str, column: str = "", values: Sequence[str | float] = ()) -> None:
         super().__init__(message, column)
@@ -158,7 +197,7 @@ class Unsupported(InputError, AttributeError):
 
 
 def cannot_write(path: str | Path, error: OSError) -> ArtifactError:
-    """The refusal of a file that cannot be written."""
+    """The error for a file that cannot be written."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     way_out = "Free some space" if full else "Check that the folder is writable"
     cause = os.strerror(error.errno) if error.errno else error

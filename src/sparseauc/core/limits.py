@@ -21,7 +21,7 @@ READ_LESS = "Take a sample of the rows, or use `sparseauc fit`, which reads any 
 
 
 def too_large(what: str, n_bytes: float, limit: float, way_out: str) -> InputError:
-    """The refusal of work that needs more memory than the `limit`, in digits that show it."""
+    """The error for work that needs more memory than `limit`, with enough digits to differ."""
     digits = next((d for d in (1, 2) if round(n_bytes / 1e9, d) > round(limit / 1e9, d)), 3)
     return InputError(
         f"{what} would need {n_bytes / 1e9:,.{digits}f} GB of memory, "
@@ -43,7 +43,7 @@ def require_room(path: str | Path, n_bytes: int, partly_read: bool = False) -> N
 
 @contextmanager
 def within_memory(what: str, way_out: str) -> Iterator[None]:
-    """Word it as a refusal if `what` runs out of memory after all, as it can under `ulimit -v`."""
+    """Give a clear error if `what` runs out of memory, as it can under `ulimit -v`."""
     try:
         yield
     except MemoryError as error:
@@ -66,8 +66,8 @@ def _own_cgroups(root: Path) -> list[Path]:
         lines = Path("/proc/self/cgroup").read_text().splitlines()
     except OSError:
         lines = []
-    own = Path(next((line[4:] for line in lines if line.startswith("0::/")), "."))
-    return [root / folder for folder in (own, *own.parents)]
+    cgroup = Path(next((line[4:] for line in lines if line.startswith("0::/")), "."))
+    return [root / folder for folder in (cgroup, *cgroup.parents)]
 
 
 def usable_cores(root: Path = _CGROUP) -> int:
@@ -76,8 +76,8 @@ def usable_cores(root: Path = _CGROUP) -> int:
     quotas.append(
         _numbers(root / "cpu/cpu.cfs_quota_us") + _numbers(root / "cpu/cpu.cfs_period_us")
     )
-    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([own or 1, *(-(-quota[0] // quota[1]) for quota in quotas if len(quota) == 2)])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *(-(-quota[0] // quota[1]) for quota in quotas if len(quota) == 2)])
 
 
 def usable_memory_mb(root: Path = _CGROUP) -> int:

@@ -11,7 +11,7 @@ _LOG_INTERVAL = 10  # seconds between its updates where no terminal shows them
 
 
 class Progress(ExitStack):
-    """Call it with each further number of rows. Short work never imports tqdm."""
+    """A progress bar. Call it with each new count of rows. Short work never imports tqdm."""
 
     def __init__(self, title: str, quiet: bool, total: int | None = None) -> None:
         super().__init__()

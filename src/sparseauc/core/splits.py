@@ -45,7 +45,7 @@ def capped_rows(positive: NDArray, cap: int | None, least: int, seed: int) -> ND
 
 
 def deal_groups(labels: NDArray, group: NDArray, shares: NDArray, seed: int) -> NDArray:
-    """Each row's part. A group goes, largest first, to the part that most lacks its classes.
+    """Assign each row to a part. Each group, largest first, joins the part that needs it most.
 
     scikit-learn's StratifiedGroupKFold has no unequal parts and takes minutes on 100,000 groups.
     """

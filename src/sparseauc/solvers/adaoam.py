@@ -65,11 +65,45 @@ def _steps(
 
 @dataclass(frozen=True)
 class AdaOAM(StreamingSolver):
-    """OPAUC's gradient with AdaGrad's steps, inside the ball ‖w‖₂ ≤ 1/√l2."""
+    """Online AUC maximisation with an adaptive step for each feature.
+
+    The objective is::
+
+        minimise  L(w)/2 + (l2/2)·‖w‖²   subject to  ‖w‖₂ ≤ 1/√l2
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. Each row gives the gradient of `OPAUC`, which is applied with
+    AdaGrad's step sizes.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.25
+        The step size η. It is used as given, because the method adapts to each feature's scale.
+    l2 : float, default=1e-3
+        The strength of the l2 penalty, λ. With 0, the norm of the weights is not bounded.
+    delta : float, default=1e-8
+        A small number δ, added to the denominator of each step size to keep it finite.
+
+    References
+    ----------
+    Ding, Zhao, Hoi and Ong, "Adaptive Subgradient Methods for Online AUC Maximization", Algorithm
+    1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import AdaOAM, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = AdaOAM().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     positive = (*Solver.positive, "delta")
 
-    step: float = 0.25  # η, absolute: the method adapts to each column's scale
+    step: float = 0.25
     l2: float = 1e-3
     delta: float = 1e-8
 
@@ -97,10 +131,45 @@ class AdaOAM(StreamingSolver):
 
 @dataclass(frozen=True)
 class SAdaOAM(AdaOAM):
-    """The sparse variant, Algorithm 2: soft thresholding in place of the ball."""
+    """The sparse variant of `AdaOAM`, with an l1 penalty in place of the bound on the norm.
+
+    The objective is::
+
+        minimise  L(w)/2 + (l2/2)·‖w‖² + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.25
+        The step size η. It is used as given, because the method adapts to each feature's scale.
+    l2 : float, default=1e-6
+        The strength of the l2 penalty.
+    delta : float, default=1e-8
+        A small number δ, added to the denominator of each step size to keep it finite.
+    l1 : float, default=1e-4
+        The strength of the l1 penalty, θ.
+
+    References
+    ----------
+    Ding, Zhao, Hoi and Ong, "Adaptive Subgradient Methods for Online AUC Maximization", Algorithm
+    2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SAdaOAM, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SAdaOAM().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     l2: float = 1e-6
-    l1: float = 1e-4  # θ
+    l1: float = 1e-4
 
     def _l1_and_radius(self) -> tuple[float, float]:
         return self.l1, np.inf

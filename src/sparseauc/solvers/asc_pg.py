@@ -41,14 +41,49 @@ def _steps(
         row_add(X, j, -eta * beta * along_j, w)
         elastic_prox(w, eta * beta * l1, 0.0)
         extrapolated = before + (row_dot(X, probe, w) - before) / beta
-        own = 1 if positive[probe] else 0
+        class_probe = 1 if positive[probe] else 0
         mean_scores *= 1 - beta
-        mean_scores[own] += beta * weights[own] * extrapolated
+        mean_scores[class_probe] += beta * weights[class_probe] * extrapolated
 
 
 @dataclass(frozen=True)
 class ASCPG(CompositionalSolver):
-    """Proximal steps η/√t on L + l1·‖w‖₁, tracking the inner means at the rate 1/√t."""
+    """Accelerated stochastic compositional proximal gradient.
+
+    The objective is::
+
+        minimise  L(w) + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. The method also takes any `Composition`, whose objective then replaces
+    L.
+
+    Step t has the size η/√t, and updates a running estimate of the inner means at the rate 1/√t.
+    The paper allows other powers of t.
+
+    Parameters
+    ----------
+    step : float, default=0.5
+        The step size η. For AUC it is multiplied by p(1 - p), where p is the share of positives,
+        and divided by the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    l1 : float, default=1e-3
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Wang, Liu and Fang, "Accelerating Stochastic Composition Optimization", JMLR 2017.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import ASCPG, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = ASCPG().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     budget = "passes"
 

@@ -18,10 +18,12 @@ class BlockSolver(Solver):
     k: int | None = None
     step: float = 1.0
     passes: int = 15
-    block: int = 50  # rows in a block
-    blocks: int | None = None  # or the number of blocks, which then takes precedence
+    block: int = 50
+    blocks: int | None = None
 
-    def draws(self, n: int, rng: np.random.Generator) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+    def _draws(
+        self, n: int, rng: np.random.Generator
+    ) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
         """For each pass: the row order, the blocks' bounds in it, and the blocks drawn."""
         size = max(1, n // self.blocks) if self.blocks else min(self.block, n)
         order, bounds = rng.permutation(n), np.arange(n // size + 1) * size

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, MatrixLike
 from sparseauc.core.errors import InputError
 from sparseauc.core.splits import folds, require_class_sizes
 from sparseauc.solvers.base import Fit, Solver, State
@@ -30,9 +30,41 @@ def _accepted(X: Matrix) -> Any:
 
 @dataclass(frozen=True)
 class LightGBM(Solver):
-    """Boosted trees, stopped early on the AUC of a fifth of the training rows.
+    """Gradient-boosted trees, as a nonlinear control.
 
-    `coef` holds each feature's number of splits; the model itself is in `auxiliary`.
+    The trees minimise the logistic loss. Boosting stops early on the AUC of a fifth of the training
+    rows. It needs the `lightgbm` extra.
+
+    `Fit.coef` holds each feature's number of splits, and `Fit.auxiliary` the trees. Use `scores` to
+    score rows.
+
+    Parameters
+    ----------
+    learning_rate : float, default=0.05
+        The factor by which each new tree is shrunk.
+    leaves : int, default=31
+        The largest number of leaves in a tree.
+    rounds : int, default=3000
+        The largest number of trees.
+    patience : int, default=50
+        Stop after this many trees without a better validation AUC.
+    feature_share : float, default=1.0
+        The share of the features that each tree may use.
+    bins : int, default=255
+        The largest number of bins for a feature.
+
+    References
+    ----------
+    Ke and others, "LightGBM: A Highly Efficient Gradient Boosting Decision Tree", NeurIPS 2017.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import LightGBM, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = LightGBM(rounds=10).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the features with the most splits
+    [1, 4]
     """
 
     learning_rate: float = 0.05
@@ -70,7 +102,7 @@ class LightGBM(Solver):
         }
         yield Fit(model.feature_importance().astype(np.float64), auxiliary=auxiliary)
 
-    def scores(self, fit: Fit, X: Matrix) -> NDArray[np.float64]:
+    def scores(self, fit: Fit, X: MatrixLike) -> NDArray[np.float64]:
         return _booster(fit.auxiliary).predict(_accepted(X), raw_score=True, num_threads=1)
 
 

@@ -41,9 +41,9 @@ def _steps(
     for batch in batches:
         change[:], mean_change[:] = 0, 0
         for j in batch:
-            own, score = (1 if positive[j] else 0), row_dot(X, j, w)
-            difference = weights[own] * (score - stored[j])
-            mean_change[own] += difference
+            label, score = (1 if positive[j] else 0), row_dot(X, j, w)
+            difference = weights[label] * (score - stored[j])
+            mean_change[label] += difference
             row_add(X, j, 2 * difference, change)
             stored[j] = score
         b, a = stored_means + mean_change / size
@@ -62,7 +62,42 @@ def _batch_size(n: int) -> int:
 
 @dataclass(frozen=True)
 class CSAGA(CompositionalSolver):
-    """SAGA-style proximal steps on L + l1·‖w‖₁, with batches of n^(2/3) distinct rows."""
+    """Compositional SAGA: proximal steps corrected by a stored value for each row.
+
+    The objective is::
+
+        minimise  L(w) + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. The method also takes any `Composition`, whose objective then replaces
+    L.
+
+    Each step draws n^(2/3) distinct rows of the n. The paper has a single outer function, so for
+    AUC the mean over the outer functions is moved inside, which leaves L unchanged.
+
+    Parameters
+    ----------
+    step : float, default=1.0
+        The step size η. For AUC it is multiplied by p(1 - p), where p is the share of positives,
+        and divided by the mean squared norm of the rows.
+    passes : int, default=30
+        The number of passes over the rows.
+    l1 : float, default=1e-3
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Zhang and Xiao, "A Composite Randomized Incremental Gradient Method", ICML 2019.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import CSAGA, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = CSAGA().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     budget = "passes"
 
@@ -78,7 +113,10 @@ class CSAGA(CompositionalSolver):
 
         def at_stored(function: Callable[..., NDArray], rows: NDArray, *more: NDArray) -> NDArray:
             groups = {when: rows[visited[rows] == when] for when in np.unique(visited[rows])}
-            parts = (own.size * function(points[when], *more, own) for when, own in groups.items())
+            parts = (
+                members.size * function(points[when], *more, members)
+                for when, members in groups.items()
+            )
             return sum(parts, np.zeros(1)) / rows.size
 
         for _ in range(self.passes):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array, hstack
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, MatrixLike
 from sparseauc.solvers.base import Fit, State
 from sparseauc.solvers.problem import Problem, as_matrix, linear_scores, spread
 from sparseauc.solvers.svm_perf import SVMPerf
@@ -66,7 +66,45 @@ def _augmented(X: Matrix, machine: State) -> Any:
 
 @dataclass(frozen=True)
 class CAPO(SVMPerf):
-    """SVM-perf on the inputs and the vote of one nonlinear classifier (B = 1)."""
+    """Classifier adaptation: `SVMPerf` on the features and the vote of a nonlinear classifier.
+
+    First an SVM with an RBF kernel is trained, which votes f(x) = ±1. The score is then s(x) =
+    a·f(x) + w·x, and the objective is::
+
+        minimise  (a² + ‖w‖²)/2 + cost · mean of max(0, 1 - s(x⁺) + s(x⁻))
+
+    The mean is over all pairs of a positive row x⁺ and a negative row x⁻. The paper approximates
+    the kernel SVM with a Core Vector Machine; here it is solved exactly on a sample. `Fit.coef`
+    holds only w, so use `scores` to score rows.
+
+    Parameters
+    ----------
+    cost : float, default=100.0
+        The weight C of the loss. It is 100 times the parameter `c` of the original SVM-perf
+        program.
+    tolerance : float, default=1e-3
+        Stop when the duality gap is below `cost` times this.
+    rounds : int, default=300
+        The largest number of cutting planes.
+    auxiliary_rows : int, default=5000
+        The size of the stratified sample on which the kernel SVM is trained.
+
+    References
+    ----------
+    Li, Tsang and Zhou, "Efficient Optimization of Performance Measures by Classifier Adaptation",
+    IEEE TPAMI 2013.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc import roc_auc
+    >>> from sparseauc.solvers import CAPO, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = (X**2).sum(axis=1) > 2  # no linear score ranks these rows well
+    >>> fit = CAPO().fit(Problem(X, y))
+    >>> roc_auc(y, CAPO().scores(fit, X)) > 0.9
+    True
+    """
 
     auxiliary_rows: int = 5000
 
@@ -89,6 +127,6 @@ class CAPO(SVMPerf):
         (fit,) = super().iterate(Problem(_augmented(problem.X, machine), problem.positive), rng)
         yield Fit(fit.coef[1:], fit.epochs, auxiliary={**machine, "vote": fit.coef[:1]})
 
-    def scores(self, fit: Fit, X: Matrix) -> NDArray[np.float64]:
+    def scores(self, fit: Fit, X: MatrixLike) -> NDArray[np.float64]:
         coef = np.concatenate([fit.auxiliary["vote"], fit.coef])
         return linear_scores(_augmented(X, fit.auxiliary), coef)

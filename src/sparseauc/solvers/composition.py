@@ -28,22 +28,47 @@ def _vector(name: str, value: ArrayLike, size: int, reason: str) -> NDArray[np.f
 
 @dataclass(frozen=True)
 class Composition:
-    """Minimise f(w) = (1/n_outer) Σᵢ Fᵢ((1/n_inner) Σⱼ Gⱼ(w)), starting from w = 0.
+    """A problem whose objective is a mean of functions of another mean.
 
-    `rows` is an array of indices, which may repeat. Each function returns a vector.
+    The objective is the CSHT paper's equation (3)::
+
+        f(w) = (1/n_outer) Σᵢ Fᵢ((1/n_inner) Σⱼ Gⱼ(w))
+
+    `CSHT`, `ASCPG`, `VRSCPG` and `CSAGA` minimise it, starting from w = 0. Each of the three
+    functions below takes `rows`, an array of indices that may repeat, and returns a vector.
 
     Parameters
     ----------
     size : int
         The length of w.
-    n_inner, n_outer : int
-        The numbers of functions Gⱼ and Fᵢ.
+    n_inner : int
+        The number of inner functions Gⱼ.
+    n_outer : int
+        The number of outer functions Fᵢ.
     inner : callable
         `inner(w, rows)` is the mean of Gⱼ(w) over `rows`.
     pullback : callable
         `pullback(w, rows, v)` is the mean of ∂Gⱼ(w)ᵀv.
     outer_gradient : callable
         `outer_gradient(g, rows)` is the mean of ∇Fᵢ(g).
+
+    Examples
+    --------
+    Find the point with one nonzero entry that is nearest to the mean of some targets:
+
+    >>> import numpy as np
+    >>> from sparseauc.solvers import CSHT, Composition
+    >>> targets = np.array([[0.0, 2.0], [1.0, 4.0]])
+    >>> problem = Composition(
+    ...     size=2,
+    ...     n_inner=2,
+    ...     n_outer=1,
+    ...     inner=lambda w, rows: w - targets[rows].mean(axis=0),
+    ...     pullback=lambda w, rows, v: v,
+    ...     outer_gradient=lambda g, rows: 2 * g,
+    ... )
+    >>> CSHT(k=1, output="last").fit(problem).coef.round(2).tolist()
+    [0.0, 3.0]
     """
 
     size: int
@@ -63,7 +88,7 @@ class Composition:
 
     @property
     def n(self) -> int:
-        """The length of a pass."""
+        """The number of steps in a pass: the greater of `n_inner` and `n_outer`."""
         return max(self.n_inner, self.n_outer)
 
     @cached_property
@@ -77,22 +102,74 @@ class Composition:
         return shape[0]
 
     def G(self, w: NDArray, rows: NDArray | None = None) -> NDArray:
-        """`inner`, checked. By default over all rows, as are the next two."""
+        """Call `inner`, and check the shape of its result.
+
+        Parameters
+        ----------
+        w : ndarray of shape (size,)
+            The point at which to evaluate.
+        rows : ndarray of int, optional
+            The indices of the terms to average. By default all of them.
+
+        Returns
+        -------
+        ndarray
+            The mean of Gⱼ(w) over `rows`.
+        """
         value = self.inner(w, np.arange(self.n_inner) if rows is None else rows)
         return _vector("inner", value, self._inner_size, "as for one row: the mean over `rows`")
 
     def dG(self, w: NDArray, v: NDArray, rows: NDArray | None = None) -> NDArray:
-        """`pullback`, checked."""
+        """Call `pullback`, and check the shape of its result.
+
+        Parameters
+        ----------
+        w : ndarray of shape (size,)
+            The point at which to evaluate.
+        v : ndarray
+            A vector of the shape that `inner` returns.
+        rows : ndarray of int, optional
+            The indices of the terms to average. By default all of them.
+
+        Returns
+        -------
+        ndarray of shape (size,)
+            The mean of ∂Gⱼ(w)ᵀv over `rows`.
+        """
         value = self.pullback(w, np.arange(self.n_inner) if rows is None else rows, v)
         return _vector("pullback", value, self.size, "the shape of w")
 
     def dF(self, g: NDArray, rows: NDArray | None = None) -> NDArray:
-        """`outer_gradient`, checked."""
+        """Call `outer_gradient`, and check the shape of its result.
+
+        Parameters
+        ----------
+        g : ndarray
+            A vector of the shape that `inner` returns.
+        rows : ndarray of int, optional
+            The indices of the terms to average. By default all of them.
+
+        Returns
+        -------
+        ndarray
+            The mean of ∇Fᵢ(g) over `rows`.
+        """
         value = self.outer_gradient(g, np.arange(self.n_outer) if rows is None else rows)
         return _vector("outer_gradient", value, self._inner_size, "the shape of `inner`'s result")
 
     def gradient(self, w: NDArray) -> NDArray:
-        """∇f(w)."""
+        """Compute the exact gradient of the objective.
+
+        Parameters
+        ----------
+        w : ndarray of shape (size,)
+            The point at which to evaluate.
+
+        Returns
+        -------
+        ndarray of shape (size,)
+            The gradient ∇f(w).
+        """
         return self.dG(w, self.dF(self.G(w)))
 
 
@@ -107,27 +184,63 @@ class CompositionalSolver(Solver):
 
     @abstractmethod
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
-        """Yield the output after each pass or stage. `step` is the paper's η, unscaled."""
+        """Run the method on a `Composition`, and yield its output after each pass or stage.
+
+        The field `step` is then the paper's η, unscaled. Users call `fit` or `trace`.
+
+        Parameters
+        ----------
+        problem : Composition
+            The problem to solve.
+        rng : numpy.random.Generator
+            The only source of randomness that the method may use.
+
+        Yields
+        ------
+        Fit
+            The output so far.
+        """
 
     def trace(self, problem: Problem | Composition, seed: int = 0, parts: int = 1) -> Iterator[Fit]:
-        """On a `Composition`, divergence is an error, since no loss is at hand to show it."""
+        """Run the method, and yield its output after each pass or stage.
+
+        Parameters
+        ----------
+        problem : Problem or Composition
+            The problem to solve.
+        seed : int, default=0
+            The seed of the method's random draws.
+        parts : int, default=1
+            The number of checkpoints in each pass, for methods that can give several. It never
+            changes the result.
+
+        Yields
+        ------
+        Fit
+            The output so far.
+
+        Raises
+        ------
+        InputError
+            If the method diverges on a `Composition`, which has no loss that would show it.
+        """
         if not isinstance(problem, Composition):
             yield from super().trace(problem, seed, parts)
             return
         slope = np.linalg.norm(problem.gradient(np.zeros(problem.size)))
         if not np.isfinite(slope):
             raise InputError("Composition: the gradient at w = 0 holds NaN or infinity.")
-        fits, failed = self.compose(problem, np.random.default_rng(seed)), type(self).__name__
+        fits, method = self.compose(problem, np.random.default_rng(seed)), type(self).__name__
         while True:
             with np.errstate(all="ignore"):  # an overflow is reported below
                 fit = next(fits, None)
             if fit is None:
                 break
             if fit.diverged:
-                raise InputError(f"{failed} diverged: the weights overflowed. Lower `step`.")
+                raise InputError(f"{method} diverged: the weights overflowed. Lower `step`.")
             yield (last := fit)
         if slope and not (end := np.linalg.norm(problem.gradient(last.coef))) <= _BLOWN_UP * slope:
             raise InputError(
-                f"{failed} diverged: the gradient's norm grew from {slope:.2g} to {end:.2g}. "
+                f"{method} diverged: the gradient's norm grew from {slope:.2g} to {end:.2g}. "
                 f"Lower `step`."
             )

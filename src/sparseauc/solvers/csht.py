@@ -106,7 +106,7 @@ def _steps_on_support(
     eta: float,
     radius: float,
 ) -> int:
-    """`inner_steps` with a batch, for as long as the panel serves. Returns the steps taken."""
+    """Take the steps of `inner_steps` until the support outgrows the panel. Return how many."""
     support, changes = support_of(w, drift, copy), np.empty(samples.shape[1], np.float32)
     size, done = support.panel.shape[1], 0
     while done < len(samples) and size <= support.most_slots:
@@ -164,7 +164,53 @@ def training_loss(problem: Problem, w: NDArray) -> float:
 
 @dataclass(frozen=True)
 class CSHT(CompositionalSolver):
-    """Variance-reduced hard thresholding, for at most `k` nonzero weights."""
+    """Compositional stochastic hard thresholding, for AUC with at most `k` nonzero weights.
+
+    The objective is::
+
+        minimise  L(w)   subject to  ‖w‖₀ ≤ k  and  ‖w‖₂ ≤ radius
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. The method also takes any `Composition`, whose objective then replaces
+    L.
+
+    Each stage computes the exact gradient at a reference point, and then takes variance-reduced
+    stochastic steps. After each step, all but the `k` largest weights are set to zero.
+
+    Parameters
+    ----------
+    k : int, optional
+        The largest number of nonzero weights. By default a quarter of the features.
+    step : float, default=0.1
+        The step size η. For AUC it is multiplied by p(1 - p), where p is the share of positives,
+        and divided by the mean squared norm of the rows.
+    stages : int, default=40
+        The number of stages.
+    stage_length : float, default=1.0
+        The number of steps in a stage, m, as a multiple of the number of rows.
+    batch : int, default=16
+        The number of rows, A, that estimate the inner means at each step.
+    radius : float, default=1e4
+        The bound ω on the l2 norm of the weights.
+    inner : {"sampled", "exact"}, default="sampled"
+        Whether the inner means are estimated from a batch, as in the paper, or computed exactly.
+    output : {"random", "last"}, default="random"
+        The iterate that ends a stage: a random one, as in the paper, or the last.
+
+    References
+    ----------
+    Wang, Liu and Gu, "Towards Nonlinear Sparse AUC Maximization via Compositional Stochastic Hard
+    Thresholding", Algorithm 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import CSHT, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = CSHT(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
+    """
 
     positive = (*Solver.positive, "stage_length")
     budget = "stages"
@@ -172,15 +218,15 @@ class CSHT(CompositionalSolver):
     k: int | None = None
     step: float = 0.1
     stages: int = 40
-    stage_length: float = 1.0  # m, in units of n
-    batch: int = 16  # A
-    radius: float = 1e4  # ω
+    stage_length: float = 1.0
+    batch: int = 16
+    radius: float = 1e4
     inner: Literal["sampled", "exact"] = "sampled"
     output: Literal["random", "last"] = "random"
 
     @property
     def calls_per_stage(self) -> float:
-        """The oracle calls of a stage with sampled inner means, over the number of rows."""
+        """The oracle calls of a stage with sampled inner means, divided by the number of rows."""
         return 3 + self.stage_length * (2 * self.batch + 4)
 
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:

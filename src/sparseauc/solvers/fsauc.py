@@ -33,9 +33,9 @@ def _stage(
     v, alpha, total = centre.copy(), alpha_centre, np.zeros(centre.size)
     w = v[:-2]
     for i in stream:
-        own = 1 if positive[i] else 0
-        counts[own] += 1
-        row_add(X, i, 1.0, sums[own])
+        label = 1 if positive[i] else 0
+        counts[label] += 1
+        row_add(X, i, 1.0, sums[label])
         p = counts[1] / (counts[0] + counts[1])
         slope, g_a, g_b, g_alpha = saddle_gradients(
             row_dot(X, i, w), positive[i], p, v[-2], v[-1], alpha
@@ -54,7 +54,39 @@ def _stage(
 
 @dataclass(frozen=True)
 class FSAUC(Solver):
-    """SOLAM's saddle problem in an l1 ball, solved in stages within shrinking neighbourhoods."""
+    """Fast stochastic AUC maximisation, in stages that search shrinking neighbourhoods.
+
+    The objective, in the saddle-point form of `SOLAM`, is::
+
+        minimise  p(1 - p)·L(w)   subject to  ‖w‖₁ ≤ radius
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. This is the form of the method that
+    the SHT-AUC paper compares with. Its output is a mean of iterates, and so is not sparse.
+
+    Parameters
+    ----------
+    step : float, default=0.1
+        The step size of the first stage. It is divided by the mean squared norm of the rows.
+    radius : float, default=10.0
+        The bound R on the l1 norm of the weights.
+    passes : int, default=15
+        The number of passes over the rows.
+
+    References
+    ----------
+    Liu, Zhang, Chen, Wang and Yang, "Fast Stochastic AUC Maximization with O(1/n)-Convergence
+    Rate", ICML 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import FSAUC, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = FSAUC().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     budget = "passes"
 

@@ -43,11 +43,11 @@ def _steps(
             j = columns[at] if isinstance(X, tuple) else at
             w[at] = _weight(z[j], roots[j], gamma, l1)
             score += w[at] * values[at]
-        own = 1 if positive[i] else 0
-        counts[own] += 1
-        mean_scores[own] += (score - mean_scores[own]) / counts[own]
+        label = 1 if positive[i] else 0
+        counts[label] += 1
+        mean_scores[label] += (score - mean_scores[label]) / counts[label]
         slope = spam_slope(
-            score, mean_scores[1 - own], positive[i], counts[1] / (counts[0] + counts[1])
+            score, mean_scores[1 - label], positive[i], counts[1] / (counts[0] + counts[1])
         )
         for at in range(values.size):
             j = columns[at] if isinstance(X, tuple) else at
@@ -67,9 +67,41 @@ def _weights(z: NDArray, roots: NDArray, gamma: float, l1: float) -> NDArray:
 
 @dataclass(frozen=True)
 class FTRLAUC(StreamingSolver):
-    """Follow-the-regularised-leader with a step per coordinate and running mean scores."""
+    """Follow-the-regularised-leader for AUC, made for wide sparse data.
 
-    step: float = 0.1  # γ, absolute: the method adapts to each column's scale
+    The objective is p(1 - p)·L(w) with an l1 penalty. L is the pairwise square loss: the mean of (1
+    - w·x⁺ + w·x⁻)² over all pairs of a positive row x⁺ and a negative row x⁻. p is the share of
+    positive rows.
+
+    Each feature has its own step size, and the class means are replaced by running mean scores. A
+    step therefore touches only the nonzero entries of its row.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.1
+        The step size γ. It is used as given, because the method adapts to each feature's scale.
+    l1 : float, default=1e-3
+        The strength of the l1 penalty, λ. It is compared with a sum of gradients, not their mean,
+        so it is not on the scale of the other solvers' `l1`.
+
+    References
+    ----------
+    Zhou, Ying and Skiena, "Online AUC Optimization for Sparse High-Dimensional Datasets", ICDM
+    2020.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import FTRLAUC, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = FTRLAUC().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
+
+    step: float = 0.1
     l1: float = 1e-3
 
     def start(self, problem: Problem, seed: int) -> State:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, MatrixLike
 from sparseauc.core.limits import require_memory
 from sparseauc.solvers.base import Fit, Solver, support_size
 from sparseauc.solvers.linalg.covariances import Separation, from_rows, is_screened
@@ -34,11 +34,39 @@ class GreedyPath:
 
 @dataclass(frozen=True)
 class Greedy(Solver):
-    """Exactly `k` features. `ridge` is λ over the mean diagonal of S+ + S-.
+    """Forward selection of `k` features on the pairwise square loss.
 
-    `refit` replaces the weights of the chosen features with those of ridge logistic regression.
-    `screen` lets large data (`is_screened`) be searched in blocks, each among the 256 best
-    candidates at its start. Otherwise every candidate competes at every step.
+    The objective is::
+
+        minimise  L(w) + λ·‖w‖²   subject to  ‖w‖₀ ≤ k
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻.
+
+    Each step adds the feature that lowers the objective most, and solves for the weights exactly.
+    There is no step size to tune. The method is this package's own, and is the estimators' default.
+
+    Parameters
+    ----------
+    k : int, optional
+        The number of features to select. By default a quarter of them.
+    ridge : float, default=1e-3
+        The penalty λ, divided by the mean over the features of the two classes' summed variances.
+    refit : bool, default=False
+        Whether to replace the final weights with those of ridge logistic regression on the selected
+        features.
+    screen : bool, default=True
+        Whether large data may be searched in blocks of steps, each among the 256 best candidates at
+        its start. Otherwise every feature competes at every step.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import Greedy, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = Greedy(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
     """
 
     k: int | None = None
@@ -47,7 +75,19 @@ class Greedy(Solver):
     screen: bool = True
 
     def path(self, separation: Separation) -> GreedyPath:
-        """The whole path, from `covariances.from_rows` or `covariances.from_moments`."""
+        """Select the features, and keep the model of every size up to `k`.
+
+        Parameters
+        ----------
+        separation : Separation
+            The classes' means and covariances, from `from_rows` or `from_moments` in
+            `sparseauc.solvers.linalg.covariances`.
+
+        Returns
+        -------
+        GreedyPath
+            The features in order of entry, with the weights and the loss at each size.
+        """
         d = separation.delta.size
         k = support_size(self.k, d)
         require_memory(16 * k * k, f"A path of {k:,} features", "Lower k.")
@@ -61,17 +101,37 @@ class Greedy(Solver):
         self,
         path: GreedyPath,
         size: int,
-        X: Matrix,
+        X: MatrixLike | None,
         positive: NDArray,
         weights: NDArray | None = None,
     ) -> NDArray[np.float64]:
-        """Weights of the first `size` features. `X` holds the path's columns, in its order."""
+        """Compute the weights of the first features of a path.
+
+        Parameters
+        ----------
+        path : GreedyPath
+            The result of `path`.
+        size : int
+            The number of features to use.
+        X : ndarray, sparse matrix or None
+            The training rows, with the path's features in its order. Only `refit` needs them.
+        positive : ndarray of bool
+            A mask of the positive rows.
+        weights : ndarray of shape (n_samples,), optional
+            The sample weights.
+
+        Returns
+        -------
+        ndarray of shape (size,)
+            The weights of the features, in order of entry.
+        """
         if not self.refit:
             return path.coefs[size - 1, :size].copy()
         # At w = 0 the logistic loss has p(1 - p)/2 times the curvature S+ + S-.
         rate = np.average(positive, weights=weights)
         penalty = path.penalty * rate * (1 - rate) / 2
-        return fit_logistic(X[:, :size], positive, weights, penalty)[0]
+        columns: Matrix = X
+        return fit_logistic(columns[:, :size], positive, weights, penalty)[0]
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         k = support_size(self.k, problem.d)

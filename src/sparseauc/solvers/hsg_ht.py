@@ -14,15 +14,49 @@ from sparseauc.solvers.stoiht import logistic_pass
 
 @dataclass(frozen=True)
 class HSGHT(Solver):
-    """StoIHT's step on consecutive batches that grow through each pass."""
+    """Hybrid stochastic gradient hard thresholding: the step of `StoIHT` on growing batches.
+
+    The objective, with labels y = ±1 and an intercept b that is not returned, is::
+
+        minimise  mean of log(1 + exp(-y·(w·x + b)))   subject to  ‖w‖₀ ≤ k
+
+    This is the form that the SHT-AUC paper compares with: batches are consecutive rows, and their
+    size starts again in each pass.
+
+    Parameters
+    ----------
+    k : int, optional
+        The largest number of nonzero weights. By default a quarter of the features.
+    step : float, default=1.0
+        The step size. It is divided by one plus the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    first_batch : int, default=10
+        The number of rows, τ, in the first batch of a pass.
+    growth : float, default=1.033
+        The factor ζ, at least 1, by which each batch is larger than the one before.
+
+    References
+    ----------
+    Zhou, Yuan and Feng, "Efficient Stochastic Gradient Hard Thresholding", NeurIPS 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import HSGHT, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = HSGHT(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
+    """
 
     budget = "passes"
 
     k: int | None = None
     step: float = 1.0
     passes: int = 15
-    first_batch: int = 10  # τ
-    growth: float = 1.033  # ζ
+    first_batch: int = 10
+    growth: float = 1.033
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -73,7 +73,7 @@ def _steps_on_support(
     drift: NDArray,
     copy: tuple,
 ) -> tuple[float, int]:
-    """`_steps` for as long as the panel serves. Also returns the steps taken."""
+    """Take `_steps` until the support outgrows the panel. Return the intercept and how many."""
     support = support_of(w, drift, copy)
     mean_slope, score, size, at = slopes.mean(), np.empty(1, np.float32), support.panel.shape[1], 0
     while at < samples.size and size <= support.most_slots:
@@ -89,7 +89,38 @@ def _steps_on_support(
 
 @dataclass(frozen=True)
 class HTSVRG(Solver):
-    """Stages of n steps, each keeping its last iterate. The intercept does not count in k."""
+    """Hard thresholding with stochastic variance-reduced gradients, on the logistic loss.
+
+    The objective, with labels y = ±1 and an intercept b that is not returned, is::
+
+        minimise  mean of log(1 + exp(-y·(w·x + b)))   subject to  ‖w‖₀ ≤ k  and  ‖w‖₂ ≤ radius
+
+    A stage takes as many steps as there are rows, and ends on its last iterate.
+
+    Parameters
+    ----------
+    k : int, optional
+        The largest number of nonzero weights. By default a quarter of the features.
+    step : float, default=1.0
+        The step size. It is divided by one plus the mean squared norm of the rows.
+    stages : int, default=20
+        The number of stages.
+    radius : float, default=inf
+        The bound on the l2 norm of the weights.
+
+    References
+    ----------
+    Shen and Li, "A Tight Bound of Hard Thresholding", JMLR 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import HTSVRG, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = HTSVRG(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
+    """
 
     budget = "stages"
 

@@ -105,22 +105,35 @@ class _Path:
 
 @dataclass(frozen=True)
 class L1Logistic(Solver):
-    """Logistic regression with an intercept and an l1 penalty that leaves at most `k` weights.
+    """Logistic regression with an l1 penalty that leaves at most `k` nonzero weights.
 
-    The penalty is halved until it reaches `l1_share`. If more than `k` weights are nonzero
-    before that, bisection finds a penalty that leaves `k`, or as nearly as many as it can.
+    The objective, with labels y = ±1 and an intercept b that is not returned, is::
+
+        minimise  mean of log(1 + exp(-y·(w·x + b))) + λ·‖w‖₁
+
+    The penalty λ is halved until it reaches `l1_share`. If more than `k` weights become nonzero
+    before that, bisection finds a penalty that leaves `k`, or as close to `k` as it can.
 
     Parameters
     ----------
     k : int, optional
-        The most nonzero weights; by default a quarter of the features.
+        The largest number of nonzero weights. By default a quarter of the features.
     l1_share : float, default=1e-4
-        The least penalty, as a share of the one at which the first weight enters.
+        The smallest penalty to try, as a share of the one at which the first weight becomes
+        nonzero.
+
+    References
+    ----------
+    Friedman, Hastie and Tibshirani, "Regularization Paths for Generalized Linear Models via
+    Coordinate Descent", 2010.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import L1Logistic, Problem
     >>> X = np.random.default_rng(0).normal(size=(200, 8))
-    >>> np.flatnonzero(L1Logistic(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1)).coef).tolist()
+    >>> fit = L1Logistic(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
     [1, 4]
     """
 
@@ -156,7 +169,37 @@ class L1Logistic(Solver):
 
 @dataclass(frozen=True)
 class BalancedL1Logistic(L1Logistic):
-    """`L1Logistic`, with its parameters, where each class carries half of the loss."""
+    """`L1Logistic` with the two classes weighted equally.
+
+    The objective, with an intercept b that is not returned, is::
+
+        minimise  weighted mean of log(1 + exp(-y·(w·x + b))) + λ·‖w‖₁
+
+    The loss is class-balanced: the positives together carry half of it, and the negatives the other
+    half. The labels y are ±1.
+
+    Parameters
+    ----------
+    k : int, optional
+        The largest number of nonzero weights. By default a quarter of the features.
+    l1_share : float, default=1e-4
+        The smallest penalty to try, as a share of the one at which the first weight becomes
+        nonzero.
+
+    References
+    ----------
+    Friedman, Hastie and Tibshirani, "Regularization Paths for Generalized Linear Models via
+    Coordinate Descent", 2010.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import BalancedL1Logistic, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = BalancedL1Logistic(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
+    """
 
     def _shares(self, problem: Problem) -> NDArray:
         return balanced_shares(problem)

@@ -36,16 +36,18 @@ def _steps(
         row_add(pool, i, 1.0, x)
         squares[i] = row_dot(pool, i, x)
         if i >= first:
-            own, y = (1, 1.0) if positive[i - first] else (0, -1.0)
-            counts[own] += 1
+            label, y = (1, 1.0) if positive[i - first] else (0, -1.0)
+            counts[label] += 1
             slot = (
-                counts[own] - 1 if counts[own] <= capacity else int(draws[i - first] * counts[own])
+                counts[label] - 1
+                if counts[label] <= capacity
+                else int(draws[i - first] * counts[label])
             )
             if slot < capacity:
-                slots[own, slot] = i
-            half_cost = cost * max(1.0, counts[1 - own] / capacity) / 2
+                slots[label, slot] = i
+            half_cost = cost * max(1.0, counts[1 - label] / capacity) / 2
             score, n_violated = row_dot(pool, i, w), 0
-            for j in slots[1 - own, : min(counts[1 - own], capacity)]:
+            for j in slots[1 - label, : min(counts[1 - label], capacity)]:
                 loss = 1 - y * (score - row_dot(pool, j, w))
                 if not sequential and loss >= 0:
                     violated[n_violated] = j
@@ -65,11 +67,41 @@ def _steps(
 
 @dataclass(frozen=True)
 class OAMSeq(StreamingSolver):
-    """A passive-aggressive step for each row in a reservoir of the other class."""
+    """Online AUC maximisation with sequential updates.
+
+    The objective, over all pairs of a positive row x⁺ and a negative row x⁻, is::
+
+        minimise  ‖w‖²/2 + cost · sum of max(0, 1 - w·x⁺ + w·x⁻)
+
+    A random sample of each class, its buffer, stands in for the past rows. A new row takes one
+    passive-aggressive step against each row in the other class's buffer.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    cost : float, default=0.01
+        The weight C of the loss.
+    buffer : int, default=100
+        The number of rows kept of each class.
+
+    References
+    ----------
+    Zhao, Hoi, Jin and Yang, "Online AUC Maximization", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import OAMSeq, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = OAMSeq().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     sequential: ClassVar[bool] = True
 
-    cost: float = 0.01  # C
+    cost: float = 0.01
     buffer: int = 100
 
     def start(self, problem: Problem, seed: int) -> State:
@@ -107,6 +139,36 @@ class OAMSeq(StreamingSolver):
 
 @dataclass(frozen=True)
 class OAMGra(OAMSeq):
-    """One gradient step on the hinge loss summed over the reservoir."""
+    """Online AUC maximisation with gradient updates.
+
+    The objective, over all pairs of a positive row x⁺ and a negative row x⁻, is::
+
+        minimise  ‖w‖²/2 + cost · sum of max(0, 1 - w·x⁺ + w·x⁻)
+
+    A random sample of each class, its buffer, stands in for the past rows. A new row takes one
+    gradient step on its loss summed over the other class's buffer.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    cost : float, default=0.01
+        The weight C of the loss.
+    buffer : int, default=100
+        The number of rows kept of each class.
+
+    References
+    ----------
+    Zhao, Hoi, Jin and Yang, "Online AUC Maximization", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import OAMGra, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = OAMGra().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     sequential = False

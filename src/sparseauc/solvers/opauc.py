@@ -26,7 +26,38 @@ def _steps(
 
 @dataclass(frozen=True)
 class OPAUC(StreamingSolver):
-    """Constant steps on L/2 + (l2/2)‖w‖², against the other class's running mean and covariance."""
+    """One-pass AUC optimisation, from the running mean and covariance of each class.
+
+    The objective is::
+
+        minimise  L(w)/2 + (l2/2)·‖w‖²
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. Each row takes one gradient step against all the earlier rows of the
+    other class.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.03
+        The constant step size η. It is divided by the mean squared norm of the rows.
+    l2 : float, default=1e-3
+        The strength of the l2 penalty.
+
+    References
+    ----------
+    Gao, Jin, Zhu and Zhou, "One-Pass AUC Optimization", ICML 2013.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import OPAUC, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = OPAUC().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     step: float = 0.03
     l2: float = 1e-3

@@ -16,35 +16,45 @@ _WIDEST_MATRIX = 512  # features; beyond it, products with the rows are the fast
 
 def _from_moments(problem: Problem, ridge: float) -> NDArray[np.float64]:
     moments = class_moments(problem.X.astype(np.float64), problem.positive, n_jobs=1)
-    gap = moments.delta
-    curvature = np.tensordot(1 / moments.counts, moments.scatters, 1) + np.outer(gap, gap)
-    return np.linalg.solve(curvature + ridge * np.eye(problem.d), gap)
+    delta = moments.delta
+    curvature = np.tensordot(1 / moments.counts, moments.scatters, 1) + np.outer(delta, delta)
+    return np.linalg.solve(curvature + ridge * np.eye(problem.d), delta)
 
 
 def _from_products(problem: Problem, ridge: float) -> NDArray[np.float64]:
-    X, own = problem.X.astype(np.float64), problem.positive.astype(np.intp)
-    shares = problem.class_weights[own] / problem.n
-    gap = np.where(problem.positive, shares, -shares) @ X
+    X, labels = problem.X.astype(np.float64), problem.positive.astype(np.intp)
+    shares = problem.class_weights[labels] / problem.n
+    delta = np.where(problem.positive, shares, -shares) @ X
 
     def product(w: NDArray) -> NDArray:
         scores = X @ w
-        centred = scores - np.bincount(own, shares * scores)[own]
-        return (shares * centred) @ X + (gap @ w) * gap + ridge * w
+        centred = scores - np.bincount(labels, shares * scores)[labels]
+        return (shares * centred) @ X + (delta @ w) * delta + ridge * w
 
-    return cg(LinearOperator((problem.d, problem.d), product, dtype=float), gap, rtol=1e-8)[0]
+    return cg(LinearOperator((problem.d, problem.d), product, dtype=float), delta, rtol=1e-8)[0]
 
 
 @dataclass(frozen=True)
 class ExactPairwise(Solver):
-    """The minimiser of L + (l2/2)‖w‖², which the stochastic solvers of L approach.
+    """The exact minimiser of the pairwise square loss, as a control.
+
+    The objective is::
+
+        minimise  L(w) + (l2/2)·‖w‖²
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. It is quadratic, so one linear system gives the solution that the
+    stochastic solvers of L approach.
 
     Parameters
     ----------
     l2 : float, default=1e-3
-        The penalty.
+        The strength of the l2 penalty.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import ExactPairwise, Problem
     >>> ExactPairwise(l2=2).fit(Problem(np.array([[0.0], [1.0]]), [0, 1])).coef
     array([0.5])
     """

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Matrix, MatrixLike
 from sparseauc.core.errors import InputError
 from sparseauc.kernels.jit import kernel
 from sparseauc.kernels.rows import Rows, as_rows, row_add, row_dot
@@ -26,10 +26,10 @@ def _dense_sums(X: NDArray, positive: NDArray, sums: NDArray) -> float:
         for i in range(start, min(start + 64, positive.size)):
             squares += row_dot(X, i, X[i])
             row_add(X, i, 1.0, partial[1 if positive[i] else 0])
-        for own in range(2):
+        for label in range(2):
             for j in range(sums.shape[1]):
-                sums[own, j] += partial[own, j]
-                partial[own, j] = 0
+                sums[label, j] += partial[label, j]
+                partial[label, j] = 0
     return squares
 
 
@@ -69,12 +69,40 @@ def linear_scores(X: Matrix, coef: NDArray) -> NDArray[np.float64]:
 
 
 class Problem:
-    """Rows `X` (dense or sparse; never modified) and labels, positive where `y > 0`.
+    """Training rows and labels, in the form that the solvers take.
 
-    In every array indexed by class, 0 is the negative class and 1 the positive.
+    In every array that is indexed by class, 0 is the negative class and 1 the positive.
+
+    Parameters
+    ----------
+    X : ndarray or sparse matrix of shape (n_samples, n_features)
+        Finite numbers. They are converted to float32, and the given matrix is never changed.
+    y : array-like of shape (n_samples,)
+        The labels. A row is positive where `y > 0`.
+
+    Attributes
+    ----------
+    X : ndarray or CSR matrix of shape (n, d)
+        The rows, as float32.
+    positive : ndarray of bool, of shape (n,)
+        A mask of the positive rows.
+    n, d : int
+        The numbers of rows and of features.
+    p : float
+        The share of positive rows.
+    mean_square_norm : float
+        The mean squared l2 norm of the rows, by which most solvers divide their step size.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import Problem
+    >>> problem = Problem(np.array([[0.0], [2.0], [4.0], [9.0]]), [0, 0, 0, 1])
+    >>> problem.p, problem.class_means.tolist()
+    (0.25, [[2.0], [9.0]])
     """
 
-    def __init__(self, X: Matrix, y: ArrayLike) -> None:
+    def __init__(self, X: MatrixLike, y: ArrayLike) -> None:
         self.X = as_matrix(X)
         self.positive: NDArray[np.bool_] = np.asarray(y) > 0
         if self.X.ndim != 2 or self.positive.shape != self.X.shape[:1] or 0 in self.X.shape:
@@ -101,17 +129,28 @@ class Problem:
         return self.rows, 1.0
 
     def take(self, chosen: NDArray) -> "Problem":
-        """The problem of some of the rows."""
+        """Make a problem from some of the rows.
+
+        Parameters
+        ----------
+        chosen : ndarray of int or bool
+            The indices of the rows, or a mask of them.
+
+        Returns
+        -------
+        Problem
+            The chosen rows and their labels.
+        """
         return Problem(self.X[chosen], self.positive[chosen])
 
     def require_both_classes(self) -> None:
-        """Refuse labels of one class, on which AUC is undefined."""
+        """Raise `InputError` if the labels hold only one class, for which AUC is undefined."""
         if self.p in (0.0, 1.0):
             raise InputError("the labels hold one class; AUC needs positives and negatives.")
 
     @cached_property
     def class_means(self) -> NDArray[np.float32]:
-        """Shape (2, d)."""
+        """The mean row of each class, in an array of shape (2, d)."""
         sums = self._sums
         if self.is_sparse:  # only on demand: FTRL-AUC must not pay for empty columns
             sums = np.zeros((2, self.d))
@@ -120,7 +159,7 @@ class Problem:
 
     @property
     def class_weights(self) -> NDArray[np.float64]:
-        """The papers' c: 1/(1-p) and 1/p."""
+        """The weights 1/(1 - p) and 1/p, which give the two classes equal total weight."""
         return np.array([1 / (1 - self.p), 1 / self.p])
 
 

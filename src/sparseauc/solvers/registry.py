@@ -9,9 +9,12 @@ from importlib.util import module_from_spec, spec_from_file_location
 from inspect import get_annotations
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sparseauc.core.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from sparseauc.solvers.base import Solver
 
 BUILT_IN = {
     "CSHT": "csht:CSHT",
@@ -76,9 +79,21 @@ def register(name: str, source: str) -> None:
     Parameters
     ----------
     name : str
-        What `make_solver`, grids and tables call it.
+        The name by which `make_solver`, grids and tables refer to the method.
     source : str
-        `path/to/file.py:Class`, or `package.module:Class`.
+        Where its class is: "path/to/file.py:Class" or "package.module:Class".
+
+    Raises
+    ------
+    InputError
+        If a built-in or installed method has this name, or the file does not exist.
+
+    Examples
+    --------
+    >>> from sparseauc.solvers import make_solver, register
+    >>> register("ridge AUC", "sparseauc.solvers.pairwise:ExactPairwise")
+    >>> make_solver("ridge AUC", l2=0.5)
+    ExactPairwise(l2=0.5)
     """
     place = source.rpartition(":")[0]
     if _installed().get(name, source) != source:
@@ -94,7 +109,20 @@ def registered_source(name: str) -> str | None:
 
 
 def method_names() -> list[str]:
-    """Every method: built in, of the `sparseauc.solvers` entry-point group, or registered."""
+    """List the names of all methods.
+
+    Returns
+    -------
+    list of str
+        The built-in methods, those of the entry-point group `sparseauc.solvers`, and those passed
+        to `register`.
+
+    Examples
+    --------
+    >>> from sparseauc.solvers import method_names
+    >>> {"CSHT", "SHT-AUC", "greedy"} <= set(method_names())
+    True
+    """
     return list(_installed() | _registered)
 
 
@@ -115,33 +143,91 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
-def solver_class(name: str) -> Any:
-    """The `Solver` subclass of a method."""
+def solver_class(name: str) -> "type[Solver]":
+    """Find the class of a method by its name.
+
+    Parameters
+    ----------
+    name : str
+        The name of a method, one of `method_names()`.
+
+    Returns
+    -------
+    type
+        A subclass of `Solver`.
+
+    Examples
+    --------
+    >>> from sparseauc.solvers import solver_class
+    >>> solver_class("HT-SVRG").__name__
+    'HTSVRG'
+    """
     from sparseauc.solvers.base import Solver
 
     place, attribute = solver_module(name), _source(name).rpartition(":")[2]
     module = _import_file(place) if isinstance(place, Path) else import_module(place)
-    found = getattr(module, attribute, None)
-    if found is None:
+    solver = getattr(module, attribute, None)
+    if solver is None:
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         raise InputError(f"{place}: {unknown_name('class', attribute, classes)}")
     if name in _registered and not (
-        isinstance(found, type) and issubclass(found, Solver) and not found.__abstractmethods__
+        isinstance(solver, type) and issubclass(solver, Solver) and not solver.__abstractmethods__
     ):
         raise InputError(f"{place}: {attribute} must subclass `Solver` and define `iterate`.")
-    if name in _registered and get_annotations(found) and "__init__" not in vars(found):
+    if name in _registered and get_annotations(solver) and "__init__" not in vars(solver):
         raise InputError(f"{place}: {attribute} needs the decorator @dataclass(frozen=True).")
-    return found
+    return solver
 
 
 def parameter_names(name: str) -> list[str]:
-    """The hyperparameters of a method."""
+    """List the hyperparameters of a method.
+
+    Parameters
+    ----------
+    name : str
+        The name of a method, one of `method_names()`.
+
+    Returns
+    -------
+    list of str
+        Their names, in the order of the class's signature.
+
+    Examples
+    --------
+    >>> from sparseauc.solvers import parameter_names
+    >>> parameter_names("OPAUC")
+    ['passes', 'step', 'l2']
+    """
     return [spec.name for spec in fields(solver_class(name))]
 
 
-def make_solver(name: str, **params: Any) -> Any:
-    """A method with the given hyperparameters, the rest at their defaults."""
+def make_solver(name: str, **params: object) -> "Solver":
+    """Make a solver from the name of its method.
+
+    Parameters
+    ----------
+    name : str
+        The name of a method, one of `method_names()`.
+    **params : object
+        Hyperparameters. The others keep their defaults.
+
+    Returns
+    -------
+    Solver
+        The solver, ready for `fit`.
+
+    Raises
+    ------
+    InputError
+        If the method or a hyperparameter is unknown, or a value is out of range.
+
+    Examples
+    --------
+    >>> from sparseauc.solvers import make_solver
+    >>> make_solver("OPAUC", step=0.1)
+    OPAUC(passes=1, step=0.1, l2=0.001)
+    """
     known = parameter_names(name)
-    for key in params.keys() - known:
-        raise InputError(unknown_name(f"parameter of {name}", key, known))
+    if unknown := [key for key in params if key not in known]:
+        raise InputError(unknown_name(f"parameter of {name}", unknown[0], known))
     return solver_class(name)(**params)

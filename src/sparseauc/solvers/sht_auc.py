@@ -36,10 +36,10 @@ def _pass(
         along_means[0] = -along_means[1]
         size = bounds[block + 1] - bounds[block]
         for i in order[bounds[block] : bounds[block + 1]]:
-            own = 1 if positive[i] else 0
-            slope = 2 * weights[own] * (row_dot(X, i, w) - mean_scores[own]) / size
+            label = 1 if positive[i] else 0
+            slope = 2 * weights[label] * (row_dot(X, i, w) - mean_scores[label]) / size
             row_add(X, i, slope, gradient)
-            along_means[own] -= slope
+            along_means[label] -= slope
         add(along_means[0], means[0], gradient)
         add(along_means[1], means[1], gradient)
         add(-eta, gradient, w)
@@ -48,7 +48,44 @@ def _pass(
 
 @dataclass(frozen=True)
 class SHTAUC(BlockSolver):
-    """Block gradient steps on the pointwise form of the pairwise loss, keeping exactly k."""
+    """Stochastic hard thresholding for AUC maximisation.
+
+    The objective is::
+
+        minimise  L(w)   subject to  ‖w‖₀ ≤ k
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. With the class means known, L is a mean over single rows. The rows are
+    cut into blocks once. Each step follows the gradient of a random block, and then keeps the `k`
+    largest weights.
+
+    Parameters
+    ----------
+    k : int, optional
+        The largest number of nonzero weights. By default a quarter of the features.
+    step : float, default=0.5
+        The step size. It is multiplied by p(1 - p), where p is the share of positives, and divided
+        by the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    block : int, default=50
+        The number of rows in a block.
+    blocks : int, optional
+        The number of blocks. If it is given, `block` is ignored.
+
+    References
+    ----------
+    Yang, Zhou, Lei and Ying, "Stochastic Hard Thresholding Algorithms for AUC Maximization", 2020.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SHTAUC, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SHTAUC(k=2).fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> np.flatnonzero(fit.coef).tolist()
+    [1, 4]
+    """
 
     step: float = 0.5
 
@@ -56,7 +93,7 @@ class SHTAUC(BlockSolver):
         k, eta = support_size(self.k, problem.d), pairwise_step(self.step, problem)
         data = problem.rows, problem.positive, problem.class_means, problem.class_weights
         w = np.zeros(problem.d, np.float32)
-        for done, (order, bounds, drawn) in enumerate(self.draws(problem.n, rng)):
+        for done, (order, bounds, drawn) in enumerate(self._draws(problem.n, rng)):
             steps = 0
             for part in np.array_split(drawn, min(parts, drawn.size)):
                 _pass(*data, (order, bounds, part), w, eta, k)

@@ -53,12 +53,45 @@ def _steps(
 
 @dataclass(frozen=True)
 class SOLAM(StreamingSolver):
-    """Primal-dual steps ξ/√t on the saddle form, from zero; returns the weighted average."""
+    """Stochastic online AUC maximisation, by primal-dual steps on a saddle-point problem.
+
+    The problem is equivalent to::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖²   subject to  ‖w‖₂ ≤ radius
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. The run starts from zero, and returns
+    the mean of the iterates weighted by their step sizes.
+
+    Parameters
+    ----------
+    passes : int, default=15
+        The number of passes over the rows.
+    step : float, default=1.0
+        The ξ of the step sizes ξ/√t. It is divided by the mean squared norm of the rows.
+    radius : float, default=10.0
+        The bound R on the l2 norm of the weights.
+    l2 : float, default=0.0
+        The strength of the l2 penalty. The original method has none; the VRSPAM paper adds it.
+
+    References
+    ----------
+    Ying, Wen and Lyu, "Stochastic Online AUC Maximization", NeurIPS 2016.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SOLAM, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SOLAM().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     passes: int = 15
     step: float = 1.0
     radius: float = 10.0
-    l2: float = 0.0  # the VRSPAM paper's variant
+    l2: float = 0.0
 
     def start(self, problem: Problem, seed: int) -> State:
         X = problem.X

@@ -67,18 +67,119 @@ class _SPAM(Solver):
 
 @dataclass(frozen=True)
 class SPAML1(_SPAM):
-    """SPAM with an l1 penalty."""
+    """Stochastic proximal AUC maximisation with an l1 penalty.
+
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. The class means are computed first,
+    and each step then reads one row.
+
+    Parameters
+    ----------
+    step : float, default=1.0
+        The ξ of the step sizes ξ/√t. It is divided by the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    output : {"last", "mean"}, default="last"
+        Whether to return the last iterate, or the mean of all the iterates.
+    l1 : float, default=1e-4
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Natole, Ying and Lyu, "Stochastic Proximal Algorithms for AUC Maximization", ICML 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SPAML1, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SPAML1().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     l1: float = 1e-4
 
 
 @dataclass(frozen=True)
 class SPAML2(_SPAM):
-    """SPAM with an l2 penalty."""
+    """Stochastic proximal AUC maximisation with an l2 penalty.
+
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖²
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. The class means are computed first,
+    and each step then reads one row.
+
+    Parameters
+    ----------
+    step : float, default=1.0
+        The ξ of the step sizes ξ/√t. It is divided by the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    output : {"last", "mean"}, default="last"
+        Whether to return the last iterate, or the mean of all the iterates.
+    l2 : float, default=1e-4
+        The strength of the l2 penalty.
+
+    References
+    ----------
+    Natole, Ying and Lyu, "Stochastic Proximal Algorithms for AUC Maximization", ICML 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SPAML2, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SPAML2().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     l2: float = 1e-4
 
 
 @dataclass(frozen=True)
 class SPAMNet(SPAML1, SPAML2):
-    """SPAM with the elastic net."""
+    """Stochastic proximal AUC maximisation with the elastic-net penalty.
+
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖² + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. The class means are computed first,
+    and each step then reads one row.
+
+    Parameters
+    ----------
+    step : float, default=1.0
+        The ξ of the step sizes ξ/√t. It is divided by the mean squared norm of the rows.
+    passes : int, default=15
+        The number of passes over the rows.
+    output : {"last", "mean"}, default="last"
+        Whether to return the last iterate, or the mean of all the iterates.
+    l2 : float, default=1e-4
+        The strength of the l2 penalty.
+    l1 : float, default=1e-4
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Natole, Ying and Lyu, "Stochastic Proximal Algorithms for AUC Maximization", ICML 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SPAMNet, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SPAMNet().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """

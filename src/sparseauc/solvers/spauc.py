@@ -30,42 +30,57 @@ def _steps(
     for at in range(order.size):
         prefetch_ahead(X, order, at)
         i = order[at]
-        own = 1 if positive[i] else 0
-        counts[own] += 1
-        scale(means[own], 1 - 1 / counts[own])
-        row_add(X, i, 1 / counts[own], means[own])
+        label = 1 if positive[i] else 0
+        counts[label] += 1
+        scale(means[label], 1 - 1 / counts[label])
+        row_add(X, i, 1 / counts[label], means[label])
         t = counts[0] + counts[1]
         p, eta = counts[1] / t, 2 * unit / (decay * t + 1)
         low, high = dot(means[0], w), dot(means[1], w)
-        # The gradient is spread·(x - its class's mean) + gap·(m+ - m-).
-        spread = 2 * (1 - p if own else p) * (row_dot(X, i, w) - (high if own else low))
-        gap = 2 * p * (1 - p) * (high - low - 1)
+        # The gradient is spread·(x - its class's mean) + separation·(m+ - m-).
+        spread = 2 * (1 - p if label else p) * (row_dot(X, i, w) - (high if label else low))
+        separation = 2 * p * (1 - p) * (high - low - 1)
         row_add(X, i, -eta * spread, w)
-        add(eta * (gap if own else gap + spread), means[0], w)
-        add(eta * (spread - gap if own else -gap), means[1], w)
+        add(eta * (separation if label else separation + spread), means[0], w)
+        add(eta * (spread - separation if label else -separation), means[1], w)
         elastic_prox(w, eta * l1, eta * l2)
 
 
 @dataclass(frozen=True)
 class SPAUC(StreamingSolver):
-    """Proximal steps on p(1-p)L + l1·‖w‖₁ + (l2/2)‖w‖², with running class means.
+    """Stochastic proximal AUC maximisation with running class means.
 
-    It returns the last iterate.
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖² + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. Unlike SPAM, the method needs no
+    statistics in advance. It returns the last iterate.
 
     Parameters
     ----------
     passes : int, default=15
-        Passes over the rows.
+        The number of passes over the rows.
     decay : float, default=0.1
-        The paper's μ. Step t has the size 2/(μt + 1), over the rows' mean squared norm.
-    l1, l2 : float, default=0
-        The penalties.
+        The paper's μ. Step t has the size 2/(μt + 1), divided by the mean squared norm of the rows.
+    l1 : float, default=0.0
+        The strength of the l1 penalty.
+    l2 : float, default=0.0
+        The strength of the l2 penalty.
+
+    References
+    ----------
+    Lei and Ying, "Stochastic Proximal AUC Maximization", arXiv 1906.06053.
 
     Examples
     --------
-    >>> X = np.random.default_rng(0).normal(size=(200, 3))
-    >>> int(SPAUC().fit(Problem(X, X[:, 1] > 1)).coef.argmax())
-    1
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SPAUC, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SPAUC().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
     """
 
     passes: int = 15

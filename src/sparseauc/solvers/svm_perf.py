@@ -39,11 +39,11 @@ def _solve_dual(gram: NDArray, gains: NDArray, weights: NDArray, tolerance: floa
         for c in range(gains.size):
             if weights[c] > 0 and gains[c] < gains[worst]:
                 worst = c
-        gap = gains[best] - gains[worst]
-        if gap < tolerance:
+        advantage = gains[best] - gains[worst]
+        if advantage < tolerance:
             return
         curvature = max(gram[best, best] + gram[worst, worst] - 2 * gram[best, worst], 1e-12)
-        moved = min(weights[worst], gap / curvature)
+        moved = min(weights[worst], advantage / curvature)
         weights[best] += moved
         weights[worst] -= moved
         for c in range(gains.size):
@@ -52,7 +52,35 @@ def _solve_dual(gram: NDArray, gains: NDArray, weights: NDArray, tolerance: floa
 
 @dataclass(frozen=True)
 class SVMPerf(Solver):
-    """Minimises ‖w‖²/2 + cost·(mean pairwise hinge); `cost` is 100 times the original's `c`."""
+    """A linear SVM for the area under the ROC curve, solved by cutting planes.
+
+    The objective, over all pairs of a positive row x⁺ and a negative row x⁻, is::
+
+        minimise  ‖w‖²/2 + cost · mean of max(0, 1 - w·x⁺ + w·x⁻)
+
+    Parameters
+    ----------
+    cost : float, default=100.0
+        The weight C of the loss. It is 100 times the parameter `c` of the original SVM-perf
+        program.
+    tolerance : float, default=1e-3
+        Stop when the duality gap is below `cost` times this.
+    rounds : int, default=300
+        The largest number of cutting planes.
+
+    References
+    ----------
+    Joachims, "A Support Vector Method for Multivariate Performance Measures", ICML 2005.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import SVMPerf, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = SVMPerf().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     positive = (*Solver.positive, "tolerance")
 

@@ -15,7 +15,36 @@ from sparseauc.solvers.problem import Problem
 
 @dataclass(frozen=True)
 class BatchUniLog(Solver):
-    """The minimiser of the class-balanced logistic loss + (l2/2)‖w‖²."""
+    """The class-balanced logistic loss, minimised to convergence.
+
+    The objective is::
+
+        minimise  weighted mean of log(1 + exp(-y·w·x)) + (l2/2)·‖w‖²
+
+    The loss is class-balanced: the positives together carry half of it, and the negatives the other
+    half. The labels y are ±1.
+
+    Parameters
+    ----------
+    l2 : float, default=1e-3
+        The strength of the l2 penalty.
+    intercept : bool, default=False
+        Whether to fit an unpenalised intercept. It affects the weights, but is not returned.
+
+    References
+    ----------
+    Kotłowski, Dembczyński and Hüllermeier, "Bipartite Ranking through Minimization of Univariate
+    Loss", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import BatchUniLog, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = BatchUniLog().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     positive = ("l2",)
 
@@ -28,7 +57,36 @@ class BatchUniLog(Solver):
 
 @dataclass(frozen=True)
 class BatchUniSqu(BatchUniLog):
-    """The same for the loss (1 - y·w·x)²/2."""
+    """The class-balanced square loss, minimised by solving one linear system.
+
+    The objective is::
+
+        minimise  weighted mean of (1 - y·w·x)²/2 + (l2/2)·‖w‖²
+
+    The loss is class-balanced: the positives together carry half of it, and the negatives the other
+    half. The labels y are ±1.
+
+    Parameters
+    ----------
+    l2 : float, default=1e-3
+        The strength of the l2 penalty.
+    intercept : bool, default=False
+        Whether to fit an unpenalised intercept. It affects the weights, but is not returned.
+
+    References
+    ----------
+    Kotłowski, Dembczyński and Hüllermeier, "Bipartite Ranking through Minimization of Univariate
+    Loss", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import BatchUniSqu, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = BatchUniSqu().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     def iterate(self, problem: Problem, rng: np.random.Generator, parts: int = 1) -> Iterator[Fit]:
         X, shares, d = problem.X.astype(np.float64), balanced_shares(problem), problem.d
@@ -42,6 +100,8 @@ class BatchUniSqu(BatchUniLog):
 
         def product(w: NDArray) -> NDArray:
             scores = X @ w
-            return (shares * (scores - self.intercept * (shares @ scores))) @ X + self.l2 * w
+            if self.intercept:
+                scores = scores - shares @ scores
+            return (shares * scores) @ X + self.l2 * w
 
         yield Fit(cg(LinearOperator((d, d), product, dtype=float), target, rtol=1e-8)[0])

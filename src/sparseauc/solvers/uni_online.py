@@ -31,11 +31,11 @@ def _steps(
     intercept: bool,
 ) -> None:
     for i in order:
-        own, y = (1, 1.0) if positive[i] else (0, -1.0)
-        counts[own] += 1
+        label, y = (1, 1.0) if positive[i] else (0, -1.0)
+        counts[label] += 1
         margin = y * (row_dot(X, i, w) + shift[0])
         pull = np.exp(min(-margin, 30.0)) if exponential else 1 / (1 + np.exp(margin))
-        move = eta * (counts[0] + counts[1]) / (2 * counts[own]) * pull * y
+        move = eta * (counts[0] + counts[1]) / (2 * counts[label]) * pull * y
         row_add(X, i, move, w)
         scale(w, 1 / (1 + eta * l2))
         if intercept:
@@ -44,7 +44,42 @@ def _steps(
 
 @dataclass(frozen=True)
 class OnlineUniLog(StreamingSolver):
-    """The logistic loss."""
+    """The class-balanced logistic loss, minimised online.
+
+    The objective is::
+
+        minimise  weighted mean of log(1 + exp(-y·w·x)) + (l2/2)·‖w‖²
+
+    The loss is class-balanced: the positives together carry half of it, and the negatives the other
+    half. The labels y are ±1. The paper gives the loss but no online algorithm. This one takes a
+    proximal step for each row, and weights it by the class counts so far.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.1
+        The constant step size. It is divided by the mean squared norm of the rows, plus one with an
+        intercept.
+    l2 : float, default=1e-3
+        The strength of the l2 penalty.
+    intercept : bool, default=False
+        Whether to fit an unpenalised intercept. It affects the weights, but is not returned.
+
+    References
+    ----------
+    Kotłowski, Dembczyński and Hüllermeier, "Bipartite Ranking through Minimization of Univariate
+    Loss", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import OnlineUniLog, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = OnlineUniLog().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     exponential: ClassVar[bool] = False
 
@@ -65,7 +100,42 @@ class OnlineUniLog(StreamingSolver):
 
 @dataclass(frozen=True)
 class OnlineUniExp(OnlineUniLog):
-    """The exponential loss."""
+    """The class-balanced exponential loss, minimised online.
+
+    The objective is::
+
+        minimise  weighted mean of exp(-y·w·x) + (l2/2)·‖w‖²
+
+    The loss is class-balanced: the positives together carry half of it, and the negatives the other
+    half. The labels y are ±1. The paper gives the loss but no online algorithm. This one takes a
+    proximal step for each row, and weights it by the class counts so far.
+
+    Parameters
+    ----------
+    passes : int, default=1
+        The number of passes over the rows.
+    step : float, default=0.02
+        The constant step size. It is divided by the mean squared norm of the rows, plus one with an
+        intercept.
+    l2 : float, default=1e-3
+        The strength of the l2 penalty.
+    intercept : bool, default=False
+        Whether to fit an unpenalised intercept. It affects the weights, but is not returned.
+
+    References
+    ----------
+    Kotłowski, Dembczyński and Hüllermeier, "Bipartite Ranking through Minimization of Univariate
+    Loss", ICML 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import OnlineUniExp, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = OnlineUniExp().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     exponential = True
     step: float = 0.02

@@ -38,25 +38,63 @@ def _steps(
     for sample in samples:
         drift[:] = 0
         for j in sample[0]:
-            own = 1 if positive[j] else 0
-            drift[own] += weights[own] * (row_dot(X, j, w) - scores[j]) / size
+            label = 1 if positive[j] else 0
+            drift[label] += weights[label] * (row_dot(X, j, w) - scores[j]) / size
         along_means[0] = 2 * (drift[0] - drift[1])
         along_means[1] = -along_means[0]
         for at, i in enumerate(sample[1]):
-            own = 1 if positive[i] else 0
-            slopes[at] = 2 * weights[own] * (row_dot(X, i, w) - scores[i] - drift[own]) / size
-            along_means[own] -= slopes[at]
+            label = 1 if positive[i] else 0
+            slopes[at] = 2 * weights[label] * (row_dot(X, i, w) - scores[i] - drift[label]) / size
+            along_means[label] -= slopes[at]
         for at, i in enumerate(sample[1]):
             row_add(X, i, -eta * slopes[at], w)
-        for own in range(2):
-            row_add(means, own, -eta * along_means[own], w)
+        for label in range(2):
+            row_add(means, label, -eta * along_means[label], w)
         add(-eta, gradient, w)
         elastic_prox(w, eta * l1, 0.0)
 
 
 @dataclass(frozen=True)
 class VRSCPG(CompositionalSolver):
-    """Stages of n/batch variance-reduced proximal steps on L + l1·‖w‖₁."""
+    """Variance-reduced stochastic compositional proximal gradient.
+
+    The objective is::
+
+        minimise  L(w) + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. The method also takes any `Composition`, whose objective then replaces
+    L.
+
+    Each stage computes the exact gradient at a reference point. It then takes n/`batch` proximal
+    steps, where n is the number of rows.
+
+    Parameters
+    ----------
+    step : float, default=0.25
+        The step size η. For AUC it is multiplied by p(1 - p), where p is the share of positives,
+        and divided by the mean squared norm of the rows.
+    stages : int, default=20
+        The number of stages.
+    batch : int, default=5
+        The number of rows in each of a step's batches.
+    l1 : float, default=1e-3
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Huo, Gu, Liu and Huang, "Accelerated Method for Stochastic Composition Optimization with
+    Nonsmooth Regularization", AAAI 2018.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import VRSCPG, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = VRSCPG().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     budget = "stages"
 

@@ -57,7 +57,40 @@ def _steps(
 
 @dataclass(frozen=True)
 class VRSPAML2(Solver):
-    """Stages of n variance-reduced SPAM steps, from the output of one SPAM pass."""
+    """Variance-reduced stochastic proximal AUC maximisation with an l2 penalty.
+
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖²
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. Each stage computes the exact
+    gradient at a reference point, and then takes as many steps as there are rows.
+
+    Parameters
+    ----------
+    step : float, default=0.1
+        The constant step size η. It is divided by the mean squared norm of the rows.
+    stages : int, default=7
+        The number of stages.
+    l2 : float, default=1e-4
+        The strength of the l2 penalty.
+    warm_start : bool, default=True
+        Whether to start from the result of one pass of SPAM, or else from zero.
+
+    References
+    ----------
+    Dan and Sahoo, "Variance Reduced Stochastic Proximal Algorithm for AUC Maximization".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import VRSPAML2, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = VRSPAML2().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     budget = "stages"
 
@@ -86,7 +119,42 @@ class VRSPAML2(Solver):
 
 @dataclass(frozen=True)
 class VRSPAMNet(VRSPAML2):
-    """VRSPAM with the elastic net."""
+    """Variance-reduced stochastic proximal AUC maximisation with the elastic-net penalty.
+
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + (l2/2)·‖w‖² + l1·‖w‖₁
+
+    L is the pairwise square loss: the mean of (1 - w·x⁺ + w·x⁻)² over all pairs of a positive row
+    x⁺ and a negative row x⁻. p is the share of positive rows. Each stage computes the exact
+    gradient at a reference point, and then takes as many steps as there are rows.
+
+    Parameters
+    ----------
+    step : float, default=0.1
+        The constant step size η. It is divided by the mean squared norm of the rows.
+    stages : int, default=7
+        The number of stages.
+    l2 : float, default=1e-4
+        The strength of the l2 penalty.
+    warm_start : bool, default=True
+        Whether to start from the result of one pass of SPAM, or else from zero.
+    l1 : float, default=1e-4
+        The strength of the l1 penalty.
+
+    References
+    ----------
+    Dan and Sahoo, "Variance Reduced Stochastic Proximal Algorithm for AUC Maximization".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc.solvers import VRSPAMNet, Problem
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> fit = VRSPAMNet().fit(Problem(X, X[:, 1] + X[:, 4] > 1))
+    >>> sorted(np.argsort(fit.coef)[-2:].tolist())  # the two largest weights
+    [1, 4]
+    """
 
     l1: float = 1e-4
 

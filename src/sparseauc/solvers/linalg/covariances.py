@@ -31,7 +31,7 @@ _FAR_FROM_ZERO = 30.0
 
 @dataclass(frozen=True)
 class Separation:
-    """What the pairwise square loss sees of two classes."""
+    """The statistics of two classes on which the pairwise square loss depends."""
 
     covariance: Covariance  # S+ + S-
     delta: NDArray[np.float64]  # Δ
@@ -66,9 +66,9 @@ def _gather(
     for i in range(labels.size):
         for j in range(features.size):
             out[i, j] = X[i, features[j]]
-        own, factor = labels[i], factors[i]
+        label, factor = labels[i], factors[i]
         for j in range(features.size):
-            out[i, j] = factor * (out[i, j] - means[own, j])
+            out[i, j] = factor * (out[i, j] - means[label, j])
 
 
 class DenseColumns(CachedColumns):

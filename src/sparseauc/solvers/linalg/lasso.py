@@ -149,7 +149,7 @@ class SparseLogistic:
         return Point(chosen, w[chosen], point.scores - dropped, point.penalty)
 
     def path(self, sizes: Sequence[int]) -> Iterator[Point]:
-        """For each of the increasing `sizes`, so many columns, the most telling first.
+        """A model for each of the increasing `sizes`, with its most influential columns first.
 
         They come from the first point of the path that has as many. The points do not depend on
         `sizes`.

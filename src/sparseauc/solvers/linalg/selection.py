@@ -154,11 +154,16 @@ class _Factor:
             wanted = min(int(np.clip(t, *_BLOCKS)), k - t)
             block = _Factor(rest, self.residual[pool], self.penalty, wanted, self.floor[pool])
             block.grow()
-            places, own = block.order[: block.size], block.inverse[: block.size, : block.size]
+            places, block_inverse = (
+                block.order[: block.size],
+                block.inverse[: block.size, : block.size],
+            )
             self.floor[pool[places] if block.size else pool] = np.inf
             self.size = size = t + block.size
             self.order[t:size], self.steps[t:size] = pool[places], block.steps[: block.size]
-            self.inverse[t:size, :size] = np.c_[-own @ crossed[:, places].T @ known, own]
+            self.inverse[t:size, :size] = np.c_[
+                -block_inverse @ crossed[:, places].T @ known, block_inverse
+            ]
             if t < size < k:
                 vectors, steps = self.inverse[t:size, :size], self.steps[t:size]
                 of_b, of_diagonal = self.covariance.explained(self.order[:size], vectors, steps)

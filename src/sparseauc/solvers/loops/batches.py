@@ -36,11 +36,11 @@ def _sweep_order(n: int) -> NDArray:
 @kernel
 def all_scores(X: Rows, n: int, w: NDArray) -> NDArray:
     """X·w for n rows, in float32."""
-    order, found, scores = _sweep_order(n), np.zeros(n, np.float32), np.empty(n, np.float32)
+    order, swept, scores = _sweep_order(n), np.zeros(n, np.float32), np.empty(n, np.float32)
     if w.any():
-        batch_scores(X, order, order, w, found)
+        batch_scores(X, order, order, w, swept)
     for at in range(n):
-        scores[order[at]] = found[at]
+        scores[order[at]] = swept[at]
     return scores
 
 

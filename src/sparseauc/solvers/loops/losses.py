@@ -42,10 +42,10 @@ def pairwise_loss(scores: NDArray, positive: NDArray) -> float:
     """L, the mean of (1 - (s₊ - s₋))² over all pairs of a positive and a negative."""
     sums = np.zeros((2, 3))
     for i in range(scores.size):
-        own, score = np.uint8(positive[i]), np.float64(scores[i]) - scores[0]
-        sums[own, 0] += 1
-        sums[own, 1] += score
-        sums[own, 2] += score * score
+        label, score = np.uint8(positive[i]), np.float64(scores[i]) - scores[0]
+        sums[label, 0] += 1
+        sums[label, 1] += score
+        sums[label, 2] += score * score
     low, high = sums[0, 1] / sums[0, 0], sums[1, 1] / sums[1, 0]
     squares = sums[0, 2] / sums[0, 0] + sums[1, 2] / sums[1, 0]
     return (1 - high + low) ** 2 + squares - low * low - high * high
@@ -59,8 +59,8 @@ def pairwise_snapshot(
     mean_scores = np.array([np.float64(dot(means[0], w)), np.float64(dot(means[1], w))])
     factors = np.empty(scores.size)
     for i in range(scores.size):
-        own = np.uint8(positive[i])
-        factors[i] = 2 * weights[own] * (scores[i] - mean_scores[own]) / scores.size
+        label = np.uint8(positive[i])
+        factors[i] = 2 * weights[label] * (scores[i] - mean_scores[label]) / scores.size
     total = weighted_sum(X, factors, w.size) if w.any() else np.zeros(w.size)
     q = 2 * (1 + mean_scores[0] - mean_scores[1])
     add(q, means[0], total)

@@ -65,16 +65,16 @@ def pair_gradient(
     g = λw + (w·u - y)u + S w, with u = x - m; m and S belong to the opposite class.
     """
     counts, means, scatter, seen, seen_positive = statistics
-    own, other = (1, 0) if positive else (0, 1)
-    counts[own] += 1
+    label, other = (1, 0) if positive else (0, 1)
+    counts[label] += 1
     for j in range(u.size):
-        u[j] = -means[own, j]
+        u[j] = -means[label, j]
     row_add(X, i, 1.0, u)
-    add(1 / counts[own], u, means[own])
+    add(1 / counts[label], u, means[label])
     for r in range(scatter.shape[1]):
-        factor = np.float32(u[r] * (1 - 1 / counts[own]))
+        factor = np.float32(u[r] * (1 - 1 / counts[label]))
         for j in range(u.size):
-            scatter[own, r, j] += factor * u[j]
+            scatter[label, r, j] += factor * u[j]
     if counts[other] == 0:
         return False
 
