@@ -109,7 +109,8 @@ def percent(share: float) -> str:
         return ""
     if 0 < share < 1e-5 or 0.995 <= share < 1:
         return "<0.001%" if share < 0.5 else ">99%"
-    return f"{share:.{max(0, -int(np.floor(np.log10(share or 1))) - 1)}%}"
+    rounded = float(f"{share:.2g}")
+    return f"{share:.{max(0, -int(np.floor(np.log10(rounded or 1))) - 1)}%}"
 
 
 def note(model: Model) -> str:
