@@ -2,7 +2,7 @@
 
 from sparseauc.core.lazy import lazy, stub_imports
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 HOMES = stub_imports(__file__)
 __all__ = list(HOMES)
