@@ -31,7 +31,7 @@ def linear(**options):
 def from_file(path, positive=None):
     """A model with the file's own labels, as the command line saves it."""
     data = read_dataset(path, positive=positive)
-    return linear().fit(data.X, data.y).with_labels(data.layout)
+    return linear().fit(data.X, data.y)._with_labels(data.layout)
 
 
 @pytest.mark.parametrize(

@@ -266,7 +266,7 @@ def test_scoring_file_is_aligned_by_name(save):
     later = read_dataset(save("zip,Dose,note,age\n01,3.5,x,50\n"), like=train)
     assert later.X.to_dict("list") == {"age": [50], "dose": [3.5], "zip": ["01"]}
     assert later.y is None
-    with pytest.raises(InputError, match="feature column 'dose'"):
+    with pytest.raises(InputError, match="the file lacks column 'dose', which the training"):
         read_dataset(save("age,zip\n50,01\n"), like=train)
     with pytest.raises(InputError, match="line 2, column 'age': 'old' is not a number"):
         read_dataset(save("age,dose,zip\nold,1,01\n"), like=train)

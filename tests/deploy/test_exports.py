@@ -163,7 +163,7 @@ def test_values_on_an_edge_and_tables_with_keys(engine):
     schema = Schema(2, ["x", "town"], {"1": ["a", "b", "c"]}, coded=True)
     model = SparseAUCClassifier(kernel="linear")
     ranker = Ranker(Tables.of(lookups), np.full(4, 0.5))
-    model.set_model(Model(schema, np.array([0, 1]), [ranker]), model.checked_settings())
+    model._set_model(Model(schema, np.array([0, 1]), [ranker]), model._checked_settings())
     values = np.r_[cuts, np.nextafter(cuts, np.inf), np.full(5, np.nan)]
     towns = np.resize(np.array(["a", "b", "c", "d", None]), values.size)
     assert_matches(engine, model, pd.DataFrame({"x": values, "town": towns}))

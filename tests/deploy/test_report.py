@@ -67,7 +67,7 @@ def number(cell):
 
 
 def test_an_all_clear_names_the_outcome_and_what_it_could_not_check(model):
-    labelled, unlabelled = Report(model.review(X, Y)), Report(model.review(X, None))
+    labelled, unlabelled = Report(model._review(X, Y)), Report(model._review(X, None))
     assert labelled.findings == [] and "Outcome: is_fraud = 1" in labelled.lines()
     assert labelled.lines()[-1] == "Checked: ranking, calibration, stability against training."
     assert "Not checked: ranking and calibration" in unlabelled.lines()[-1]
@@ -75,7 +75,7 @@ def test_an_all_clear_names_the_outcome_and_what_it_could_not_check(model):
 
 def test_rows_without_a_label_are_left_out_and_counted(model):
     y = Y.astype(object).mask(X.index < 600, "pending").mask(X.index < 100, None)
-    review = model.review(X, y, by="sex", sample_weight=X["income"])
+    review = model._review(X, y, by="sex", sample_weight=X["income"])
     assert review.whole.auc().value == pytest.approx(
         model.score(X[600:], Y[600:], X["income"][600:])
     )
@@ -84,47 +84,47 @@ def test_rows_without_a_label_are_left_out_and_counted(model):
         Report(review).findings
     )
     with pytest.raises(InputError, match="3,000 of 3,000 rows have no label"):
-        model.review(X, ["pending"] * 3000)
+        model._review(X, ["pending"] * 3000)
 
 
 def test_a_new_level_is_named_even_in_rows_without_a_label(model):
     rows = X.assign(district=X["district"].mask(X.index < 600, "north"))
-    found = Report(model.review(rows, Y.mask(X.index < 600))).findings
+    found = Report(model._review(rows, Y.mask(X.index < 600))).findings
     assert any(finding.startswith("district") and "'north'" in finding for finding in found)
 
 
 def test_risks_that_are_too_extreme_are_a_finding(model):
     rng, odds = np.random.default_rng(0), model.decision_function(X)
     y = rng.random(3000) < expit(0.4 * odds / odds.std() - 2)
-    assert "the risks are too extreme" in "".join(Report(model.review(X, y)).findings)
+    assert "the risks are too extreme" in "".join(Report(model._review(X, y)).findings)
 
 
 def test_a_breakdown_by_an_input_says_so_first(model):
-    assert Report(model.review(X, Y, by="district")).lines()[1].startswith("- district is itself")
-    assert "is protected, but" in Report(model.review(X, Y, protected="income")).findings[0]
-    assert Report(model.review(X, Y, by="sex")).findings == []
+    assert Report(model._review(X, Y, by="district")).lines()[1].startswith("- district is itself")
+    assert "is protected, but" in Report(model._review(X, Y, protected="income")).findings[0]
+    assert Report(model._review(X, Y, by="sex")).findings == []
 
 
 def test_sound_segments_rarely_draw_a_finding_and_a_wrong_one_does(model):
     rng, lots, risks = np.random.default_rng(0), np.arange(3000) % 12, model.predict_risk(X)
-    review = model.review(X, Y)
+    review = model._review(X, Y)
     redrawn = (replace(review, positive=rng.random(3000) < risks) for _ in range(40))
     wrongly_named = [
         any(segment_findings(rows, "", rows.ranked(lots == lot)) for lot in range(12))
         for rows in redrawn
     ]
     assert np.mean(wrongly_named) <= 0.1  # 95% intervals would give nearly half
-    found = Report(model.review(X, Y.mask(lots == 3, 0), by={"lot": lots})).findings
+    found = Report(model._review(X, Y.mask(lots == 3, 0), by={"lot": lots})).findings
     assert "Where lot is 3, the rate is predicted at" in "".join(found)
 
 
 def test_a_fault_of_all_the_rows_is_not_told_again_for_each_segment(model):
-    found = Report(model.review(X, Y.mask(X.index % 3 > 0, 0), by="sex")).findings
+    found = Report(model._review(X, Y.mask(X.index % 3 > 0, 0), by="sex")).findings
     assert "The rate of positives is" in "".join(found) and "Where sex" not in "".join(found)
 
 
 def test_each_printed_probability_gives_its_alerts_and_its_measures(model):
-    review, risks = model.review(X, Y), model.predict_risk(X)
+    review, risks = model._review(X, Y), model.predict_risk(X)
     for row in thresholds.alert_rows(review):
         assert np.sum(risks > float(row["Probability above"])) == number(row["Alerts"])
     for row in (rows := thresholds.decision_rows(review)):
@@ -139,7 +139,7 @@ def test_each_printed_probability_gives_its_alerts_and_its_measures(model):
 
 
 def test_a_cards_cuts_in_points_give_their_counts_and_rates(card):
-    review, points, risks = card.review(X, Y), card.points(X), card.predict_risk(X)
+    review, points, risks = card._review(X, Y), card.points(X), card.predict_risk(X)
 
     def meeting(cell):
         return points >= number(cell) if cell.endswith("more") else points <= number(cell)
@@ -157,7 +157,7 @@ def test_a_cards_cuts_in_points_give_their_counts_and_rates(card):
 
 
 def test_the_value_caught_is_an_amount_and_refunds_count_as_zero(model):
-    row = thresholds.alert_rows(model.review(X, Y, value="amount"))[0]
+    row = thresholds.alert_rows(model._review(X, Y, value="amount"))[0]
     losses = X["amount"].clip(lower=0) * Y
     caught = losses[model.predict(X) == 1].sum()
     assert row["Value caught"] == f"{caught:,.0f} ({caught / losses.sum():.1%})"
@@ -165,7 +165,7 @@ def test_the_value_caught_is_an_amount_and_refunds_count_as_zero(model):
 
 def test_a_challenger_is_measured_at_the_same_budget(model):
     rival, alerts = X["amount"] / 100 - X["income"] + np.linspace(0, 1e-4, 3000), model.predict(X)
-    section = comparison_section(model.review(X, Y, against=rival).comparison, "rival")
+    section = comparison_section(model._review(X, Y, against=rival).comparison, "rival")
     theirs = rival.rank(ascending=False) <= alerts.sum()
     scored = (model.predict_risk(X), alerts), (rival, theirs)
     for row, (scores, raised) in zip(section.measures, scored, strict=True):
@@ -179,7 +179,7 @@ def test_a_page_on_near_certain_risks_is_worded_plainly(undrawn):
     rows = X[["income", "amount"]]
     y = (rows["income"] > 50) & (rows["amount"] > 100)
     for model in (SparseAUCClassifier(kernel="additive"), Scorecard(6, pdo=20)):
-        page = html.unescape(Report(model.fit(rows, y).review(rows, y)).page())
+        page = html.unescape(Report(model.fit(rows, y)._review(rows, y)).page())
         assert "Reference AUC" in page and re.search(r">0\.000\d", page)
         assert not re.search(r"\de-\d|>99% to >99%|kernel|k = |Validation AUC", page)
 
@@ -188,7 +188,7 @@ def test_each_of_three_classes_has_its_own_auc_and_the_alerts_of_predict():
     y = np.where(Y == 1, "fraud", np.where(X["amount"] > 150, "large", "plain"))
     model = SparseAUCClassifier(kernel="linear").fit(rows := X[["income", "amount"]], y)
     for at, label in enumerate(model.classes_):
-        review = model.review(rows, y, label)
+        review = model._review(rows, y, label)
         auc = metrics.roc_auc_score(y == label, model.predict_proba(rows)[:, at])
         assert review.whole.auc().value == pytest.approx(auc)
         assert np.array_equal(review.alerts, model.predict(rows) == label)
@@ -197,7 +197,7 @@ def test_each_of_three_classes_has_its_own_auc_and_the_alerts_of_predict():
 
 def test_protected_groups_are_measured_by_weight_and_their_proxy_is_named(model):
     weights, alerts, is_b = X["income"].to_numpy(), model.predict(X), X["race"] == "B"
-    review = model.review(X, Y, sample_weight=weights, protected=["race", "sex"])
+    review = model._review(X, Y, sample_weight=weights, protected=["race", "sex"])
     race, sex = Protected.of(review, "race"), Protected.of(review, "sex")
     rates = [np.average(alerts[rows], weights=weights[rows]) for rows in (is_b, ~is_b)]
     assert race.reference == "A" and race.ratio("B").value == pytest.approx(rates[0] / rates[1])
@@ -213,7 +213,7 @@ def test_protected_groups_are_measured_by_weight_and_their_proxy_is_named(model)
 def test_a_protected_group_of_a_few_rows_is_not_judged(model, size, is_judged):
     alerted = np.flatnonzero(model.predict(X))[:size]
     origin = np.where(X.index.isin(alerted), "rare", "common")
-    found = Protected.of(model.review(X, None, protected={"origin": origin}), "origin")
+    found = Protected.of(model._review(X, None, protected={"origin": origin}), "origin")
     assert any("Where origin is rare" in finding for finding in found.findings()) is is_judged
     assert ("  rare: too few rows to judge" in found.lines()) is not is_judged
 
@@ -243,7 +243,7 @@ def test_the_rarer_levels_of_a_table_share_a_row(undrawn):
     rng = np.random.default_rng(0)
     shops = rng.integers(60, size=3000)
     rows, y = pd.DataFrame({"shop": [f"s{n}" for n in shops]}), rng.random(3000) < shops / 100
-    page = Report(SparseAUCClassifier(kernel="additive").fit(rows, y).review(rows, y)).page()
+    page = Report(SparseAUCClassifier(kernel="additive").fit(rows, y)._review(rows, y)).page()
     counts = re.findall(r'data-heading="Here"><bdi>([\d,]+)', page)
     assert "(40 rarer levels)" in page and sum(map(number, counts)) == 3000
 

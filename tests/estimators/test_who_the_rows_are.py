@@ -254,7 +254,9 @@ def test_the_time_of_the_event_spoils_no_budget(form):
     rows, y = population(8000, 2, np.where(days > 80, -2.5, 0))  # the last days were calm
     rows = rows.assign(when=days if form == "time" else dated(days))
     with pytest.warns(ColumnWarning, match="'when' looks like the time of the event"):
-        model = SparseAUCClassifier().fit_rows(rows, y, None, time=days if form == "time" else None)
+        model = SparseAUCClassifier()._fit_rows(
+            rows, y, None, time=days if form == "time" else None
+        )
     alerts = model.set_threshold(rows, budget=0.02).predict(NEW)
     assert alerts.mean() == pytest.approx(0.02, rel=0.2)
     assert "when" in SparseAUCClassifier(required=["when"]).fit(rows, y).inputs_
@@ -279,7 +281,7 @@ def test_a_birth_date_stays_an_input(years):
 def test_late_rows_change_neither_the_training_rate_nor_the_mean_risk(model, spike):
     time = np.arange(4000)
     rows, y = population(4000, 3, spike * (time > 3300))
-    model.fit_rows(rows, y, None, time=time)
+    model._fit_rows(rows, y, None, time=time)
     assert model.model_.rankers[0].calibration.prevalence == pytest.approx(y.mean())
     assert model.predict_risk(rows).mean() == pytest.approx(y.mean(), rel=1e-4)
 

@@ -182,7 +182,7 @@ def test_columns_named_by_numbers_are_aligned(save):
 def test_a_file_without_a_header_cannot_slip_by_a_column(save):
     data = read_dataset(save("1,5,0,3\n0,1,0,3\n1,6,0,3\n"), 1)
     model = SparseAUCClassifier(1, kernel="linear").fit(data.X, data.y)
-    with pytest.raises(InputError, match="feature column '4'"):
+    with pytest.raises(InputError, match="the file lacks column '4'"):
         read_dataset(save("5,0,3\n1,0,3\n"), like=model)
     with pytest.raises(InputError, match=r"lacks columns.*'4'"):
         model.predict(read_dataset(save("5,0,3\n1,0,3\n"), False).X)

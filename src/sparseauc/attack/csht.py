@@ -36,30 +36,56 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CSHT:
-    """Minimise (or maximise) L over parameters with at most `k` nonzero entries.
+    """CSHT for any score that torch can differentiate.
 
-    The defaults are the paper's algorithm. `draws`, `all_pairs`, `output`, `decay` and
-    `variance_reduction` each depart from it when changed.
+    The objective, over all pairs of a positive row x⁺ and a negative row x⁻, is::
+
+        minimise  L(w) = mean of (1 - h(x⁺; w) + h(x⁻; w))²
+        subject to  ‖w‖₀ ≤ k  and  ‖w‖₂ ≤ radius
+
+    The defaults give the paper's algorithm. Changing `draws`, `all_pairs`, `output`, `decay` or
+    `variance_reduction` departs from it.
 
     Parameters
     ----------
-    k : the number of nonzero entries allowed.
-    step : the step size, eta.
-    stages, stage_length : S and m.
-    batch : A, the rows that estimate the class means at each step.
-    radius : omega, the bound on the l2 norm.
-    ascend : raise L, and so lower the AUC.
-    draws : the pairs (i, j) averaged at each step.
-    all_pairs : draw `draws` rows of each class, without replacement, and use them both as the
+    k : int
+        The largest number of nonzero parameters.
+    step : float
+        The step size η.
+    stages : int, default=10
+        The number of stages, S.
+    stage_length : int, default=100
+        The number of steps in a stage, m.
+    batch : int, default=16
+        The number of rows, A, that estimate the class means at each step.
+    radius : float, default=inf
+        The bound ω on the l2 norm of the parameters.
+    ascend : bool, default=False
+        Whether to maximise L, and so lower the AUC, as an attack does.
+    draws : int, default=1
+        The number of pairs (i, j) that are averaged at each step.
+    output : {"random", "last"}, default="random"
+        The iterate that ends a stage.
+    decay : bool, default=False
+        Whether the step size shrinks linearly to zero over the run.
+    variance_reduction : bool, default=True
+        If False, no reference point is kept. A step then follows the gradient of the loss on all
+        pairs of `draws` positives and `draws` negatives.
+    chunk : int, default=256
+        The number of rows scored at once at the reference point. It affects only the memory used.
+    all_pairs : bool, default=False
+        Whether to draw `draws` rows of each class without replacement, and use them both as the
         batch and, in every pairing, as i and j. A step then scores each row once.
-    output : which iterate ends a stage, a "random" one or the "last".
-    decay : shrink the step linearly to zero over the run.
-    variance_reduction : if False, keep no reference point. A step then follows the gradient of
-        the loss on all pairs of `draws` positives and `draws` negatives.
-    chunk : the rows scored at once at the reference point; bounds memory only.
+
+    References
+    ----------
+    Wang, Liu and Gu, "Towards Nonlinear Sparse AUC Maximization via Compositional Stochastic Hard
+    Thresholding", Algorithm 1.
 
     Examples
     --------
+    >>> import torch
+    >>> from sparseauc.attack import CSHT
     >>> X = torch.tensor([[2.0, 1], [1, -1], [-1, 1], [-2, -1]])
     >>> w = CSHT(k=1, step=0.05).fit(lambda w, rows: X[rows] @ w, torch.zeros(2), [1, 1, 0, 0])
     >>> (w != 0).tolist()
@@ -92,10 +118,24 @@ class CSHT:
             raise InputError("CSHT: a stage of one step never moves; set output='last'.")
 
     def fit(self, score: Score, start: Tensor, y: Tensor | ArrayLike, seed: int = 0) -> Tensor:
-        """The parameters after the last stage, with the shape and device of `start`.
+        """Run all the stages.
 
-        `score(w, rows)` returns one score for each row number. It must be deterministic, so turn
-        dropout off. `y` holds two values, of which the greater marks the positives.
+        Parameters
+        ----------
+        score : callable
+            `score(w, rows)` returns one score for each row index. It must be deterministic, so turn
+            dropout off.
+        start : Tensor
+            The parameters to start from.
+        y : Tensor or array-like of shape (n_samples,)
+            The labels. Of their two values, the greater marks the positives.
+        seed : int, default=0
+            The seed of the random draws.
+
+        Returns
+        -------
+        Tensor
+            The final parameters, with the shape and device of `start`.
         """
         for stage in self.iterate(score, start, y, seed):
             start = stage.w
@@ -109,7 +149,29 @@ class CSHT:
         seed: int = 0,
         first_stage: int = 0,
     ) -> Iterator[Stage]:
-        """Yield each stage. To resume, pass the last `w` and the number of stages done."""
+        """Run the stages one at a time.
+
+        Parameters
+        ----------
+        score : callable
+            `score(w, rows)` returns one score for each row index. It must be deterministic, so turn
+            dropout off.
+        start : Tensor
+            The parameters to start from.
+        y : Tensor or array-like of shape (n_samples,)
+            The labels. Of their two values, the greater marks the positives.
+        seed : int, default=0
+            The seed of the random draws.
+        first_stage : int, default=0
+            The number of stages already done. To resume a run, pass it with the last `w` as
+            `start`.
+
+        Yields
+        ------
+        Stage
+            The parameters `w` after the stage, with its `loss`, `gradient_norm` and
+            `estimate_norm`.
+        """
         positive = _positives(y)
         w = start.detach() if first_stage else self.project(start.detach())
         for number in range(first_stage, self.stages):
@@ -124,7 +186,27 @@ class CSHT:
     def run_stage(
         self, score: Score, w: Tensor, positive: Tensor, samples: Tensor, number: int = 0
     ) -> Stage:
-        """One stage from `w`, taking a step for each row of `samples`, which `draw` makes."""
+        """Run one stage, with `w` as its reference point.
+
+        Parameters
+        ----------
+        score : callable
+            `score(w, rows)` returns one score for each row index. It must be deterministic, so turn
+            dropout off.
+        w : Tensor
+            The current parameters.
+        positive : Tensor of bool
+            A mask of the positive rows.
+        samples : Tensor
+            The result of `draw`, with a row for each step.
+        number : int, default=0
+            The index of the stage, which sets the step size under `decay`.
+
+        Returns
+        -------
+        Stage
+            The parameters after the stage, and its diagnostics.
+        """
         reference = Reference(score, w, positive, self.chunk) if self.variance_reduction else None
         done, total = number * self.stage_length, self.stages * self.stage_length
         return self.run_steps(score, w, reference, samples, done, total)
@@ -139,7 +221,29 @@ class CSHT:
         done: int,
         total: int,
     ) -> Stage:
-        """Part of a stage, after `done` of the run's `total` steps. Never waits for the device."""
+        """Run part of a stage, without waiting for the device.
+
+        Parameters
+        ----------
+        score : callable
+            `score(w, rows)` returns one score for each row index. It must be deterministic, so turn
+            dropout off.
+        w : Tensor
+            The current parameters.
+        reference : Reference or None
+            The stage's reference point, or None without variance reduction.
+        samples : Tensor
+            The result of `draw`, with a row for each step.
+        done : int
+            The number of steps that the run has taken.
+        total : int
+            The number of steps in the whole run.
+
+        Returns
+        -------
+        Stage
+            The parameters after these steps, and their diagnostics.
+        """
         squares = losses = w.new_zeros(())
         for t, (rows, on_device) in enumerate(zip(samples, samples.to(w.device), strict=True)):
             if not reference:
@@ -150,7 +254,7 @@ class CSHT:
             else:
                 estimate = reference.estimate(w, rows, on_device, self.draws)
             squares = squares + estimate.square().sum()
-            step = self.step * (1 - self.decay * (done + t) / total)
+            step = self.step * (1 - (done + t) / total) if self.decay else self.step
             w = self.project(w + (step if self.ascend else -step) * estimate)
         size = (squares / len(samples)).sqrt()
         if reference:
@@ -165,10 +269,23 @@ class CSHT:
         return weighted_gradient(scores, w, weights), margins.square().mean()
 
     def draw(self, positive: Tensor, rng: np.random.Generator, steps: int | None = None) -> Tensor:
-        """The row numbers for each of `steps` steps, by default a stage's, as a CPU matrix.
+        """Draw the rows for some steps.
 
-        A step has the draws of i, those of j, then the batch; with `all_pairs` or without
-        variance reduction, the positives and then the negatives.
+        Parameters
+        ----------
+        positive : Tensor of bool
+            A mask of the positive rows.
+        rng : numpy.random.Generator
+            The source of the draws.
+        steps : int, optional
+            The number of steps. By default those of one stage.
+
+        Returns
+        -------
+        Tensor
+            A CPU matrix of row indices. Each row is a step: the draws of i, those of j, and then
+            the batch. With `all_pairs`, or without variance reduction, it is the positives and then
+            the negatives.
         """
         if steps is None:
             # Line 16 returns a random iterate. Drawing it first saves the steps after it.
@@ -178,11 +295,24 @@ class CSHT:
             rows = rng.integers(len(positive), size=(steps, 2 * self.draws + self.batch))
         else:
             classes = np.flatnonzero(positive.numpy()), np.flatnonzero(~positive.numpy())
-            rows = np.hstack([shuffled_batches(own, steps, self.draws, rng) for own in classes])
+            rows = np.hstack(
+                [shuffled_batches(members, steps, self.draws, rng) for members in classes]
+            )
         return torch.from_numpy(rows)
 
     def project(self, w: Tensor) -> Tensor:
-        """Keep the `k` largest entries, then shrink to `radius`."""
+        """Keep the `k` largest entries, and then shrink the l2 norm to at most `radius`.
+
+        Parameters
+        ----------
+        w : Tensor
+            The current parameters.
+
+        Returns
+        -------
+        Tensor
+            The projected parameters, in the shape of `w`.
+        """
         return clip_norm(keep_largest(w.flatten(), self.k), self.radius).view(w.shape)
 
 
@@ -198,9 +328,31 @@ def _positives(y: Tensor | ArrayLike) -> Tensor:
 
 
 def module_score(module: torch.nn.Module, X: Tensor) -> tuple[Score, Tensor]:
-    """The score of `module` on rows of `X`, and its parameters as one vector to start from.
+    """Turn a torch module into the `score` and `start` that `CSHT.fit` takes.
 
-    The module is not changed. `torch.nn.utils.vector_to_parameters` puts a result into it.
+    The module is not changed. To load a result into it, use `torch.nn.utils.vector_to_parameters`.
+
+    Parameters
+    ----------
+    module : torch.nn.Module
+        A module that gives one score for each row.
+    X : Tensor
+        The rows, along the first dimension.
+
+    Returns
+    -------
+    score : callable
+        `score(w, rows)` runs the module with the parameters `w` on `X[rows]`.
+    start : Tensor
+        The module's parameters as one vector.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from sparseauc.attack import module_score
+    >>> score, start = module_score(torch.nn.Linear(2, 1), torch.eye(2))
+    >>> score(torch.tensor([1.0, 2.0, 0.5]), torch.arange(2)).tolist()
+    [1.5, 2.5]
     """
     shapes = {name: parameter.shape for name, parameter in module.named_parameters()}
     sizes = [shape.numel() for shape in shapes.values()]

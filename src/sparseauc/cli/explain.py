@@ -90,7 +90,7 @@ def main(options: Namespace) -> None:
         name = Path(options.against).name if Path(options.against).is_file() else options.against
         target = estimator._target(label)
         against = {name: read_against(options.against, path, model, target, **spelling)}
-    review = estimator.review(
+    review = estimator._review(
         data.X,
         _labels(data, model, ranked, path),
         label,

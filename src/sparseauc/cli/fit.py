@@ -131,7 +131,7 @@ def _fit_and_tell(options: Namespace) -> None:
         lines.append(f"\n{model}\n")
     try:
         if options.report or options.protected:
-            report = Report(replace(result.review(options.by, options.value), chosen=chosen))
+            report = Report(replace(result._review(options.by, options.value), chosen=chosen))
             lines += [line for column in report.protected for line in column.lines()]
             if options.report:
                 tell(f"Drawing {options.report}")

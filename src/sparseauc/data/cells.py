@@ -14,6 +14,10 @@ from sparseauc.core.errors import CellError, InputError, unknown_name
 from sparseauc.data.columns import match_name
 
 
+def _shortened(message: str) -> str:
+    return message if len(message) <= 600 else f"{message[:600]}..."
+
+
 @dataclass(frozen=True)
 class Cells:
     """Arrow columns by name, with the place of each row in the file."""
@@ -44,13 +48,24 @@ class Cells:
 
     def find(self, name: str | int, role: str) -> str:
         """The column that a user means by `name`. -1 is the last one."""
-        found = match_name(str(name), self.columns)
-        if found is None and name == -1:
+        column = match_name(str(name), self.columns)
+        if column is None and name == -1:
             return list(self.columns)[-1]
-        if found is None:
+        if column is None:
             message = unknown_name(f"{role} column", str(name), self.columns)
-            raise InputError(f"{self.path}: {message[:600]}{'...' * (len(message) > 600)}")
-        return found
+            raise InputError(f"{self.path}: {_shortened(message)}")
+        return column
+
+    def find_input(self, name: str) -> str:
+        """The column that holds the model's input `name`."""
+        column = match_name(name, self.columns)
+        if column is None:
+            message = (
+                f"the file lacks column {name!r}, which the training data had. "
+                f"Its columns are: {', '.join(self.columns)}."
+            )
+            raise InputError(f"{self.path}: {_shortened(message)}")
+        return column
 
     def refuse(self, name: str, wrong: Any, cause: str, advice: str = "") -> None:
         """Raise an error about the first cell of a column that is marked `wrong`, if any is."""

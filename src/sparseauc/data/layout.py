@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError, warn
@@ -85,12 +85,12 @@ class Layout:
         if not self.columns:
             raise InputError(f"{table.path}: a table, but the model's data was a LIBSVM file.")
         if not self.width:
-            sources = {name: table.find(name, "feature") for name in self.columns}
+            sources = {name: table.find_input(name) for name in self.columns}
             for name, source in sources.items():
                 if source != name and source in (self.trained or self.columns):
                     raise InputError(f"{table.path}: has column {source!r}, but lacks {name!r}.")
             for name in shifted_from(self.trained, table.columns):
-                table.find(name, "feature")
+                table.find_input(name)
             return sources
         rest = [name for name in table.columns if name not in left_out]
         if len(rest) == self.width:
@@ -126,6 +126,20 @@ class Layout:
                 f"{path}: ignored {count:,} values whose index lies outside the training "
                 f"file's, {indices[0]} to {sum(indices) - 1}."
             )
+
+
+class HasLayout(Protocol):
+    """A `Model`, which knows the layout of its training file."""
+
+    @property
+    def layout(self) -> Layout: ...
+
+
+class HasModel(Protocol):
+    """A fitted estimator."""
+
+    @property
+    def model_(self) -> HasLayout: ...
 
 
 def layout_of(like: Any) -> Layout | None:

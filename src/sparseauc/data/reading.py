@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Matrix
+from sparseauc.core.arrays import Label, Matrix
 from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import READ_LESS, within_memory
 from sparseauc.data.cells import Cells
@@ -35,7 +35,7 @@ from sparseauc.data.labels import (
     guess_label,
     not_labels,
 )
-from sparseauc.data.layout import Layout, layout_of
+from sparseauc.data.layout import HasLayout, HasModel, Layout, layout_of
 from sparseauc.data.libsvm import LibsvmRows
 from sparseauc.data.sources import Source
 
@@ -161,18 +161,18 @@ def _labels(table: Cells, name: str | None, positive: Any, like: Layout | None) 
         if like.is_guess and len(counts) == 2 and all(map(str.isdecimal, counts)):
             is_recognised = False  # the model may have had 1 and 0 for these two numbers
         if is_recognised or len(counts) < (1 if like.is_guess else 2):
-            found = Labelled.of(labels, codes, places)
-            found.warn("They are scored, but left out of any measure", table.path)
-            return trained._replace(found=found)
+            classified = Labelled.of(labels, codes, places)
+            classified.warn("They are scored, but left out of any measure", table.path)
+            return trained._replace(found=classified)
         positive = None if like.is_guess else like.positive[0]
     chosen = choose_positive(counts, positive, table.path) if counts else ()
     places = [int(label in chosen) if label in counts else NO_CLASS for label in labels]
-    found = Labelled.of(labels, codes, places)
-    found.warn(
+    classified = Labelled.of(labels, codes, places)
+    classified.warn(
         "They are scored, but left out of any measure" if like else "They are left out", table.path
     )
     negative = [label for label, _ in counts.most_common() if label not in chosen]
-    return _FileLabels(found, chosen, negative if len(negative) <= _MOST_LABELS else [])
+    return _FileLabels(classified, chosen, negative if len(negative) <= _MOST_LABELS else [])
 
 
 def _from_libsvm(
@@ -249,7 +249,7 @@ def table_dataset(
     if labels.found and labels.found.left_out and not like:
         table = table.take(np.flatnonzero(labels.found.rows))
     converter = Converter(known, **spelling)
-    found = converter.convert(replace(table, columns={**table.columns, **features}))
+    converted = converter.convert(replace(table, columns={**table.columns, **features}))
     kinds_aside = {column: Column(CATEGORY) if column in text else None for column in kept}
     if like:  # an input that is set aside too is read as training had it
         kinds_aside |= {
@@ -258,18 +258,20 @@ def table_dataset(
     apart = {kept[c]: one for c, one in Converter(kinds_aside, **spelling).convert(table).items()}
     extra = frame_of(apart, table.lines.size)
     attach_notes(extra, {name: column for name, (_, column) in apart.items()})
-    layout = like or Layout(name, (), {feature: _ranged(*one) for feature, one in found.items()})
+    layout = like or Layout(
+        name, (), {feature: _ranged(*one) for feature, one in converted.items()}
+    )
     layout = replace(layout, label=name, positive=labels.positive, negative=labels.negative)
-    X = layout.noted(frame_of(found, table.lines.size))
+    X = layout.noted(frame_of(converted, table.lines.size))
     return Dataset(X, labels.y(like), layout, extra, labels.left_out)
 
 
 def read_dataset(
     path: str | Path,
     label: str | int | None = None,
-    positive: Any = None,
+    positive: Label | Sequence[Label] | None = None,
     *,
-    like: Any = None,
+    like: Dataset | HasLayout | HasModel | None = None,
     drop: Names = (),
     aside: Names = (),
     categories: Names = (),
@@ -280,43 +282,65 @@ def read_dataset(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Dataset:
-    """Read a LIBSVM, delimited, Parquet or .xlsx file, compressed or not. Its content tells which.
+    """Read a delimited, Parquet, .xlsx or LIBSVM file as rows and labels.
+
+    The format and any compression are recognised from the content, not from the name.
 
     Parameters
     ----------
-    path
-        A file, a folder of files with the same columns, or a pattern such as "logs/*.csv".
-        Folders such as region=north/ give a column.
-    label
-        The column of labels, or False if there is none. Without a header, columns are named from
-        1; -1 is the last. By default, the column named label, target, class, outcome or y.
-    positive
-        The label, or list of labels, to rank first. By default the greater of two numbers, yes
-        or true, or else the rarer of two words. `Dataset.positive` reports the choice.
-    like
-        A fitted estimator, its `model_`, or the training `Dataset`. The file takes its columns,
-        their kinds and spellings, and its positive class. Labels are then optional, and so are the
-        columns that a model does not read. LIBSVM indices beyond it are ignored, with a warning.
-    drop, aside, categories
-        Columns to ignore; to return in `Dataset.aside` and not in `X`; to read as text.
-    row_id
+    path : str or Path
+        A file, a folder of files with the same columns, or a pattern such as `logs/*.csv`. Folders
+        with names such as `region=north` add a column.
+    label : str, int or False, optional
+        The column of labels, or False if there is none. Without a header, columns are numbered from
+        1, and -1 is the last. By default, the column named label, target, class, outcome or y.
+    positive : label or list of labels, optional
+        The label, or labels, of the positive class. By default it is the greater of two numbers,
+        "yes" or "true", or else the rarer of two words. `Dataset.positive` reports the choice.
+    like : fitted estimator, Model or Dataset, optional
+        Read the file as training was read: with the same columns, types, spellings and positive
+        class. The labels are then optional, and so are the columns that a model does not read.
+        LIBSVM indices beyond those of training are ignored, with a warning.
+    drop : str, int or list, default=()
+        Columns to ignore.
+    aside : str, int or list, default=()
+        Columns to return in `Dataset.aside`, and not in `X`.
+    categories : str, int or list, default=()
+        Columns to read as categories, even if they hold numbers.
+    row_id : str or int, optional
         A column that names the rows. If the file has it, it is set aside as text.
-    header, decimal, dayfirst
-        Settle whether there is a header, whether "1,234" has a decimal comma, and whether
-        "01/02/2024" starts with the day, where the file does not show it.
-    encoding
-        That of a text file, such as "cp1251". By default it must be Unicode.
-    sheet
-        The name of a workbook's sheet. By default the first.
+    header : bool, optional
+        Whether the first row holds the column names. By default this is inferred.
+    decimal : {".", ","}, optional
+        The decimal mark, for a file in which numbers such as "1,234" are ambiguous.
+    dayfirst : bool, optional
+        Whether a date such as "01/02/2024" starts with the day, for a file that does not show it.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1251". By default it must be Unicode.
+    sheet : str, optional
+        The name of the sheet to read from a workbook. By default the first.
 
     Returns
     -------
     Dataset
+        Its `X` is a data frame, or a CSR matrix for a LIBSVM file. Its `y` is 1 for a positive row
+        and 0 for a negative one, or None without labels. It also has `feature_names`, `label`,
+        `positive` and `aside`.
 
     Raises
     ------
     InputError
-        With the file, the line and the cause.
+        If the file cannot be read. The message names the file, the line and the cause.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sparseauc import read_dataset
+    >>> rows = pd.DataFrame({"age": [30, 45, 70], "label": ["no", "no", "yes"]})
+    >>> rows.to_csv("rows.csv", index=False)
+    >>> data = read_dataset("rows.csv")
+    >>> data.feature_names, data.y.tolist(), data.positive
+    (['age'], [0, 0, 1], 'yes')
     """
     path, layout = Path(path).expanduser(), layout_of(like)
     with within_memory(f"{path}: reading it", READ_LESS):
@@ -326,8 +350,10 @@ def read_dataset(
         needed = {*map(str, named), *(layout.columns if layout else ())}
         file = Source(path, header, heading, encoding, sheet, needed)
         if file.form == "libsvm":
-            for name in [*as_list(drop), *as_list(aside), *as_list(categories)]:
-                raise InputError(f"{path}: a LIBSVM file has no named columns, such as {name!r}.")
+            if names := [*as_list(drop), *as_list(aside), *as_list(categories)]:
+                raise InputError(
+                    f"{path}: a LIBSVM file has no named columns, such as {names[0]!r}."
+                )
             return _from_libsvm(file.whole_libsvm(), path, label is not False, positive, layout)
         source = file.whole_table()
         spelling = {"decimal": decimal, "dayfirst": dayfirst}

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from sparseauc.core.arrays import Frame
+from sparseauc.core.arrays import Frame, Label
 from sparseauc.data.labels import file_classes
 from sparseauc.data.layout import Layout
 from sparseauc.estimators.monitoring import MonitoringMixin
@@ -44,9 +45,9 @@ class BaseSparseAUC(
     ClassifierMixin,
     BaseEstimator,
 ):
-    """scikit-learn's face on a fitted `Model`, which is `model_`."""
+    """The scikit-learn interface to a fitted `Model`, which is stored as `model_`."""
 
-    saved_attributes: ClassVar[tuple[str, ...]] = ("model_", "_settings", "_stream")
+    _saved_attributes: ClassVar[tuple[str, ...]] = ("model_", "_settings", "_stream")
 
     _settings: Settings
     _stream: Any  # the state from which `partial_fit` can go on, if there is any
@@ -58,7 +59,7 @@ class BaseSparseAUC(
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        """With the fitted parts as a model file holds them, so that a pickle names no module."""
+        """Pack the fitted parts as a model file does, so that a pickle names no inner module."""
         state, rows = dict(super().__getstate__()), [b""]
         parts = {
             name: state.pop(name) for name in ("model_", "_settings", "_stream") if name in state
@@ -72,14 +73,14 @@ class BaseSparseAUC(
             state |= unpack(*state.pop("_packed"))
         super().__setstate__(with_model(state))
 
-    def set_model(self, model: Model, settings: Settings, stream: Any = None) -> Self:
-        """Take on a finished model all at once, so that a failed fit leaves the old one.
+    def _set_model(self, model: Model, settings: Settings, stream: Any = None) -> Self:
+        """Store a finished model in one step, so that a failed fit leaves the old one in place.
 
         Parameters
         ----------
         model : Model
         settings : Settings
-            Those that it was fitted with.
+            The settings that it was fitted with.
         stream : MomentStream or SolverStream, optional
             The state from which `partial_fit` can go on.
 
@@ -90,8 +91,8 @@ class BaseSparseAUC(
         self.model_, self._settings, self._stream, self._streamed = model, settings, stream, False
         return self
 
-    def with_labels(self, layout: Layout) -> Self:
-        """After a fit on 1 and 0 from a file of this `layout`, take on the file's own labels."""
+    def _with_labels(self, layout: Layout) -> Self:
+        """After a fit on 1 and 0, restore the labels of the file that has this `layout`."""
         model, classes = self.model_, file_classes(layout.negative, layout.positive)
         negative = list(layout.negative) or None
         schema = replace(model.schema, positive=list(layout.positive), negative=negative)
@@ -119,7 +120,7 @@ class BaseSparseAUC(
         return list(self.model_.input_names)
 
     @property
-    def pos_label_(self) -> Any:
+    def pos_label_(self) -> Label | None:
         """The class that risks, alerts and reasons are about; None with more than two classes."""
         return self.model_.classes.tolist()[1] if self.classes_.size == 2 else None
 
@@ -135,16 +136,16 @@ class BaseSparseAUC(
 
     @property
     def selected_features_(self) -> NDArray | list[NDArray]:
-        """The chosen features' names, first chosen first; a list of such arrays for 3+ classes."""
+        """The features' names in order of selection; a list of such arrays for 3+ classes."""
         return self._per_class(lambda r, columns: np.array(r.features.names(columns), object))
 
     @property
     def selected_weights_(self) -> NDArray | list[NDArray]:
-        """The weights of `selected_features_`, which act on scaled columns and so compare."""
+        """The weights of `selected_features_`, on scaled columns so that they are comparable."""
         return self._per_class(lambda ranker, _: ranker.weights.copy())
 
     @property
-    def tables_(self) -> dict[str, Frame] | list[dict[str, Frame]]:
+    def tables_(self) -> dict[str, pd.DataFrame] | list[dict[str, pd.DataFrame]]:
         """Each table by name, as a data frame; a list of such mappings for 3+ classes.
 
         A row has the `bin` (in a pair, also the `second_bin`), its `log_odds` with a 95% band from
@@ -170,7 +171,7 @@ class BaseSparseAUC(
         Parameters
         ----------
         path : str or Path
-            It is replaced atomically.
+            The file to write. An existing file is replaced only when the new one is complete.
         """
         self._fitted()
         params = self.get_params(deep=False)
@@ -186,7 +187,7 @@ class BaseSparseAUC(
                 }
             elif not np.isscalar(value):
                 params[name] = [list(v) if isinstance(v, set) else v for v in value]
-        fitted = {name: getattr(self, name, None) for name in self.saved_attributes}
+        fitted = {name: getattr(self, name, None) for name in self._saved_attributes}
         rankers = [replace(ranker, path=None) for ranker in self.model_.rankers]
         schema = self.model_.schema
         schema = schema if self._streamed else schema.only_of(self.model_.inputs)

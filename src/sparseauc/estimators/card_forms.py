@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import write_text
 from sparseauc.deploy import tables
 from sparseauc.families.cards import sheets
@@ -30,13 +29,13 @@ class CardFormsMixin:
     model_: Model
 
     @property
-    def card_(self) -> Frame:
+    def card_(self) -> pd.DataFrame:
         """A row for each rule: `input`, `rule`, `points`, `rows`, `rate` and `meaning`."""
         check_is_fitted(self)
         return sheets.rules_frame(self.model_)
 
     @property
-    def risk_table_(self) -> Frame:
+    def risk_table_(self) -> pd.DataFrame:
         """The `risk` at each total of `points`, with its interval and its rows."""
         check_is_fitted(self)
         if sheets.card_of(self.model_).totals is None:
@@ -63,16 +62,17 @@ class CardFormsMixin:
         return "\n\n".join(parts)
 
     def to_csv(self, path: str | Path | None = None) -> str:
-        """`card_` as CSV, which a spreadsheet can edit and `from_card` can read.
+        """Format `card_` as CSV, which a spreadsheet can edit and `from_card` can read.
 
         Parameters
         ----------
         path : str or Path, optional
-            Where to write it as well.
+            A file to write the text to as well.
 
         Returns
         -------
         str
+            The CSV text.
         """
         # The mark tells a spreadsheet that the text is Unicode.
         text = tables.to_csv(self.card_.round({"rows": 2, "rate": 4}))
@@ -87,15 +87,48 @@ class CardFormsMixin:
         return "\n".join(parts)
 
     def to_markdown(self, path: str | Path | None = None) -> str:
-        """The rules and the risks as Markdown tables. `path` is as in `to_csv`."""
+        """Format the rules and the risks as Markdown tables.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A file to write the text to as well.
+
+        Returns
+        -------
+        str
+            The Markdown text.
+        """
         return _written(self._two_tables(tables.to_markdown), path)
 
     def to_latex(self, path: str | Path | None = None) -> str:
-        """The rules and the risks as booktabs tables. `path` is as in `to_csv`."""
+        """Format the rules and the risks as LaTeX tables, for the booktabs package.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A file to write the text to as well.
+
+        Returns
+        -------
+        str
+            The LaTeX text.
+        """
         return _written(self._two_tables(tables.to_latex), path)
 
     def to_html(self, path: str | Path | None = None) -> str:
-        """A page to print and fill in by hand. `path` is as in `to_csv`."""
+        """Format the card as a page to print and fill in by hand.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A file to write the text to as well.
+
+        Returns
+        -------
+        str
+            A self-contained HTML page.
+        """
         from sparseauc.deploy.pages import rendered
 
         return _written(rendered("card", **self._shown()), path)

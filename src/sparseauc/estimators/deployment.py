@@ -8,12 +8,13 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from sparseauc.core.arrays import Frame, Table, is_dask
+from sparseauc.core.arrays import Label, Table, TableLike, is_dask
 from sparseauc.core.errors import DriftWarning, InputError, silenced, unknown_name, warn
 from sparseauc.deploy.reasons import Reasons, Wording
 from sparseauc.estimators.labels import as_weights
@@ -34,7 +35,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def partitioned(method: Method) -> Method:
-    """Given a Dask frame, the scoring method gives a lazy result with the same index."""
+    """Let a scoring method take a Dask frame, and return a lazy result with the same index."""
 
     @wraps(method)
     def score(self: Any, X: Table, *arguments: Any, **options: Any) -> Any:
@@ -45,10 +46,10 @@ def partitioned(method: Method) -> Method:
         check_is_fitted(self)
         twin = copy(self)  # a later fit must not change these scores
 
-        def own(rows: Table) -> Any:
+        def score_partition(rows: Table) -> Any:
             return getattr(twin, method.__name__)(rows, *arguments, **options)
 
-        return lazy_scores(X, twin.model_, own, method.__name__, twin.classes_)
+        return lazy_scores(X, twin.model_, score_partition, method.__name__, twin.classes_)
 
     return cast(Method, score)
 
@@ -87,7 +88,7 @@ class DeploymentMixin:
             return self._scores(X), given
 
     def _target(self, label: Any) -> int:
-        """The place of the ranker of class `label`."""
+        """The index in `model_.rankers` of the ranker of class `label`."""
         self._fitted()
         classes = self.model_.classes.tolist()
         ranked = classes[-len(self.model_.rankers) :]
@@ -98,23 +99,25 @@ class DeploymentMixin:
         return 0 if label is None else ranked.index(label)
 
     @partitioned
-    def explain(self, X: Table, label: Any = None) -> Frame:
-        """Each input's share of each row's log-odds.
+    def explain(self, X: TableLike, label: Label | None = None) -> pd.DataFrame:
+        """Split each row's log-odds into a contribution from each input.
 
-        The shares of a linear or additive model are its own terms, with the table of a pair split
-        equally. Cosines are shared out by integrated gradients from the mean training row.
+        In a linear or additive model the contributions are the model's own terms, and the table of
+        a pair is split equally between its inputs. Cosines are split by integrated gradients from
+        the mean training row.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        label : optional
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        label : int or str, optional
             With more than two classes, the one whose log-odds against the rest are explained.
 
         Returns
         -------
         DataFrame of shape (n_samples, n_inputs + 1)
-            A column for each input, then `baseline`, the log-odds of the mean training row. A row
-            sums to its log-odds. It has the index of `X`.
+            A column for each input, and then `baseline`, the log-odds of the mean training row.
+            Each row sums to its log-odds. The index is that of `X`.
 
         Examples
         --------
@@ -124,31 +127,37 @@ class DeploymentMixin:
         >>> model.explain([[1, 5]]).round(2).to_dict("list")["x0"]
         [0.0]
         """
-        import pandas as pd
-
         target = self._target(label)
-        found, names = explain(self.model_, X, target), names_by_position(self.model_)
-        columns = [names[j] + " (input)" * (names[j] == "baseline") for j in found.columns]
-        values = np.column_stack([found.contributions, np.full(len(found[2]), found.baseline)])
+        explanation, names = explain(self.model_, X, target), names_by_position(self.model_)
+        columns = [
+            "baseline (input)" if names[j] == "baseline" else names[j] for j in explanation.columns
+        ]
+        values = np.column_stack(
+            [explanation.contributions, np.full(len(explanation[2]), explanation.baseline)]
+        )
         return pd.DataFrame(values, X.index if is_frame(X) else None, [*columns, "baseline"])
 
     @partitioned
-    def reasons(self, X: Table, count: int = 3, wording: Wording = None) -> Frame:
-        """The inputs, or pairs of them, that raise each row's risk most.
+    def reasons(self, X: TableLike, count: int = 3, wording: Wording = None) -> pd.DataFrame:
+        """List the inputs, or pairs of inputs, that raise each row's risk most.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        count : int
-        wording : path or dict, optional
-            A table with the columns `input`, `code` and `text`, or a text for each input.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        count : int, default=3
+            The number of reasons for each row.
+        wording : str, Path or dict, optional
+            Your own words for the reasons: a file with the columns `input`, `code` and `text`, or a
+            text for each input.
 
         Returns
         -------
         DataFrame
-            `reason_1` has the name, `reason_1_value` the value or bin, and `reason_1_size` the
-            log-odds above training's mean or, on a card, the points from the input's safest bin.
-            `wording` adds `reason_1_code` and `reason_1_text`. It has the index of `X`.
+            For the first reason, `reason_1` names the input and `reason_1_value` gives its value or
+            bin. `reason_1_size` is the log-odds that it adds above the training mean or, on a card,
+            its distance in points from the input's safest bin. `wording` adds `reason_1_code` and
+            `reason_1_text`. The index is that of `X`.
         """
         self._fitted()
         frame = pa.table(Reasons(self.model_, count, wording).of(X)).to_pandas()
@@ -156,7 +165,7 @@ class DeploymentMixin:
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """For each training column, how far its share of the log-odds varies. They sum to 1.
+        """How much each training column's contribution to the log-odds varies. They sum to 1.
 
         It is the mean absolute deviation of `explain` on up to 1,024 training rows. A model that
         never saw its rows at once, or is very wide, has an estimate from its weights instead.
@@ -176,7 +185,7 @@ class DeploymentMixin:
 
     def set_threshold(
         self,
-        X: Table | None = None,
+        X: TableLike | None = None,
         *,
         budget: float | None = None,
         sample_weight: ArrayLike | None = None,
@@ -189,23 +198,27 @@ class DeploymentMixin:
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame, optional
-            Rows like those to come. They need no labels.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features), optional
+            Rows like those that will be scored. They need no labels.
         budget : float, optional
-            The share of those rows to alert on, such as 0.05. Rows of equal score stay together,
-            so the alerts may fall short of the budget, but never exceed it.
+            The share of those rows to alert on, such as 0.05. Rows of equal score stay together, so
+            the alerts may fall short of the budget, but never exceed it.
         sample_weight : array-like of shape (n_samples,), optional
             The number of rows that each row of `X` stands for. The budget is a share of those.
-        miss_cost, false_alarm_cost : float, optional
-            The cost of a positive row without an alert, and of a negative row with one. The
-            expected cost is least at the threshold false_alarm_cost / (their sum).
+        miss_cost : float, optional
+            The cost of a positive row that raises no alert.
+        false_alarm_cost : float, optional
+            The cost of a negative row that raises an alert. The expected cost is lowest at the
+            threshold false_alarm_cost / (false_alarm_cost + miss_cost).
 
         Returns
         -------
         self
+            This estimator.
 
         Examples
         --------
+        >>> import numpy as np
         >>> from sparseauc import SparseAUCClassifier
         >>> X = np.arange(100.0)[:, None]
         >>> model = SparseAUCClassifier(kernel="linear").fit(X, X[:, 0] % 30 < X[:, 0] / 4)
@@ -237,19 +250,25 @@ class DeploymentMixin:
         reasons: int = 0,
         wording: Wording = None,
     ) -> str:
-        """One SELECT that scores the raw rows of a table. It needs the `export` extra.
+        """Write one SELECT that scores the raw rows of a table. It needs the `export` extra.
 
         Parameters
         ----------
         table : str
             A table or view, such as `claims` or `risk.claims`, with the columns of `inputs_`.
-        dialect : {"postgres", "duckdb", "sqlite", "spark"}
-        keep : str or sequence of str
+        dialect : {"postgres", "duckdb", "sqlite", "spark"}, default="postgres"
+            The database that will run it.
+        keep : str or sequence of str, default=()
             Columns of the table, such as its key, to put first in the result.
-        alert : bool
-            Add a column `alert`: 1 where `predict` gives `pos_label_`, and else 0.
-        reasons, wording
-            For an additive model or a card, add the columns of `reasons`.
+        alert : bool, default=False
+            Whether to add a column `alert`, which is 1 where `predict` gives the positive class and
+            else 0.
+        reasons : int, default=0
+            The number of reasons to add for each row, in the columns that `reasons` gives. It needs
+            an additive model or a card.
+        wording : str, Path or dict, optional
+            Your own words for the reasons: a file with the columns `input`, `code` and `text`, or a
+            text for each input.
 
         Returns
         -------
@@ -275,15 +294,16 @@ class DeploymentMixin:
         return to_sql(self.model_, table, dialect, kept, self.threshold_ if alert else None, why)
 
     def to_onnx(self) -> "ModelProto":
-        """The model as an ONNX graph. It needs the `export` extra.
+        """Convert the model to an ONNX graph. It needs the `export` extra.
 
         Returns
         -------
         onnx.ModelProto
-            It has an input of shape (rows, 1) for each of `inputs_`: strings for a category, with
-            "" for a gap, and else doubles, with NaN for a gap and dates in seconds since 1970. A
-            model of unnamed columns has the one input `X`. The output `probability` is that of
-            `pos_label_` or, with more than two classes, has a column for each.
+            It has an input of shape (rows, 1) for each of `inputs_`. A categorical input is text,
+            with "" for a missing value. Any other is a double, with NaN for a missing value and
+            dates in seconds since 1970. A model of unnamed columns has the single input `X`. The
+            output `probability` is that of the positive class or, with more than two classes, has a
+            column for each.
 
         Raises
         ------
@@ -300,7 +320,7 @@ class DeploymentMixin:
 
 
 def budget_threshold(log_odds: NDArray, budget: float, weights: NDArray | None = None) -> float:
-    """A probability that at most the share `budget` of these rows exceed, between two of them."""
+    """A threshold, between two scores, that at most the share `budget` of the rows exceed."""
     if not (isinstance(budget, Real) and 0 < budget < 1):
         raise InputError(f"`budget` is a share between 0 and 1, such as 0.05; got {budget!r}.")
     if weights is not None:

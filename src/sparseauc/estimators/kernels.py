@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import DataWarning, InputError, silenced
@@ -49,10 +49,10 @@ class KernelEstimator(BaseSparseAUC):
         self._fitted()
         return self._settings.kernel
 
-    def _checked_settings(
-        self, X: Table | None = None, kernel: str | None = None, **own: Any
+    def _settings_for(
+        self, X: Table | None = None, kernel: str | None = None, **hyperparameters: Any
     ) -> Settings:
-        """For the kernel that was given, or else `kernel`, or else the default for the rows `X`."""
+        """Check the parameters. The kernel is the user's, or else `kernel`, or else X's default."""
         asked = [name for name in self._given() if name in _KERNEL_PARAMETERS]
         if self.n_components == 1:  # scikit-learn's checks set that on any estimator that has it
             asked.remove("n_components")
@@ -68,7 +68,7 @@ class KernelEstimator(BaseSparseAUC):
             verbose=int(self.verbose),
             gaps=self.gaps,
             pairs=bool(self.pairs),
-            **own,
+            **hyperparameters,
         )
         for name in asked:
             if name not in KERNELS[kernel].takes:
@@ -81,7 +81,7 @@ class KernelEstimator(BaseSparseAUC):
         return settings
 
     def _fit_as_given(self, settings: Settings, training: Training) -> Self:
-        """Fit with these settings. Validation sizes only what the kernel cannot size itself."""
+        """Fit with these settings, validating only those that the kernel cannot choose itself."""
         fitter, sample, stream = KERNELS[settings.kernel], training.sample, None
         can_validate = settings.is_greedy and training.can_validate
         needs_ridge = settings.ridge is None and not fitter.knows_ridge(settings, sample)
@@ -94,11 +94,11 @@ class KernelEstimator(BaseSparseAUC):
             )
             choices = Choices(None, *(None if value is None else [value] for value in given))
             folds = training.folds(None, self._fold_seed(settings))
-            found = fit_validated(
+            validated = fit_validated(
                 fitter, replace(settings, k=None, ridge=None), sample, folds, choices, False
             )
-            return self.set_model(
-                self._finished(training, found.rankers, found.held_out), found.settings
+            return self._set_model(
+                self._finished(training, validated.rankers, validated.held_out), validated.settings
             )
         if sample.constraints is None and fitter.keeps_stream(settings, sample):
             stream = (
@@ -111,12 +111,12 @@ class KernelEstimator(BaseSparseAUC):
         else:
             fits = fit_calibrated(fitter, settings, sample)
         model = self._finished(training, *self._judged(settings, training, fits))
-        return self.set_model(model, settings, stream)
+        return self._set_model(model, settings, stream)
 
     def _judged(
         self, settings: Settings, training: Training, fits: list[Fitted]
     ) -> tuple[list[Ranker], dict[str, float] | None]:
-        """The rankers, no surer than new rows will bear out, and a reference AUC of two classes."""
+        """Calibrate the rankers for new rows. With two classes, also give a reference AUC."""
         fitter, sample = KERNELS[settings.kernel], training.sample
         rankers, is_binary = [fit.ranker for fit in fits], len(fits) == 1
         if not training.can_validate or not (is_binary or settings.is_greedy):
@@ -140,7 +140,7 @@ class KernelEstimator(BaseSparseAUC):
         return rankers, judged[0].summary if is_binary else None
 
     def _fold_seed(self, settings: Settings) -> int:
-        """Without `random_state`, a fit that draws nothing else is the same each time."""
+        """The seed of the folds. It is fixed without `random_state`, so that fits repeat."""
         return 0 if self.random_state is None else settings.seed
 
     def _linear_form(self) -> tuple[NDArray, NDArray]:
@@ -161,17 +161,20 @@ class KernelEstimator(BaseSparseAUC):
 
     @property
     def coef_(self) -> NDArray[np.float64]:
-        """A linear model's weights of the raw columns, with a row per ranker."""
+        """A linear model's weights of the raw columns: one row, or one for each of 3+ classes."""
         return self._linear_form()[0]
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
-        """With `coef_`, it gives `decision_function`."""
+        """The constant that, with `coef_`, gives a linear model's `decision_function`."""
         return self._linear_form()[1]
 
     @property
-    def path_(self) -> Any:
-        """`greedy`'s path: "feature" and "loss" at each size, and until saved its "weights"."""
+    def path_(self) -> dict[str, ArrayLike] | list[dict[str, ArrayLike]]:
+        """The "feature" that "greedy" added at each step, and the "loss" after it.
+
+        Until the model is saved, the path also has the "weights" at each size.
+        """
         if self.model_.rankers[0].losses is None:
             raise AttributeError(
                 "only solver='greedy' on a linear, rbf or adaptive kernel has a path, and on "

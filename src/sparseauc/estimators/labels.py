@@ -115,8 +115,10 @@ def ranked_classes(
 def known_targets(model: Model, given: ArrayLike, n_rows: int) -> list[NDArray[np.bool_]]:
     """Each ranker's positives, from labels as in training, as in its file, or as 1 and 0."""
     y, classes = as_labels(given, n_rows), model.classes
-    found = labelled_rows(y, model)
-    if found.left_out:
-        raise InputError(f"y holds {y[~found.rows].tolist()[0]!r}, not one of {classes.tolist()}.")
+    labelled = labelled_rows(y, model)
+    if labelled.left_out:
+        raise InputError(
+            f"y holds {y[~labelled.rows].tolist()[0]!r}, not one of {classes.tolist()}."
+        )
     ranked = [1] if classes.size == 2 else range(classes.size)
-    return [np.asarray(found.places) == place for place in ranked]
+    return [np.asarray(labelled.places) == place for place in ranked]

@@ -17,23 +17,33 @@ _ESTIMATORS = {
 }
 
 
-def load(path: str | Path) -> Any:
+def load(path: str | Path) -> SparseAUCClassifier | SparseAUCClassifierCV | Scorecard:
     """Read the estimator that `save` wrote, with this release or an earlier one.
 
     Parameters
     ----------
     path : str or Path
-        The file holds numbers and text, and no code.
+        A model file. It holds only numbers and text, so loading it runs no code.
 
     Returns
     -------
     SparseAUCClassifier, SparseAUCClassifierCV or Scorecard
+        The fitted estimator.
 
     Raises
     ------
     ArtifactError
         If the file is damaged, is no model, has a newer format, or holds arrays that do not
         fit each other.
+
+    Examples
+    --------
+    >>> from sparseauc import SparseAUCClassifier, load
+    >>> X, y = [[0, 5], [1, 5], [2, 5], [3, 5]], [0, 0, 1, 1]
+    >>> model = SparseAUCClassifier(k=1, kernel="linear").fit(X, y)
+    >>> model.save("model.parquet")
+    >>> load("model.parquet").predict(X).tolist()
+    [0, 0, 1, 1]
     """
     content = read_model(path)
     with refusing_faults(path):
@@ -41,7 +51,7 @@ def load(path: str | Path) -> Any:
         fitted = with_model(content["fitted"])
         if isinstance(estimator, Scorecard):  # before format 4, its curve had the other name
             fitted.setdefault("_rule_curve", fitted.get("_input_curve"))
-        state: dict[str, Any] = {name: fitted.get(name) for name in estimator.saved_attributes}
+        state: dict[str, Any] = {name: fitted.get(name) for name in estimator._saved_attributes}
         check_model(state["model_"])
         require(isinstance(state["_settings"], Settings), "it holds no settings")
         if state["_stream"] is not None:

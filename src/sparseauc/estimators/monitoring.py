@@ -1,13 +1,13 @@
 """The estimators' check of new rows against those of training."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparseauc.core.arrays import Table, is_dask
+from sparseauc.core.arrays import Label, Table, TableLike, is_dask
 from sparseauc.core.errors import DriftWarning, InputError, silenced
 from sparseauc.data.columns import match_name
 from sparseauc.data.frames import column_at, distinct_values
@@ -46,29 +46,31 @@ class MonitoringMixin(DeploymentMixin):
 
     def monitor(
         self,
-        X: Table,
+        X: TableLike,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
-        label: Hashable = None,
+        label: Label | None = None,
     ) -> Monitoring:
-        """How far these rows have moved from training, and whether the model still holds.
+        """Check how far these rows have drifted from training, and whether the model still holds.
 
         Each of `y`, `sample_weight` and `groups` is by default the column of `X` that had that
         role in training, if `X` has it.
 
         Parameters
         ----------
-        X : array, sparse matrix, data frame or Dask frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix, data frame or Dask frame
+            New rows, with the raw columns of training.
         y : array-like of shape (n_samples,), optional
-            Rows whose label is missing, or is none that the model had, count for drift alone.
+            The labels. A row whose label is missing or unknown counts only toward the checks of
+            drift.
         sample_weight : array-like of shape (n_samples,), optional
             How many rows of the population each row stands for.
         groups : array-like of shape (n_samples,), optional
-            The same value for rows that are not independent. Without it, the rows are taken to
-            come in groups as large as training's.
-        label : optional
+            A value that is shared by rows that are not independent. Without it, the rows are
+            assumed to come in groups as large as those of training.
+        label : int or str, optional
             With more than two classes, the one to monitor against the rest.
 
         Returns

@@ -1,15 +1,27 @@
-"""What each parameter of the estimators may be."""
+"""The types of the estimators' parameters, and the checks of their values."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from math import inf
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparseauc.core.errors import InputError
 from sparseauc.families.registry import KERNELS
+
+
+class Splitter(Protocol):
+    """A cross-validator of scikit-learn's kind, such as `StratifiedKFold`."""
+
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[ArrayLike, ArrayLike]]: ...
+
+
+Folds = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
+Signs = Mapping[str, int] | Mapping[int, int] | ArrayLike
+SpecialValues = Mapping[str, ArrayLike] | Mapping[int, ArrayLike] | Sequence[ArrayLike] | ArrayLike
 
 Rule = tuple[Callable[[Any], bool], str]
 
@@ -91,8 +103,12 @@ _RULES: dict[str, Rule] = {
 
 def defaults(estimator: object) -> dict[str, Any]:
     """The default of each parameter that has one."""
-    own = inspect.signature(type(estimator)).parameters.values()
-    return {one.name: one.default for one in own if one.default is not one.empty}
+    parameters = inspect.signature(type(estimator)).parameters.values()
+    return {
+        parameter.name: parameter.default
+        for parameter in parameters
+        if parameter.default is not parameter.empty
+    }
 
 
 def given_parameters(estimator: Any, lists: Collection[str] = ()) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import Label, Table, TableLike
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
 from sparseauc.deploy.explained import Explained
@@ -26,8 +26,6 @@ from sparseauc.sharding.gathering import in_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Label = str | int | float | bool
 
 _KINDS = {
     "additive": "a sum of {} tables, each of one input or of a pair",
@@ -51,14 +49,15 @@ class ReviewMixin(DeploymentMixin):
 
         Parameters
         ----------
-        top : int
-            The most inputs to show.
-        ax : matplotlib Axes, optional
-            By default those of a new figure.
+        top : int, default=20
+            The largest number of inputs to show.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default those of a new figure.
 
         Returns
         -------
-        matplotlib Axes
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         from sparseauc.deploy.model_plots import plot_importance
 
@@ -66,26 +65,34 @@ class ReviewMixin(DeploymentMixin):
         return plot_importance(_axes(ax), self.model_.input_names, shares, top)
 
     def plot_shape(
-        self, X: Table, column: str | int, *, label: Label | None = None, ax: "Axes | None" = None
+        self,
+        X: TableLike,
+        column: str | int,
+        *,
+        label: Label | None = None,
+        ax: "Axes | None" = None,
     ) -> "Axes":
-        """Draw what one input adds to the log-odds, over its distribution in `X`.
+        """Draw what one input adds to the log-odds, above its distribution in `X`.
 
-        The line, or a level's bar, is the input's own term in a linear or additive model, and
-        else the mean of `explain`. Where other inputs matter too, dots show single rows.
+        In a linear or additive model, the line (or a level's bar) is the input's own term. In other
+        models it is the mean of `explain`. Where the effect also depends on other inputs, dots show
+        single rows.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
         column : str or int
             One of `inputs_`, or the position of an unnamed column.
-        label : optional
-            As in `explain`.
-        ax : matplotlib Axes, optional
-            By default those of a new figure.
+        label : int or str, optional
+            With more than two classes, the class to explain against the rest.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default those of a new figure.
 
         Returns
         -------
-        matplotlib Axes
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         from sparseauc.deploy.model_plots import plot_shape
 
@@ -96,30 +103,35 @@ class ReviewMixin(DeploymentMixin):
 
     def plot_pair(
         self,
-        X: Table,
+        X: TableLike,
         first: str | int,
         second: str | int,
         *,
         label: Label | None = None,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """Draw two inputs as a heat map, in the cells that `X` fills.
+        """Draw two inputs as a heat map, in the cells that hold rows of `X`.
 
-        It shows the pair's own table if the model has one, and else what the two add in all.
+        The map shows the pair's own table if the model has one, and else the total effect of the
+        two inputs.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        first, second : str or int
-            The inputs across and up.
-        label : optional
-            As in `explain`.
-        ax : matplotlib Axes, optional
-            By default those of a new figure.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        first : str or int
+            The input on the horizontal axis.
+        second : str or int
+            The input on the vertical axis.
+        label : int or str, optional
+            With more than two classes, the class to explain against the rest.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default those of a new figure.
 
         Returns
         -------
-        matplotlib Axes
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         from sparseauc.deploy.model_plots import plot_pair
 
@@ -132,7 +144,7 @@ class ReviewMixin(DeploymentMixin):
 
     def plot_reasons(
         self,
-        X: Table,
+        X: TableLike,
         row: int = 0,
         *,
         top: int = 10,
@@ -143,19 +155,21 @@ class ReviewMixin(DeploymentMixin):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        row : int
-            A position in `X`.
-        top : int
-            The most inputs to show. The others share one bar.
-        label : optional
-            As in `explain`.
-        ax : matplotlib Axes, optional
-            By default those of a new figure.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        row : int, default=0
+            The position in `X` of the row to draw.
+        top : int, default=10
+            The largest number of inputs to show. The others share one bar.
+        label : int or str, optional
+            With more than two classes, the class to explain against the rest.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default those of a new figure.
 
         Returns
         -------
-        matplotlib Axes
+        matplotlib.axes.Axes
+            The axes that were drawn on.
         """
         from sparseauc.deploy.model_plots import plot_reasons
 
@@ -172,43 +186,45 @@ class ReviewMixin(DeploymentMixin):
         return known_targets(self.model_, y, scores.size)[0], scores
 
     def _lacks_classes(self) -> bool:
-        """Whether this is a card from a file, which takes its classes from the labels it meets."""
+        """Whether this card was read from a file, and has not yet been fitted to labels."""
         return hasattr(self, "_places")
 
     def compare(
         self,
         other: Rival,
-        X: Table,
+        X: TableLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         *,
         label: Label | None = None,
     ) -> Estimate:
-        """This model's AUC less that of another, on the same rows and for the same class.
+        """Estimate this model's AUC minus another model's, on the same rows and for the same class.
 
         Parameters
         ----------
         other : estimator or array-like of shape (n_samples,)
             A fitted estimator of this package, any fitted scikit-learn classifier, or scores that
             rise with the risk of `pos_label_`.
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Best, rows that neither has seen. It holds the columns of both.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns of both models, preferably ones that neither was fitted on.
         y : array-like of shape (n_samples,)
+            The labels.
         sample_weight : array-like of shape (n_samples,), optional
             How many rows of the population each row stands for.
         groups : array-like of shape (n_samples,), optional
-            Rows of a group count together in the interval.
-        label : optional
+            The group of each row. The interval allows for dependence within a group.
+        label : int or str, optional
             With more than two classes, the one whose probabilities are compared.
 
         Returns
         -------
         Estimate
-            The `value`, and DeLong's paired 95% interval from `low` to `high`.
+            The difference as `value`, with DeLong's paired 95% interval from `low` to `high`.
 
         Examples
         --------
+        >>> import numpy as np
         >>> from sparseauc import SparseAUCClassifier
         >>> X, y = np.arange(8.0)[:, None], [0, 0, 0, 0, 1, 1, 1, 1]
         >>> model = SparseAUCClassifier(kernel="linear").fit(X, y)
@@ -240,7 +256,7 @@ class ReviewMixin(DeploymentMixin):
 
     def report(
         self,
-        X: Table,
+        X: TableLike,
         y: ArrayLike | None,
         path: str | Path,
         *,
@@ -255,43 +271,46 @@ class ReviewMixin(DeploymentMixin):
     ) -> None:
         """Write one self-contained HTML page for a reviewer.
 
-        It opens with what must not be missed. Then come the measures and curves on these rows, the
-        alerts at several budgets, stability against training, and each input's shape and bins.
+        The page opens with the most important findings. Then come the measures and curves on these
+        rows, the alerts at several budgets, the drift from training, and each input's shape and
+        bins.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Best, rows that training never saw. Shapes are drawn from up to 5,000 of them.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows to report on, preferably not those of training. Shapes are drawn from up to
+            5,000 of them.
         y : array-like of shape (n_samples,), or None
-            Rows whose label is missing, or is none of the model's, are left out and counted.
-            Without labels, the page has no measures.
+            The labels. Rows whose label is missing or unknown are left out and counted. With None,
+            the page has no measures of accuracy.
         path : str or Path
-            It is replaced atomically.
-        label : optional
+            The file to write.
+        label : int or str, optional
             With more than two classes, the one to report on, against the rest.
         groups : array-like of shape (n_samples,), optional
-            Rows of a group count together in the intervals.
+            The group of each row. The intervals allow for dependence within a group.
         sample_weight : array-like of shape (n_samples,), optional
             How many rows of the population each row stands for.
         by : str, list of str, array-like or data frame, optional
-            Columns, of `X` or of their own, whose segments or periods are measured apart.
+            Columns whose segments or periods are measured separately, as names in `X` or as values.
         value : str or array-like, optional
-            Amounts, such as money, of which the page shows how much the alerts catch.
+            An amount for each row, such as money. The page shows how much of it the alerts catch.
         protected : str, list of str, array-like or data frame, optional
-            Columns whose groups are compared in ranking, calibration and alerts, with the inputs
-            that stand in for them. By default, those that the model stores, if `X` has them.
+            Protected attributes, as names in `X` or as values. The page compares the ranking, the
+            calibration and the alerts between their levels, and lists the inputs that are proxies
+            for them. By default, those that were named in training, if `X` has them.
         against : estimator, array-like or str, optional
-            Another model as in `compare`, or a column of `X` that holds its scores. A mapping
-            with one entry gives it a name.
-        notes : sequence of str
+            Another model as in `compare`, or a column of `X` that holds its scores. A mapping with
+            one entry gives it a name.
+        notes : sequence of str, default=()
             Paragraphs of plain text for the top of the page.
         """
         from sparseauc.deploy.report import page
 
-        review = self.review(X, y, label, groups, sample_weight, by, value, protected, against)
+        review = self._review(X, y, label, groups, sample_weight, by, value, protected, against)
         write_text(page(replace(review, notes=[notes] if isinstance(notes, str) else notes)), path)
 
-    def review(
+    def _review(
         self,
         X: Table,
         y: ArrayLike | None,
@@ -303,7 +322,7 @@ class ReviewMixin(DeploymentMixin):
         protected: Columns | None = None,
         against: Rival | str | Mapping[str, Rival] | None = None,
     ) -> Review:
-        """What `report` draws, for the same arguments."""
+        """The data that `report` shows, for the same arguments."""
         target = self._target(label)
         review = reviewed(
             self.model_,
@@ -326,7 +345,7 @@ class ReviewMixin(DeploymentMixin):
         return replace(review, facts=facts, curve=curve, card=self._shown())
 
     def _shown(self) -> dict[str, Any] | None:
-        """The text of a card."""
+        """The text of a card, or None for any other model."""
         return None
 
     def _kind(self, target: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Frame, Table, is_dask
+from sparseauc.core.arrays import DataFrameLike, Frame, Table, is_dask
 from sparseauc.core.errors import DriftWarning, InputError, silenced
 from sparseauc.data.columns import match_name
 from sparseauc.data.frames import column_at, distinct_values
@@ -23,7 +23,7 @@ from sparseauc.model.model import Coded, Model
 from sparseauc.model.schema import as_table, is_frame
 from sparseauc.sharding.gathering import in_memory
 
-Columns = str | Sequence[str] | ArrayLike | Frame | Mapping[str, ArrayLike]
+Columns = str | Sequence[str] | ArrayLike | DataFrameLike | Mapping[str, ArrayLike]
 
 
 def _vector(X: Table, given: Any, name: str, n_rows: int) -> pd.Series:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
-from sparseauc.core.arrays import Frame, Table, dense
+from sparseauc.core.arrays import Label, Table, TableLike, dense
 from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError, warn
 from sparseauc.core.limits import FIT_LESS, within_memory
@@ -20,6 +20,7 @@ from sparseauc.estimators.base import BaseSparseAUC
 from sparseauc.estimators.card_forms import CardFormsMixin
 from sparseauc.estimators.deployment import partitioned
 from sparseauc.estimators.labels import as_labels, as_weights, known_targets, ranked_classes
+from sparseauc.estimators.parameters import Folds, Signs, SpecialValues
 from sparseauc.estimators.training import Seed, read_rows
 from sparseauc.families.cards.card_file import read_lines
 from sparseauc.families.cards.edited import EditedCard, card_of_lines, read_card
@@ -37,7 +38,7 @@ from sparseauc.model.schema import as_table, is_frame
 from sparseauc.sharding.gathering import in_memory
 
 MAX_RULES = 100
-_FINE_POINTS = 10_000  # from which the credit form's are rounded
+_FINE_POINTS = 10_000  # a credit card's points are rounded from points this fine
 
 
 def _class_of(training: Training) -> str:
@@ -46,48 +47,92 @@ def _class_of(training: Training) -> str:
 
 
 class Scorecard(CardFormsMixin, BaseSparseAUC):
-    """At most `k` rules with whole points, chosen to rank two classes. Print it to see the card.
+    """A card of a few rules with whole points, chosen to rank two classes.
+
+    Print a fitted card to see its rules and the risk at each total.
 
     Parameters
     ----------
-    k : int
-        The most rules, up to 100. A rule is a round threshold, a set of levels, a special value
-        or a missing value.
-    max_points : int
-        The most points of a rule. More points mean a higher risk.
-    pdo, base : float and (float, float), optional
-        Either gives the credit form, in which more points mean a lower risk: `base[0]` points stand
-        for `base[1]` good rows to one bad, and `pdo` more double those odds. The other is then 20
-        or (600, 50).
-    min_share : float
-        The least share of the training rows in a bin that has a rule.
-    gaps : {"own", "neutral"}
-        With "neutral", a missing value gets no points of its own, and scores as most rows do.
+    k : int, default=10
+        The largest number of rules, up to 100. A rule tests one input for a round threshold, a set
+        of levels, a special value or a missing value.
+    max_points : int, default=9
+        The largest number of points for one rule. More points mean a higher risk.
+    pdo : float, optional
+        The number of points that double the odds of a good outcome. Setting `pdo` or `base` gives a
+        credit card, on which more points mean a lower risk. With only `base` set, it is 20.
+    base : (float, float), optional
+        A total of points on a credit card, and the odds of good to bad at that total. With only
+        `pdo` set, it is (600, 50).
+    min_share : float, default=0.0
+        The smallest share of the training rows that a bin with a rule may hold.
+    gaps : {"own", "neutral"}, default="own"
+        How a missing value is treated. With "own" it can have a rule. With "neutral" it has none,
+        and scores as most rows do.
+    max_inputs : float, optional
+        The largest number of raw columns that the card may read. With `input_costs`, it is their
+        largest total cost.
+    required : list of str or int, optional
+        Columns that the model must read, by name or position. They count toward `max_inputs`.
+    input_costs : dict, optional
+        The cost of each column, by name or position. Columns that are not listed cost 1.
+    monotonic_cst : dict or array-like of shape (n_features,), optional
+        For each column, 1 if the risk must never fall as it rises, -1 if the risk must never rise,
+        and 0 for no constraint. The column may be an ordered pandas category.
+    special_values : list, dict of lists, or list of lists, optional
+        Numbers that are codes, not amounts, for all columns or for each. Each gets its own bin. By
+        default obvious codes such as 999999 are detected; an empty list turns that off.
+    cv : int, splitter or list of (train, validation) index arrays, optional
+        The folds for `validation_curve_`. By default five, or fewer for large data.
+    threshold : float, optional
+        The risk above which `predict` gives the positive class. By default it is the share of
+        positives in training, which balances the error rates of the two classes.
+    pos_label : int, str or bool, optional
+        The positive class, which risks, alerts and reasons are about. By default it is the greater
+        number, "yes" or True, or else the rarer of two words.
+    random_state : int or RandomState, optional
+        The seed of the folds. By default it is 0.
+    n_jobs : int, optional
+        The number of threads: one by default, and every core for -1. The model does not depend on
+        it.
     card : list, optional
-        The lines of a given card, as `from_card` sets them. `fit` then keeps its rules and points.
-    keep_scale : bool
-        Whether a credit card keeps its `pdo` and `base` when its risks are fitted to given points.
-        Its base then moves, so that the mean risk is right. Otherwise the scale follows the points.
-    cv : int, splitter or list of (train, validation) row numbers, optional
-        For `validation_curve_`. By default five folds, or fewer of large data.
-    max_inputs, required, input_costs, monotonic_cst, special_values
-        As in `SparseAUCClassifier`. An ordered pandas category can be monotone too.
-    threshold, pos_label, random_state, n_jobs
-        As in `SparseAUCClassifier`.
+        The lines of a given card, as `from_card` sets them. `fit` then keeps its rules and points,
+        and fits only the risks.
+    keep_scale : bool, default=False
+        Whether a given credit card keeps its `pdo` and `base` when its risks are fitted. Its base
+        points then move, so that the mean risk is right. Otherwise the scale is fitted to the
+        points.
 
     Attributes
     ----------
     card_ : DataFrame
-        A row for each rule: `input`, `rule`, `points`, its `rows` and their `rate` in training, and
-        the `meaning` of the points.
+        A row for each rule, with its `input`, `rule` and `points`, the number of training `rows`
+        that meet it, their `rate` of positives, and the `meaning` of the points.
     risk_table_ : DataFrame
-        For each total of `points`: its `risk`, a 95% interval from `low` to `high`, and its `rows`
-        and `positives`.
-    validation_curve_ : dict of "k", "auc" and "standard_error"
-        Validation AUC against the number of rules.
+        A row for each total of `points`, with its `risk`, a 95% interval from `low` to `high`, and
+        its training `rows` and `positives`.
+    validation_curve_ : dict of str to ndarray
+        The validation "auc" and its "standard_error" for each number of rules, "k".
+    model_ : Model
+        The fitted model as plain data: its schema, features, weights and calibration.
+    inputs_ : list of str
+        The raw columns that the model reads.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    pos_label_ : int, str, bool or None
+        The positive class. It is None with more than two classes.
+    threshold_ : float or None
+        The risk above which `predict` gives the positive class.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of str
+        The names of those columns, if they had names.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from sparseauc import Scorecard
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame({"age": rng.uniform(20, 90, 4000), "noise": rng.random(4000)})
     >>> y = rng.random(4000) < np.where(X["age"] > 60, 0.3, 0.02)
@@ -96,8 +141,8 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     [['age > 60', 1]]
     """
 
-    saved_attributes = (*BaseSparseAUC.saved_attributes, "_rule_curve")
-    _places: dict[str, str]  # of a card from a file, until it has met rows: each input's line
+    _saved_attributes = (*BaseSparseAUC._saved_attributes, "_rule_curve")
+    _places: dict[str, str]  # each input's line in a card's file; deleted by the first fit
 
     def __init__(
         self,
@@ -110,12 +155,12 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         gaps: str = "own",
         max_inputs: float | None = None,
         required: Iterable[str | int] | None = None,
-        input_costs: Mapping[str | int, float] | None = None,
-        monotonic_cst: Mapping[str | int, int] | Sequence[int] | None = None,
-        special_values: Any = None,
-        cv: Any = None,
+        input_costs: Mapping[str, float] | Mapping[int, float] | None = None,
+        monotonic_cst: Signs | None = None,
+        special_values: SpecialValues | None = None,
+        cv: Folds | None = None,
         threshold: float | None = None,
-        pos_label: Any = None,
+        pos_label: Label | None = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
         card: Sequence[Sequence[str | int]] | None = None,
@@ -159,7 +204,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return super()._fitted()
 
     def _scale(self) -> tuple[float, float, float] | None:
-        """Of the credit form: the points that double the odds, and some points with their odds."""
+        """A credit card's `pdo`, base points and base odds, or None for any other card."""
         if self.pdo is None and self.base is None:
             return None
         points, odds = (600, 50) if self.base is None else self.base
@@ -181,7 +226,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         model = self._finished(training, [counted(ranker, training.sample)], held)
         if hasattr(self, "_places"):
             del self._places
-        return self.set_model(model, self._plan()[1])
+        return self._set_model(model, self._plan()[1])
 
     def _fit(self, rows: Rows) -> Self:
         if self.card is not None:
@@ -202,19 +247,22 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
 
     def fit(
         self,
-        X: Table,
+        X: TableLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Choose the rules and their points or, of a given `card`, only fit the risks.
+        """Choose the rules and their points. With a given `card`, fit only the risks.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Raw columns, which may hold missing values, categories and dates.
         y : array-like of shape (n_samples,)
-            Two classes.
+            The labels, of two classes.
         sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for. Rates and thresholds follow the
+            weights, but a large weight does not count as more evidence.
         groups : array-like of shape (n_samples,), optional
             Rows that share a value, such as the visits of one patient, are not independent. They
             share a fold, and the card is fitted and calibrated for new groups.
@@ -222,35 +270,42 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         Returns
         -------
         self
+            This estimator.
         """
-        return self.fit_rows(X, y, sample_weight, groups)
+        return self._fit_rows(X, y, sample_weight, groups)
 
     @classmethod
     def from_card(
-        cls, path: str | Path | Frame, pos_label: Any = None, *, keep_scale: bool = False
+        cls,
+        path: str | Path | pd.DataFrame,
+        pos_label: Label | None = None,
+        *,
+        keep_scale: bool = False,
     ) -> Self:
-        """The card in a file, such as one that `to_csv` wrote and a person then changed.
+        """Read a card from a file, such as one that `to_csv` wrote and a person then edited.
 
-        It gives `points` and `score` at once, and is a full model after `fit`, which keeps its
-        rules and points, as does the `fit` of any clone. `refit` gives the rules new points.
+        The card gives `points` and `score` at once. It becomes a full model after `fit`, which
+        keeps its rules and points; so does the `fit` of a clone. `refit` gives the rules new
+        points.
 
         Parameters
         ----------
         path : str, Path or data frame
             Delimited text, a workbook or a frame, with the columns `input`, `rule` and `points`.
-        pos_label : optional
-            The class whose risk the card gives, in place of the one that the file states.
-        keep_scale : bool
+        pos_label : int, str or bool, optional
+            The class whose risk the card gives, if it is not the one that the file states.
+        keep_scale : bool, default=False
             Whether a credit card keeps its scale as well as the points of its bins.
 
         Returns
         -------
         Scorecard
+            The card, without fitted risks.
 
         Raises
         ------
         InputError
-            With the line and the cause.
+            If a line cannot be read. The message names the line and the cause.
         """
         given = read_card(path)
         model, card = given.model, card_of(given.model)
@@ -266,7 +321,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             )
             self.pdo, self.base = pdo, (card.anchor, odds)
         self._places = given.places
-        return self.set_model(model, self._plan()[1])
+        return self._set_model(model, self._plan()[1])
 
     def _positive_label(self, model: Model, X: Table, y: NDArray) -> Any:
         """`pos_label`, or else the card's own class if `y` has it."""
@@ -277,7 +332,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     def _matched(
         self, model: Model, places: Mapping[str, str], rows: Rows
     ) -> tuple[Training, Ranker]:
-        """These rows, and a model's card on their columns."""
+        """Prepare these rows for training, and map the model's card onto their columns."""
         twin = copy(self)
         twin.pos_label = self._positive_label(model, rows.table, rows.y)
         rows = rows._replace(kept=[*rows.kept, *model.input_names])
@@ -294,7 +349,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return with_risks(ranker, outcomes, label, self._scale() if self.keep_scale else None)
 
     def _take_given(self, training: Training, ranker: Ranker) -> Self:
-        """Take on a card whose rules were not chosen here. Its reference AUC is on these rows."""
+        """Store a card whose rules were not chosen here. Its reference AUC is on these rows."""
         reference = Outcomes.of(ranker, training.sample).ranked(ranker.calibration).summary()
         self._take(training, ranker, reference)._rule_curve = None
         return self
@@ -304,17 +359,22 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         outcomes = Outcomes.of(ranker, training.sample)
         return self._take_given(training, self._with_risks(ranker, outcomes, _class_of(training)))
 
-    def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the risks again, on these rows. The rules and their points stay.
+    def calibrate(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the risks again on these rows, keeping the rules and their points.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As in `fit`.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
 
         Returns
         -------
         self
+            This estimator.
         """
         if hasattr(self, "_places"):
             self.card = self.card or read_lines(self.card_)  # an older pickle lacks it
@@ -332,19 +392,24 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         self.model_ = replace(self.model_, rankers=[replace(ranker, features=card)])
         return self
 
-    def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the points and the risks again, on these rows. The rules stay.
+    def refit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the points and the risks again on these rows, keeping the rules.
 
-        Only the card's own inputs count: further columns of `X` change nothing.
+        Columns of `X` that the card does not read have no effect.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As in `fit`.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
 
         Returns
         -------
         self
+            This estimator.
         """
         model, places = super()._fitted(), getattr(self, "_places", {})
         with within_memory("The fit", FIT_LESS):
@@ -368,16 +433,18 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return self
 
     @partitioned
-    def points(self, X: Table) -> NDArray[np.int64]:
-        """Each row's total.
+    def points(self, X: TableLike) -> NDArray[np.int64]:
+        """Add up the points of each row.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
 
         Returns
         -------
         ndarray of int64, of shape (n_samples,)
+            The totals.
         """
         model = super()._fitted()
         if hasattr(self, "_places") and not isinstance(X, Coded):
@@ -387,7 +454,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return model.points(X, type(self).__name__)
 
     def _ranking(self, X: Table, y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
-        """Which rows are positive, and scores that rise with the risk."""
+        """A mask of the positive rows, and scores that rise with the risk."""
         model, (X, given) = super()._fitted(), in_memory(X, {"y": y})
         y = given["y"]
         scores = card_of(model).direction * np.asarray(self.points(X), float)
@@ -399,17 +466,22 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
             refuse_backwards(card_of(model), Outcomes(scores, labels == label), label)
         return labels == label, scores
 
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """AUC, not accuracy.
+    def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Compute the AUC on these rows. Most classifiers give accuracy here.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As in `fit`.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
 
         Returns
         -------
         float
+            The area under the ROC curve.
         """
         if not hasattr(self, "_places"):
             return super().score(X, y, sample_weight)

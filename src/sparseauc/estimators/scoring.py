@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import Table, TableLike
 from sparseauc.core.auc import weighted_auc
 from sparseauc.core.errors import InputError
 from sparseauc.estimators.deployment import DeploymentMixin, partitioned
@@ -35,52 +35,60 @@ class ScoringMixin(DeploymentMixin):
                 weights = None if weights is None else weights[labelled.rows]
         targets = known_targets(self.model_, y, len(scores))
         kept = slice(None) if weights is None else weights > 0
-        pairs = [(own[kept], column[kept]) for own, column in zip(targets, scores.T, strict=True)]
+        pairs = [
+            (positive[kept], column[kept])
+            for positive, column in zip(targets, scores.T, strict=True)
+        ]
         return pairs, None if weights is None else weights[kept]
 
     def _margins(self, X: Table) -> NDArray[np.float64]:
-        """Of two classes, above zero for an alert. Of more, each one's log-odds."""
+        """With two classes, scores that are above zero for an alert. With more, the log-odds."""
         scores, (slopes, offsets) = self._scores(X), self.model_.affine(self.threshold)
         return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
 
     @partitioned
-    def decision_function(self, X: Table) -> NDArray[np.float64]:
-        """Scores, higher for `classes_[1]` and above zero where that is predicted.
+    def decision_function(self, X: TableLike) -> NDArray[np.float64]:
+        """Compute scores that are higher for `classes_[1]`, and above zero where it is predicted.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
 
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_classes)
-            With more than two classes, each one's log-odds against the rest.
+            The scores. With more than two classes, each class's log-odds against the rest.
         """
         margins = self._margins(X)
         return np.nextafter(-margins, np.inf) if self.model_.flipped else margins
 
     @partitioned
-    def predict(self, X: Table) -> NDArray:
-        """`pos_label_` where its probability exceeds `threshold`; of 3+ classes, the likeliest.
+    def predict(self, X: TableLike) -> NDArray:
+        """Predict the class of each row.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
 
         Returns
         -------
         ndarray of shape (n_samples,)
+            The positive class where the risk is above `threshold_`, and else the negative one. With
+            more than two classes, the most likely class.
         """
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
 
     @partitioned
-    def predict_proba(self, X: Table) -> NDArray[np.float64]:
-        """Calibrated probabilities.
+    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
+        """Predict the calibrated probability of each class.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
 
         Returns
         -------
@@ -91,49 +99,54 @@ class ScoringMixin(DeploymentMixin):
         return probabilities[:, ::-1].copy() if self.model_.flipped else probabilities
 
     @partitioned
-    def predict_risk(self, X: Table) -> NDArray[np.float64]:
-        """The probability of `pos_label_`, whichever column of `predict_proba` that is.
+    def predict_risk(self, X: TableLike) -> NDArray[np.float64]:
+        """Predict the probability of the positive class, `pos_label_`.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
 
         Returns
         -------
         ndarray of shape (n_samples,)
+            The risks: the column of `predict_proba` that belongs to the positive class.
         """
         self._require_two_classes("`predict_risk`")
         return self.model_.probabilities(X, self.n_jobs, type(self).__name__)[:, 1].copy()
 
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """AUC, not accuracy.
+    def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Compute the AUC on these rows. Most classifiers give accuracy here.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the raw columns of training.
         y : array-like of shape (n_samples,)
-            Rows whose label is missing, or a word such as "pending", are left out with a warning.
+            The labels. Rows whose label is missing, or is a word such as "pending", are left out
+            with a warning.
         sample_weight : array-like of shape (n_samples,), optional
             A pair of rows counts as the product of their weights.
 
         Returns
         -------
         float
-            With more than two classes, the mean over those that `y` holds.
+            The area under the ROC curve. With more than two classes, its mean over the classes in
+            `y`.
         """
         pairs, weights = self._labelled_scores(X, y, sample_weight)
         present = [pair for pair in pairs if pair[0].any() or len(pairs) == 1]
         return float(np.mean([weighted_auc(*pair, weights) for pair in present]))
 
-    def calibrate(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the probabilities and the default threshold again. The ranking stays.
+    def calibrate(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the probabilities and the default threshold again, keeping the ranking.
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Best, rows that training never saw.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows to calibrate on, preferably not those of training.
         y : array-like of shape (n_samples,)
-            As in `score`.
+            The labels. Rows without one are left out with a warning.
         sample_weight : array-like of shape (n_samples,), optional
             The number of rows that each row stands for. The probabilities, and the default
             threshold, are those of that population.
@@ -141,6 +154,7 @@ class ScoringMixin(DeploymentMixin):
         Returns
         -------
         self
+            This estimator.
         """
         pairs, weights = self._labelled_scores(X, y, sample_weight)
         if not all(0 < positive.sum() < positive.size for positive, _ in pairs):

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from sparseauc.core.arrays import Frame, Table
+from sparseauc.core.arrays import Frame, TableLike
 from sparseauc.core.errors import DataWarning, InputError, silenced
 from sparseauc.data.columns import IGNORED
 from sparseauc.estimators.deployment import DeploymentMixin
@@ -52,27 +52,31 @@ class StabilityMixin(DeploymentMixin):
 
     def stability(
         self,
-        X: Table,
+        X: TableLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         refits: int = 10,
-    ) -> Frame:
-        """How often each input is chosen when the same fit is repeated on bootstrap samples.
+    ) -> pd.Series:
+        """Count how often each input is selected when the fit is repeated on bootstrap samples.
 
         Parameters
         ----------
-        X, y, sample_weight
-            Those of training.
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows of training.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
         groups : array-like of shape (n_samples,), optional
-            Whole groups are then drawn, instead of rows.
+            The group of each row. Whole groups are then drawn, instead of single rows.
         refits : int, default=10
-            The number of samples.
+            The number of bootstrap samples.
 
         Returns
         -------
         Series
-            The share of the refits that read each column, the steadiest first.
+            For each column, the share of the refits that read it, in decreasing order.
         """
         model, params = self._fitted(), clone(self).get_params()
         if not isinstance(refits, Integral) or refits < 1:
@@ -94,13 +98,13 @@ class StabilityMixin(DeploymentMixin):
                     drawn = _resampled_groups(rows, rng)
                 else:
                     drawn = _resampled_counts(rows, counts, rng)
-                twin.fit_rows(*drawn[:4], identified=True, kept=model.input_names)
+                twin._fit_rows(*drawn[:4], identified=True, kept=model.input_names)
                 chosen.update(twin.inputs_)
         return pd.Series(dict(chosen.most_common()), name="chosen").rename_axis("input") / refits
 
 
 def _without_left_out(table: Frame, schema: Schema) -> Frame:
-    """With missing values in the ids and timestamps that the fit of this `schema` left out."""
+    """The table with missing values in the ids and timestamps that the fit left out."""
     names = schema.input_names()
     left_out = {names[j] for j in np.flatnonzero(schema.of_kind(IGNORED))}
     table = table.copy(deep=False)

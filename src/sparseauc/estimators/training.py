@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_random_state
 
-from sparseauc.core.arrays import Table, is_dask
+from sparseauc.core.arrays import Label, Table, is_dask
 from sparseauc.core.errors import ColumnWarning, InputError, warn
 from sparseauc.core.limits import FIT_LESS, within_memory
 from sparseauc.data.columns import match_name
@@ -111,13 +111,15 @@ def identified(rows: Rows, positive: NDArray, kept: set[int]) -> tuple[Rows, set
 class TrainingMixin:
     """The steps that every estimator's fit begins and ends with."""
 
-    listed: ClassVar[tuple[str, ...]] = ()  # parameters that may hold several values to try
+    _list_parameters: ClassVar[
+        tuple[str, ...]
+    ] = ()  # parameters that may hold several values to try
 
-    pos_label: Any
+    pos_label: Label | None
     random_state: Seed
 
     def _given(self) -> dict[str, Any]:
-        return given_parameters(self, self.listed)
+        return given_parameters(self, self._list_parameters)
 
     def _constraints(self) -> dict[str, Any]:
         return {name: value for name, value in self._given().items() if name in CONSTRAINTS}
@@ -187,7 +189,7 @@ class TrainingMixin:
     def _fit(self, rows: Rows) -> Self:
         raise NotImplementedError
 
-    def fit_rows(
+    def _fit_rows(
         self,
         X: Table,
         y: ArrayLike,
@@ -199,7 +201,7 @@ class TrainingMixin:
         identified: bool = False,
         kept: Collection[str] = (),
     ) -> Self:
-        """`fit`, with what else an evaluation knows of the rows.
+        """`fit`, with the further facts about the rows that an evaluation has.
 
         Parameters
         ----------

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from sparseauc.core.arrays import Table
+from sparseauc.core.arrays import TableLike
 from sparseauc.core.errors import InputError, unknown_name
 from sparseauc.data.columns import match_name
 from sparseauc.data.reading import as_list
@@ -33,8 +33,8 @@ def _check(estimator: Any, cv: Any, budget: Any, test_share: Any, random_state: 
     for name, share in (("budget", 0.5 if budget is None else budget), ("test_share", test_share)):
         if not (isinstance(share, Real) and 0 < float(share) < 1):
             raise InputError(f"`{name}` is a share between 0 and 1, such as 0.05; got {share!r}.")
-    own = getattr(estimator, "cv", None)
-    if not (isinstance(own, Integral | None) or hasattr(own, "split")):
+    estimator_cv = getattr(estimator, "cv", None)
+    if not (isinstance(estimator_cv, Integral | None) or hasattr(estimator_cv, "split")):
         raise InputError(
             "the estimator's `cv` lists row numbers, which would include the held-out rows. "
             "Give it a number of folds or a splitter."
@@ -89,7 +89,7 @@ def refuse_as_inputs(names: Sequence[str], needed: Sequence[str], role: str) -> 
 
 def evaluate(
     estimator: BaseSparseAUC,
-    X: Table,
+    X: TableLike,
     y: ArrayLike | str,
     groups: ArrayLike | str | None = None,
     time: ArrayLike | str | None = None,
@@ -104,44 +104,48 @@ def evaluate(
     all_rows: bool = False,
     random_state: int = 0,
 ) -> Evaluation:
-    """Fit a model, and measure it on rows that stand for new ones.
+    """Fit a model, and measure it on held-out rows that stand for new ones.
 
-    The test rows are the latest if there is a `time`, whole groups if there are `groups`, and else
-    a stratified draw. Ids and copied rows are found, and never lie on both sides. Where the test
-    rows would be too few, the model is cross-validated instead. `sparseauc fit` does the same.
+    The test rows are the latest ones if there is a `time`, whole groups if there are `groups`, and
+    else a stratified sample. Ids and copied rows are detected, and are never split between training
+    and test. If the test rows would be too few, the model is cross-validated instead. The command
+    `sparseauc fit` does the same.
 
-    Each of `y`, `groups`, `time`, `sample_weight` and `id` is a value for each row, or the name of
-    a column of X. Such a column is no input.
+    Each of `y`, `groups`, `time`, `sample_weight` and `id` is either a value for each row or the
+    name of a column of `X`. Such a column is not used as an input.
 
     Parameters
     ----------
     estimator : SparseAUCClassifier, SparseAUCClassifierCV or Scorecard
-        It is cloned. If it tunes itself and its own `cv` is None, it does so on three folds.
-    X : data frame, array, sparse matrix or Dask frame of shape (n_samples, n_features)
-        A large Dask frame is sampled, as by `fit`.
+        The estimator to clone and fit. If it validates and its own `cv` is None, it uses three
+        folds.
+    X : data frame, array-like, sparse matrix or Dask frame
+        Raw columns. A large Dask frame is sampled, as it is by `fit`.
     y : array-like of shape (n_samples,) or str
-        Two classes. Rows with a missing label, or a word such as "pending", are left out.
+        The labels, of two classes. Rows with a missing label, or a word such as "pending", are left
+        out.
     groups : array-like of shape (n_samples,) or str, optional
         Rows that share a value, such as the visits of a patient, are not independent.
     time : array-like of shape (n_samples,) or str, optional
-        Dates, periods or numbers.
+        When each row arose, as dates, periods or numbers.
     sample_weight : array-like of shape (n_samples,) or str, optional
         How many rows of the population each row stands for.
     cv : int, optional
         Measure by repeated cross-validation with this many folds, and fit on all the rows.
     id : array-like of shape (n_samples,) or str, optional
         The name of each row. Where names repeat and there are no `groups`, they are the groups.
-    protected : str or sequence of str
-        Columns to keep out of the model, whose groups the report compares.
-    keep : str or sequence of str
+    protected : str or sequence of str, default=()
+        Protected attributes. They are kept out of the model, and the report compares their levels.
+    keep : str or sequence of str, default=()
         Inputs that must not be taken for ids, such as shops that will return.
     budget : float, optional
         The share of the population to alert on, such as 0.05. It sets the model's `threshold`.
     test_share : float, default=0.2
+        The share of the rows to hold out.
     all_rows : bool, default=False
-        After measuring, fit the model again on every row.
+        Whether to fit the model again on all the rows after measuring it.
     random_state : int, default=0
-        Deals the rows, and seeds an estimator that has no `random_state` of its own.
+        The seed of the split. It also seeds an estimator that has no `random_state` of its own.
 
     Returns
     -------
@@ -150,9 +154,12 @@ def evaluate(
 
     Warns
     -----
-    IdWarning, LeakWarning, UnlabelledWarning
-        For a column that is left out as an id, one that all but gives the label, and rows
-        without a label.
+    IdWarning
+        If a column is left out because it is an id.
+    LeakWarning
+        If one column alone predicts the label almost perfectly.
+    UnlabelledWarning
+        If rows are left out because they have no label.
 
     Examples
     --------

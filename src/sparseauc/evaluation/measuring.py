@@ -85,7 +85,7 @@ def fitted(
             weights = _weighted_as(part, early)
     origin = None if rows.sampled is None else rows.sampled.origin(which)
     y, strata = classes[part.positive.astype(np.intp)], part.strata
-    model.fit_rows(
+    model._fit_rows(
         part.X,
         y,
         weights,
@@ -107,7 +107,7 @@ def fitted(
 def with_roles(model: BaseSparseAUC, rows: Rows) -> BaseSparseAUC:
     """A fitted estimator, which from then on knows the labels and the roles of its rows."""
     if isinstance(rows.labels, Layout):
-        model.with_labels(rows.labels)
+        model._with_labels(rows.labels)
     roles = replace(rows.roles, label=rows.roles.label or model.model_.roles.label)
     model.model_ = replace(model.model_, roles=roles)
     return model

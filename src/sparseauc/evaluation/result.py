@@ -33,17 +33,27 @@ _NO_SIGNAL = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """A fitted model, and how it fared on rows that it had not seen. `print` it for a summary.
+    """A fitted model, and its results on rows that it had not seen.
 
-    Attributes
+    `evaluate` makes it. Print it for a summary.
+
+    Parameters
     ----------
-    model : estimator
-        Fitted. It stores the names of its roles, and `auc` as the reference for `monitor`.
+    model : SparseAUCClassifier, SparseAUCClassifierCV or Scorecard
+        The fitted estimator. It stores the held-out AUC as the reference for `monitor`.
     other_aucs : dict of str to Estimate
-        Further figures where the data call for them, each by the words that introduce it: for ids
-        that return, for new ones, or for later rows.
+        Further AUCs where the data call for them, such as for returning ids, new ids or later rows.
+        Each key is the phrase that introduces its figure.
     cautions : list of str
-        The warnings about the data that arose on the way.
+        The warnings about the data that arose during the evaluation.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sparseauc import Scorecard, evaluate
+    >>> result = evaluate(Scorecard(3), load_breast_cancer(as_frame=True).frame, "target")
+    >>> result.has_signal, len(result.rows) == len(result.risks)
+    (True, True)
     """
 
     model: BaseSparseAUC
@@ -99,7 +109,13 @@ class Evaluation:
         ]
 
     def lines(self) -> list[str]:
-        """The figures in words, a sentence a line."""
+        """Put the results into words.
+
+        Returns
+        -------
+        list of str
+            A sentence for each figure.
+        """
         method = f", by {self._cohort.method}" if self._cohort.method else ""
         lines = [f"Held-out AUC: {self.auc.text(words='95% interval ')}{method}"]
         if not self.has_signal:
@@ -123,11 +139,11 @@ class Evaluation:
     def _column(self, name: str) -> pd.Series:
         return named_column(self._held_out.rows.holder(name), name)
 
-    def review(self, by: str | Sequence[str] = (), value: str | None = None) -> Review:
-        """What `report` draws, for the same arguments."""
+    def _review(self, by: str | Sequence[str] = (), value: str | None = None) -> Review:
+        """The data that `report` shows, for the same arguments."""
         held, model = self._held_out, self._measured_model
         rows = held.rows
-        review = model.review(
+        review = model._review(
             rows.X,
             model.model_.classes[rows.positive.astype(np.intp)],
             groups=rows.strata.group,
@@ -157,13 +173,13 @@ class Evaluation:
         Parameters
         ----------
         path : str or Path
-            It is replaced atomically.
-        by : str or sequence of str
-            Columns of X, inputs or not, whose segments or periods are measured apart.
+            The file to write.
+        by : str or sequence of str, default=()
+            Columns of X, inputs or not, whose segments or periods are measured separately.
         value : str, optional
             A column of amounts, of which the page shows the share that the alerts catch.
         """
-        write_text(page(self.review(by, value)), path)
+        write_text(page(self._review(by, value)), path)
 
 
 @contextmanager

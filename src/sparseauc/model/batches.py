@@ -74,29 +74,58 @@ def scoring_batches(
     piece: Piece | None = None,
     drift: Drift | None = None,
 ) -> Iterator[Batch]:
-    """The rows that `read_dataset(path, like=model)` would give, a few megabytes at a time.
+    """Read a file of any length in batches that a model can score.
 
-    Only the columns that the model reads are converted. If the file plainly differs from training,
-    one warning follows the last batch. A workbook is read whole.
+    The rows are those of `read_dataset(path, like=model)`, a few megabytes at a time. Only the
+    columns that the model reads are converted. If the file clearly differs from training, one
+    warning follows the last batch. A workbook is read whole.
 
     Parameters
     ----------
     model : Model
-        An estimator's `model_`.
+        The `model_` of a fitted estimator.
     path : str or Path
-    row_id : str, optional
+        Any file that `read_dataset` reads.
+    row_id : str or int, optional
         A column to return as `Batch.ids`. The file must have it.
-    header, decimal, dayfirst, encoding, sheet
-        As in `read_dataset`.
-    keep, amount
-        Columns for `Batch.kept`, and one for `Batch.amount`.
-    piece, drift
-        Only one of the source's pieces; and where to count the rows, in place of the warning.
+    header : bool, optional
+        Whether the first row holds the column names. By default this is inferred.
+    decimal : {".", ","}, optional
+        The decimal mark, for a file in which numbers such as "1,234" are ambiguous.
+    dayfirst : bool, optional
+        Whether a date such as "01/02/2024" starts with the day, for a file that does not show it.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1251". By default it must be Unicode.
+    sheet : str, optional
+        The name of the sheet to read from a workbook. By default the first.
+    keep : sequence of str, default=()
+        Further columns to return, unconverted, in `Batch.kept`.
+    amount : str, optional
+        A column to return as numbers in `Batch.amount`.
+    piece : Piece, optional
+        Read only this part of the file, so that several threads can share the work.
+    drift : Drift, optional
+        An object in which to count the rows. The caller then gives any warning of drift.
+
+    Yields
+    ------
+    Batch
+        Consecutive rows. Pass its `X` to any scoring method; `lines` holds their line numbers.
 
     Raises
     ------
     InputError
-        With the file, the line and the cause, once the batch that holds the fault is reached.
+        When a batch cannot be read. The message names the file, the line and the cause.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sparseauc import SparseAUCClassifier, scoring_batches
+    >>> X = pd.DataFrame({"age": [30, 40, 60, 70]})
+    >>> model = SparseAUCClassifier(kernel="linear").fit(X, [0, 0, 1, 1])
+    >>> X.to_csv("new.csv", index=False)
+    >>> [model.predict(batch.X).tolist() for batch in scoring_batches(model.model_, "new.csv")]
+    [[0, 0, 1, 1]]
     """
     kept = [name for name in (row_id, amount, *keep) if name is not None]
     needed = {*model.layout.columns, *map(str, kept)}

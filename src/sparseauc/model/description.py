@@ -12,26 +12,29 @@ from sparseauc.model.tables import Axis, Lookup
 
 
 def describe(schema: Schema, ranker: Ranker) -> Formula:
-    """The formula of a ranker's log-odds.
+    """Give the formula of a model's log-odds as plain data, for an exporter of your own.
 
     Parameters
     ----------
     schema : Schema
+        The `schema` of an estimator's `model_`.
     ranker : Ranker
-        Those of a `Model`.
+        One of that model's `rankers`. A model of two classes has one, and any other has one for
+        each class.
 
     Returns
     -------
     Formula
+        The `intercept` and the `terms`, and any cosines, as functions of the raw columns.
 
     Raises
     ------
     InputError
-        If the ranker has none: see `obstacle`.
+        If the model has no such formula, as with boosted trees. The message gives the reason.
 
     Examples
     --------
-    >>> from sparseauc import SparseAUCClassifier
+    >>> from sparseauc import SparseAUCClassifier, describe
     >>> linear = SparseAUCClassifier(k=1, kernel="linear")
     >>> model = linear.fit([[0, 5], [1, 5], [5, 5]], [0, 0, 1]).model_
     >>> (line,) = describe(model.schema, model.rankers[0]).terms

@@ -69,7 +69,11 @@ def _weights(z: NDArray, roots: NDArray, gamma: float, l1: float) -> NDArray:
 class FTRLAUC(StreamingSolver):
     """Follow-the-regularised-leader for AUC, made for wide sparse data.
 
-    The objective is p(1 - p)·L(w) with an l1 penalty. L is the pairwise square loss: the mean of (1
+    The objective is::
+
+        minimise  p(1 - p)·L(w) + an l1 penalty on w
+
+    L is the pairwise square loss: the mean of (1
     - w·x⁺ + w·x⁻)² over all pairs of a positive row x⁺ and a negative row x⁻. p is the share of
     positive rows.
 

@@ -125,7 +125,7 @@ def main(job: Job) -> None:
     notes += [f"Column x0 is the file's index {first}." for first in indices[:1]]
     model = load(best["model"])
     result = Evaluation(model, {}, [], cohort, held_out_of(best, tested), model)
-    write_text(page(replace(result.review(), notes=notes)), job.output.review)
+    write_text(page(replace(result._review(), notes=notes)), job.output.review)
     with atomic_path(job.output.model) as partial:
         shutil.copyfile(best["model"], partial)
     console.info(result.lines()[0] if result.has_signal else "\n".join(result.lines()[:2]))

@@ -62,7 +62,7 @@ class Tuning:
         """An estimator, fitted on some rows with the labels 1 and 0."""
         (X, positive), strata = self.rows(which), self.source.strata.take(which)
         y = positive.astype(np.int8)
-        return model.fit_rows(
+        return model._fit_rows(
             X, y, None, strata.group, time=strata.time, identified=True, kept=self.source.kept
         )
 

@@ -131,7 +131,7 @@ def tune_solver(
     def validate(trials: list[Trial], fold: int, tick: Callable[[], None]) -> None:
         sample, valid = folds[fold]
         for bandwidth in {trial.point.get("bandwidth", 1.0) for trial in trials}:
-            settings = replace(base.checked_settings(), bandwidth=bandwidth)
+            settings = replace(base._checked_settings(), bandwidth=bandwidth)
             fitter = (
                 KERNELS[settings.kernel]
                 .fixed(settings)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
-from sparseauc.core.arrays import Matrix, is_sparse
+from sparseauc.core.arrays import Matrix, MatrixLike, is_sparse
 from sparseauc.core.errors import InputError
 from sparseauc.core.threads import map_chunks
 from sparseauc.families.linear.scaled import Candidates
@@ -43,26 +43,64 @@ def _chunk_rows(width: int) -> int:
 
 @dataclass(frozen=True)
 class ColumnStats:
-    """Weighted statistics of each column, with NaN as a missing value. `a + b` merges them."""
+    """Weighted statistics of each column, which can be merged across shards of rows.
+
+    Make them with `ColumnStats.of`, and merge them with `+`. NaN is a missing value.
+
+    Parameters
+    ----------
+    present : ndarray of shape (n_columns,)
+        The total weight of the rows that have a value.
+    missing : ndarray of shape (n_columns,)
+        The total weight of the rows whose value is missing.
+    nonzero : ndarray of shape (n_columns,)
+        The total weight of the rows whose value is not zero.
+    mean : ndarray of shape (n_columns,)
+        The weighted mean of the values.
+    squares : ndarray of shape (n_columns,)
+        The weighted sum of their squared distances from the mean.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sparseauc import ColumnStats
+    >>> stats = ColumnStats.of(np.array([[1.0], [np.nan]])) + ColumnStats.of(np.array([[3.0]]))
+    >>> stats.mean.tolist(), stats.missing.tolist()
+    ([2.0], [1.0])
+    """
 
     shapes = dict.fromkeys(("present", "missing", "nonzero", "mean", "squares"), "d")
 
-    present: NDArray[np.float64]  # weight of the rows that have a value
+    present: NDArray[np.float64]
     missing: NDArray[np.float64]
     nonzero: NDArray[np.float64]
     mean: NDArray[np.float64]
-    squares: NDArray[np.float64]  # Σ weight·(x - mean)²
+    squares: NDArray[np.float64]
 
     @classmethod
-    def of(cls, X: Matrix, sample_weight: NDArray | None = None) -> "ColumnStats":
-        """The statistics of dense or CSR rows."""
+    def of(cls, X: MatrixLike, sample_weight: ArrayLike | None = None) -> "ColumnStats":
+        """Compute the statistics of some rows.
+
+        Parameters
+        ----------
+        X : ndarray or sparse matrix of shape (n_samples, n_columns)
+            Rows of numbers.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows of the population each row stands for.
+
+        Returns
+        -------
+        ColumnStats
+            The statistics of each column.
+        """
         weights = np.ones(X.shape[0]) if sample_weight is None else np.asarray(sample_weight, float)
+        rows: Matrix = X
         with np.errstate(over="ignore", invalid="ignore"):
-            if sparse.issparse(X):
-                return cls._of_sparse(X.tocsr(), weights)
+            if sparse.issparse(rows):
+                return cls._of_sparse(rows.tocsr(), weights)
             parts = (
-                cls._of_dense(X[at : at + _STATS_ROWS], weights[at : at + _STATS_ROWS])
-                for at in range(0, len(X), _STATS_ROWS)
+                cls._of_dense(rows[at : at + _STATS_ROWS], weights[at : at + _STATS_ROWS])
+                for at in range(0, len(rows), _STATS_ROWS)
             )
             return sum(parts, next(parts))
 
@@ -88,20 +126,26 @@ class ColumnStats:
         if self.mean.size != other.mean.size:
             raise InputError(f"cannot merge {self.mean.size} columns with {other.mean.size}.")
         present = self.present + other.present
-        share, gap = _divide(other.present, present), other.mean - self.mean
+        share, difference = _divide(other.present, present), other.mean - self.mean
         return ColumnStats(
             present,
             self.missing + other.missing,
             self.nonzero + other.nonzero,
-            self.mean + share * gap,
-            self.squares + other.squares + self.present * share * gap**2,
+            self.mean + share * difference,
+            self.squares + other.squares + self.present * share * difference**2,
         )
 
     def scales(self) -> NDArray[np.float64]:
-        """√(variance / share of non-zeros) of each column.
+        """Compute the scale of each column, √(variance / share of nonzero values).
 
-        That is the standard deviation of a full column and about the typical non-zero value of a
-        sparse one, so a rare word or category is not blown up past the reach of the ridge.
+        That is the standard deviation of a dense column, and about the typical nonzero value of a
+        sparse one. A rare word or level is therefore not scaled up so far that it escapes the
+        penalty.
+
+        Returns
+        -------
+        ndarray of shape (n_columns,)
+            The scales, all positive.
         """
         if not np.isfinite(self.squares).all():
             column = np.flatnonzero(~np.isfinite(self.squares))[0]
@@ -111,7 +155,13 @@ class ColumnStats:
         return np.where(constant, np.where(self.mean == 0, 1, np.abs(self.mean)), scales)
 
     def scaling(self) -> "Scaling":
-        """Every column scaled, then a 0/1 flag for each column that has missing values."""
+        """Make the features of the linear kernel.
+
+        Returns
+        -------
+        Scaling
+            Every column scaled, and then a 0/1 flag for each column that has missing values.
+        """
         flagged = np.flatnonzero(self.missing > 0)
         # Only a mostly non-zero column is centred, which at most doubles a sparse matrix.
         centre = np.where(self.nonzero > 0.500001 * self.present, self.mean, 0)
@@ -124,7 +174,13 @@ class ColumnStats:
         )
 
     def spread(self) -> float:
-        """Root mean squared distance of the scaled rows from their mean."""
+        """Compute the root mean squared distance of the scaled rows from their mean.
+
+        Returns
+        -------
+        float
+            The distance, which is the unit of the rbf kernel's `bandwidth`.
+        """
         rows = self.present + self.missing
         rate = self.missing / rows
         variance = np.sum(self.squares / rows / self.scales() ** 2 + rate * (1 - rate))
@@ -243,7 +299,7 @@ class Scaling(Candidates):
         require(np.all(self.source < width), f"a feature reads beyond the {width} columns")
 
     def scaled_means(self) -> NDArray[np.float64]:
-        """Each scaled column at its training mean; a flag, where there is no gap."""
+        """Each scaled column at its training mean, and each flag for a value that is present."""
         return (np.where(self.is_flag, 0, self.fill) - self.centre) / self.scale
 
     def signal(self, j: int, read: Reading) -> int | Lookup:
