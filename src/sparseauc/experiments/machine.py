@@ -29,6 +29,10 @@ def unlimited_rate() -> str:
     Snakemake 9.27 schedules again one timespan after every round, so at the default of a second
     the rounds multiply with each finished job, until they take a core. Timers of an hour do not,
     but Python would wait for them at exit, so they are cancelled then.
+
+    The timers come from `JobScheduler._schedule_reevalutation`, and the option has no value that
+    turns the limiter off. https://github.com/snakemake/snakemake/pull/3744 reports the scheduler's
+    needless rounds under a rate limit.
     """
 
     def cancel_timers() -> None:

@@ -24,7 +24,9 @@ class _WithoutPandas(MetaPathFinder):
 def _spare_pandas() -> None:
     """Arrow imports pandas on its first conversion, which is a third of a small job's time.
 
-    Having once found it missing, Arrow looks again only when it is asked for a data frame.
+    Arrow has no option against this. The import is in its `_PandasAPIShim`, which came with
+    https://github.com/apache/arrow/pull/3893, and it is still there in pyarrow 27. Having once
+    found pandas missing, Arrow looks again only when it is asked for a data frame.
     """
     sys.meta_path.insert(0, finder := _WithoutPandas())
     try:
