@@ -36,7 +36,7 @@ def _one_line(message: object) -> str:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    wipe = "\r\x1b[K" * sys.stderr.isatty()  # a progress bar may be on the line
+    wipe = "\r\x1b[K" if sys.stderr.isatty() else ""  # a progress bar may be on the line
     print(f"{wipe}warning: {_one_line(message)}", file=sys.stderr)
 
 

@@ -15,7 +15,8 @@ EPILOG = """examples:
   sparseauc export model.parquet --sql postgres --table claims
   sparseauc run --cores 4 --configfile config/quick.yaml
 
-`run` looks up a relative --configfile or --profile that is not here in the folder of `path`."""
+If `run` does not find a relative --configfile or --profile in the current folder, it looks in
+the folder that `sparseauc path` prints."""
 
 
 def make_parser() -> Parser:
@@ -31,22 +32,34 @@ def make_parser() -> Parser:
     for verb, add_options, summary in (
         ("fit", fit.add_options, "fit a model on a file, and measure it on held-out rows"),
         ("predict", predict.add_options, "score a file of any length"),
-        ("explain", explain.add_options, "write one HTML page on a model for a reviewer"),
-        ("monitor", monitor.add_options, "compare a file of any length with training"),
+        ("explain", explain.add_options, "write an HTML report on a model for a reviewer"),
+        ("monitor", monitor.add_options, "check new rows for drift from the training data"),
         ("export", export.add_options, "write a model as SQL or ONNX"),
     ):
         description = f"{summary[0].upper()}{summary[1:]}."
-        own = verbs.add_parser(verb, help=summary, description=description, allow_abbrev=False)
-        add_options(own)
-        own.add_argument("--force", action="store_true", help="replace a file of another kind")
+        verb_parser = verbs.add_parser(
+            verb, help=summary, description=description, allow_abbrev=False
+        )
+        add_options(verb_parser)
+        verb_parser.add_argument(
+            "--force",
+            action="store_true",
+            help="overwrite an output file even if it holds something else",
+        )
         if verb in ("fit", "predict"):
-            own.add_argument(
-                "--scheduler", metavar="ADDRESS", help="let Dask's workers read the rows"
+            verb_parser.add_argument(
+                "--scheduler",
+                metavar="ADDRESS",
+                help="the address of a Dask scheduler, whose workers then read the rows",
             )
         if verb != "export":
-            add_spelling(own)
-            own.add_argument("-j", "--jobs", type=whole_number(1), metavar="N", help="threads")
-            own.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+            add_spelling(verb_parser)
+            verb_parser.add_argument(
+                "-j", "--jobs", type=whole_number(1), metavar="N", help="the number of threads"
+            )
+            verb_parser.add_argument(
+                "-q", "--quiet", action="store_true", help="show no progress bars"
+            )
     verbs.add_parser("run", help="run the workflow here, with Snakemake's arguments")
     verbs.add_parser("path", help="print the folder of the workflow's Snakefile and config")
     return parser

@@ -33,9 +33,9 @@ def _ranked_class(model: Model, positive: list[str] | None) -> int:
 
 
 def _labels(data: Dataset, model: Model, ranked: int, path: str) -> NDArray | None:
-    """The model's own labels, with None for a row without one; or none, if they measure nothing."""
+    """The labels as the model knows them, or None if they allow no measure."""
     if data.y is None or data.is_positive is None:
-        warn(f"{path}: no labels, so the page has no measures. --label names them.")
+        warn(f"{path}: no labels, so the page has no measures. Name their column with --label.")
         return None
     is_labelled = data.y == data.y
     if not 0 < data.is_positive.sum() < is_labelled.sum():
@@ -48,7 +48,7 @@ def _labels(data: Dataset, model: Model, ranked: int, path: str) -> NDArray | No
 
 
 def _stored_roles(options: Namespace, model: Model, spelling: dict[str, Any]) -> list[str]:
-    """Take training's roles where no option names one. Return notes on those the file lacks."""
+    """Fill in the roles that no option names from training. Note any that the file lacks."""
     roles, notes = model.roles, []
     headings = column_names(options.data, model, **spelling)
     for role, otherwise in (
@@ -68,7 +68,7 @@ def _stored_roles(options: Namespace, model: Model, spelling: dict[str, Any]) ->
 
 
 def main(options: Namespace) -> None:
-    """Write the page, and print what it opens with."""
+    """Write the report, and print its main findings."""
     estimator = load(options.model).set_params(n_jobs=options.jobs)
     model, path = estimator._fitted(), options.data
     ranked = _ranked_class(model, options.positive)

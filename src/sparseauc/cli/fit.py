@@ -64,7 +64,7 @@ def _cohort(options: Namespace, estimator: BaseSparseAUC) -> Cohort:
     reading = {key: getattr(options, key) for key in keys}
     shown = [*options.by, *filter(None, [options.value])]
     if shown and not options.report:
-        raise InputError("--by and --value are for the page: add --report.")
+        raise InputError("--by and --value only affect the report: add --report.")
     needed = needed_columns(estimator)
     refuse_as_inputs(options.protected, needed, "--protected")
     refuse_as_inputs(options.drop, needed, "under --drop")
@@ -97,7 +97,7 @@ def _segments_that_are_inputs(model: BaseSparseAUC, by: list[str]) -> list[str]:
 
 
 def main(options: Namespace) -> None:
-    """Fit, measure, save and tell."""
+    """Fit the model, measure it, save it and print a summary."""
     with client(options.scheduler):
         _fit_and_tell(options)
 

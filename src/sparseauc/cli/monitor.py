@@ -64,7 +64,7 @@ def _target(options: Namespace, model: Model) -> int:
 
 
 def _columns(options: Namespace, model: Model, source: Source, file: Path) -> _Columns:
-    """Those named, or else training's where this file has them. Files may differ in that."""
+    """The columns that the options name, or else those of training that this file has."""
     if source.form == "libsvm":
         return _Columns(options.label or "label", options.weight, options.group)
     with silenced(DataWarning):  # the batches give them
@@ -119,7 +119,7 @@ def _labels(batch: Batch, name: str | None, model: Model, positive: list | None)
 
 
 def _refuse_other_labels(options: Namespace, monitor: Monitor, seen: Counter[str]) -> None:
-    """Two kinds of label, of which none is the positive one, are not spelt as in training."""
+    """Refuse a file with two labels, of which neither is the model's positive class."""
     words = seen.keys() - not_labels([*seen, "0", "1"], "1")
     has_positives = monitor.ranked is not None and monitor.ranked.sums[1].any()
     if len(words) > 1 and not has_positives and (options.positive or not monitor.labelled):
@@ -140,7 +140,7 @@ def _scored(
 
 
 def _comparison(monitor: Monitor, batches: list[_Scored], theirs: NDArray) -> Comparison:
-    """On the labelled rows if they hold both classes, and else on all, at the model's budget."""
+    """Compare with the rival on the labelled rows if they hold both classes, else on all."""
     scores, outcomes, weights, names = map(np.concatenate, zip(*batches, strict=True))
     rows, positive = np.ones(scores.size, bool), None
     if monitor.ranked is not None and monitor.ranked.has_both:

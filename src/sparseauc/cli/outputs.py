@@ -1,4 +1,4 @@
-"""Refusing, before any work, to write what cannot be written or would destroy something."""
+"""Checks, made before any work, that the outputs can be written and will destroy nothing."""
 
 import os
 import re

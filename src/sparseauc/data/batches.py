@@ -53,8 +53,8 @@ class FileBatches:
 
     def _sparse(self) -> Iterator[SparseBatch]:
         path = self.source.path
-        for name in set(self.keep) - {"label"}:
-            raise InputError(f"{path}: a LIBSVM file has no column {name!r}.")
+        if names := [name for name in self.keep if name != "label"]:
+            raise InputError(f"{path}: a LIBSVM file has no column {names[0]!r}.")
         indices, ignored = self.layout.libsvm_indices(self.source.libsvm_batches(), path), 0
         for rows in self.source.libsvm_batches():
             X = rows.columns(*indices)

@@ -31,12 +31,12 @@ class Cells:
     files: tuple[tuple[int, str | Path], ...] = ()  # of joined tables: each one's first row
 
     def place(self, row: int) -> str:
-        """The start of a message about a row."""
+        """The file and the line of a row, to start a message with."""
         path = next((path for first, path in reversed(self.files) if first <= row), self.path)
         return f"{path}, {'line' if self.is_text else 'row'} {self.lines[row]}"
 
     def without_blanks(self) -> Self:
-        """Without the columns that have neither a name nor a value."""
+        """The table without the columns that have neither a name nor a value."""
         blank = {name for name in self.unnamed if self.columns[name].null_count == self.lines.size}
         return replace(self, columns={n: c for n, c in self.columns.items() if n not in blank})
 

@@ -46,12 +46,12 @@ class Column(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """What stays of a heading whatever its letter case and spacing."""
+    """A heading with its letter case and spacing normalised."""
     return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
 
 
 def match_name(name: str, names: Collection[str]) -> str | None:
-    """The one of `names` that equals `name`, or else the only one that does but for its case."""
+    """The one of `names` that equals `name`, or else the only one that differs in case alone."""
     if name in names:
         return name
     wanted = name_key(name)
@@ -60,7 +60,7 @@ def match_name(name: str, names: Collection[str]) -> str | None:
 
 
 def shifted_from(trained: Sequence[str], given: Collection[str]) -> list[str]:
-    """The absent ones of names that are mere positions, if the others may have moved up.
+    """The missing columns among those named by position, if the rest may have shifted.
 
     A file without a header that has lost its first column, the label, still has a column "2".
     """
@@ -81,7 +81,7 @@ class _Notes(dict[str, Any]):
 
 
 def attach_notes(frame: Frame, columns: Mapping[str, Column], **labels: Any) -> Frame:
-    """`frame`, carrying for `fit` what its floats cannot show, and what its `labels` were."""
+    """Attach to `frame` the facts that `fit` needs and floats cannot show, such as labels."""
     plain = Column()
     noted = {
         name: {

@@ -46,7 +46,7 @@ _FEW_CODES = 20  # such as 4th to 20th, which are no measurements
 
 
 class Text(NamedTuple):
-    """A column of categories: each cell is `levels[code]`, or missing where that is blank."""
+    """A categorical column. Each cell is `levels[code]`, and an empty level is a missing value."""
 
     codes: NDArray
     levels: NDArray[np.object_]
@@ -96,7 +96,7 @@ class Converter:
             raise InputError(f"`decimal` must be '.' or ','; got {self.decimal!r}.")
 
     def convert(self, table: Cells) -> dict[str, Found]:
-        """Each column's values and what it proved to be.
+        """The values of each column, and the kind of column that they show it to be.
 
         Missing cells become NaN, true and false 1 and 0, and dates the days since 1970 (UTC).
         """
@@ -130,7 +130,7 @@ class Converter:
         return {name: "?" if is_at_odds[name] else mark for name, mark in usual.items()}
 
     def _unparsed(self, name: str, known: Column | None) -> Found | None:
-        """A column that is typed, or plainly spelt. None for one whose text needs a closer look."""
+        """Convert a typed or plainly spelt column. Return None if its text needs parsing."""
         cells = self.table.columns[name]
         stored = cells.type
         if not _is_plain(stored):
@@ -335,7 +335,7 @@ class Converter:
         return days, Column(DATE, order)
 
     def _of_numbers(self, name: str, values: NDArray, known: Column) -> NDArray[np.float64]:
-        """Bare numbers where training had dates or durations."""
+        """Read plain numbers in a column that held dates or durations in training."""
         filled = ~np.isnan(values)
         if not filled.any() or np.isnan(known.low):
             return values
@@ -387,7 +387,7 @@ def _by_order(words: Vocabulary) -> dict[str, NDArray]:
 
 
 def _differ(readings: dict[str, NDArray]) -> NDArray[np.bool_]:
-    """Which cells can be read in both ways, with different results."""
+    """A mask of the cells that can be read in both ways, with different results."""
     one, other = readings.values()
     return (one < other) | (one > other)
 

@@ -42,7 +42,7 @@ def _bits(values: NDArray) -> NDArray[np.uint64]:
 
 
 def _repeated(rows: NDArray, keys: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Those of some rows that share their key with another, and a code for each one's key."""
+    """The rows that share their key with another row, and a code for each one's key."""
     codes = pd.factorize(keys)[0]
     repeats = np.bincount(codes)[codes] > 1
     return rows[repeats], codes[repeats]
@@ -93,7 +93,7 @@ def _joined_where(is_joined: NDArray[np.bool_], sets: NDArray) -> NDArray[np.int
 
 
 def _is_oversampled(alike: NDArray, positive: NDArray, is_rare: NDArray[np.bool_]) -> bool:
-    """Whether most rare sets of the scarcer class are several rows, and all of that class.
+    """Whether the rarer class's unusual rows mostly occur as copies within that class.
 
     Once its copies outnumber the other class, equal labels are too common to correlate much.
     """

@@ -47,7 +47,8 @@ def _rows(block: Block, more: Iterator[Block], delimiter: str, path: str | Path)
         cause = f"a quote is not closed at the end of its cell ({error})"
         if "field limit" in str(error):
             cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
-            cause += ", or its quote is not closed" * (first + reader.line_num > line + 1)
+            if first + reader.line_num > line + 1:
+                cause += ", or its quote is not closed"
         raise InputError(f"{path}, line {line}: {cause}.") from error
 
 
@@ -102,7 +103,7 @@ class Delimited:
         lines = (line for _, block in from_the_top() for line in io.StringIO(block + "\n"))
         start = "".join(islice(filter(str.strip, lines), 4 * SAMPLE_ROWS))
         if label and match_name(label, [start.partition("\n")[0].strip('"')]):
-            self.delimiter = "\t"  # a lone column, whose cells may hold blanks or commas
+            self.delimiter = "\t"  # a lone column, whose cells may hold spaces or commas
         else:
             self.delimiter = declared[1] if declared else _find_delimiter(start)
         self.grid = Grid(list(_head(from_the_top(), self.delimiter, path)), path, header, label)

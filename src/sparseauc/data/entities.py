@@ -30,7 +30,7 @@ def mostly_repeat(codes: NDArray) -> bool:
 
 
 def _fill_their_range(distinct: NDArray) -> bool:
-    """Whether some distinct numbers are whole, and most of those between their ends."""
+    """Whether distinct numbers are whole, and include most whole numbers in their range."""
     return bool(np.ptp(distinct) < 2 * distinct.size and not np.any(distinct % 1))
 
 
@@ -94,7 +94,7 @@ class Repeating:
 
     @cached_property
     def has_a_density(self) -> bool:
-        """Whether the stretch in which a number lies tells how common it is, as no id's does."""
+        """Whether nearby numbers are about equally common, as measurements are and ids are not."""
         logs = np.log(self.sizes)
         return self.numbers is not None and _explained(logs, min(20, logs.size // 5)) > 0.4
 
@@ -166,7 +166,7 @@ class Repeating:
         return _explained(rates, 5) * rates.size > 18.5  # chi-squared at 0.1%, with 4 degrees
 
     def _fixes(self, values: Stored) -> bool:
-        """Whether a column of measurements is the same in all the rows of each value."""
+        """Whether some column of measurements is constant within each value of this one."""
         if values.dtype.kind not in "iuf":
             return False
         other = pd.factorize(values[self.rows], use_na_sentinel=False)[0]
@@ -176,7 +176,7 @@ class Repeating:
         return changes < (1 - _NEARLY_ALL) / 2 * (self.rows.size - self.sizes.size)
 
     def names_subjects(self, label_agreement: float, others: Iterable[Stored]) -> bool:
-        """Whether the values name those whom the rows are about, so that new rows bring new ones.
+        """Whether the values identify the subjects of the rows, so that new rows have new values.
 
         Otherwise they are the levels of a category, which will return.
         """

@@ -1,4 +1,4 @@
-"""The files of a folder or a pattern. Each is listed once, or the whole is refused by name."""
+"""List the files of a folder or a pattern, each once. An error names any file that prevents it."""
 
 import glob
 import re
@@ -68,7 +68,7 @@ def folder_values(file: Path, top: Path, needed: Collection[str] = ()) -> dict[s
 
 
 def _refuse_table_formats(folders: Iterable[Path]) -> None:
-    """Such a table keeps its deleted and overwritten files, and only its log tells which."""
+    """Refuse a table format that keeps deleted files, which only its log can identify."""
     for folder in folders:
         for log, name in _TABLE_LOGS.items():
             if any(folder.glob(log)):

@@ -115,7 +115,7 @@ def infer_column(values: Stored, name: str, index: NDArray) -> Column:
 
 
 def _are_codes(distinct: ArrowArray, name: str) -> bool:
-    """Whether text is plainly categories, or digits that nothing but choice has kept as text."""
+    """Whether text is clearly categorical, or holds digits that were deliberately kept as text."""
     if not len(distinct):
         return False
     if matches(distinct, r"^0\d+$").any() or not matches(distinct, r"(?i)\d|true|false").any():

@@ -34,7 +34,7 @@ def _usual_width(sample: list[list[str]]) -> int:
 
 
 def _kinds(sample: list[list[str]], width: int) -> NDArray[np.int8]:
-    """`cell_kinds` of the sample; of a wide table, the outer columns say enough."""
+    """The `cell_kinds` of the sample. In a wide table, only the outer columns are examined."""
     padded = [(cells + [""] * width)[:width] for cells in sample]
     outer = [cells[:50] + cells[50:][-50:] for cells in padded]
     return cell_kinds(list(chain.from_iterable(outer))).reshape(len(sample), -1)
@@ -142,10 +142,10 @@ class Grid:
         if start == len(head):
             raise NoRowsError(f"{path}: the file has a header but no rows.")
         if skipped := [str(line) for i, (line, _) in enumerate(head[:start]) if i != at]:
-            warn(f"{path}: skipped what stands above the data, on line {', '.join(skipped)}.")
+            warn(f"{path}: skipped the text above the data, on line {', '.join(skipped)}.")
         self.path, self.first_line, self._given = path, head[start][0], set(given)
         self.names = [
-            name or f"{'unnamed ' * (str(position) in self._given)}{position}"
+            name or (f"unnamed {position}" if str(position) in self._given else str(position))
             for position, name in enumerate(given, 1)
         ]
         self._heading = None if at is None else head[at][1]

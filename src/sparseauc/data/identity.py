@@ -1,4 +1,4 @@
-"""The one policy for ids and copies: which columns are no inputs, and which rows go together."""
+"""The policy for ids and copies: which columns are left out, and which rows belong together."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -33,7 +33,7 @@ _LEAST_TRAIT_AGREEMENT = 0.2
 
 
 class Id(NamedTuple):
-    """A column that names each row, or whom several rows are about."""
+    """A column that identifies each row, or the subject of several rows."""
 
     name: str
     repeats: bool
@@ -47,7 +47,7 @@ class Id(NamedTuple):
 
 @dataclass(frozen=True)
 class Identity:
-    """Who some rows are.
+    """The id columns of some rows, and the groups that ids and copies form.
 
     Attributes
     ----------
@@ -195,7 +195,7 @@ def _others(frame: Frame, j: int) -> Iterator[Stored]:
 def _best_key(
     frame: Frame, columns: dict[int, Repeating], agreements: dict[int, float]
 ) -> int | None:
-    """The column that most plainly names whom the rows are about. Ids come before amounts."""
+    """The column that most clearly identifies the rows' subjects. Ids come before amounts."""
 
     def merit(j: int) -> tuple[bool, bool, float]:
         column = columns[j]
@@ -209,7 +209,7 @@ def _best_key(
 
 
 def _by_traits(frame: Frame, positive: NDArray, suspects: list[int]) -> NDArray[np.intp] | None:
-    """Groups of rows that share several measurements, as the visits of an unnamed person do.
+    """Group the rows that share several measurements, like the visits of an unnamed person.
 
     The `suspects` are columns whose equal values share their label, the plainest first.
     """

@@ -62,7 +62,7 @@ class Labelled:
 
 
 def unlabelled_text(left_out: Mapping[str, int], n_rows: int) -> str:
-    """Word the rows that have no label.
+    """A phrase that counts the rows without a label.
 
     Examples
     --------
@@ -145,18 +145,18 @@ def count_labels(labels: Sequence[str], codes: NDArray) -> Counter[str]:
 
 
 def loose(label: str) -> str:
-    """What stays of a label whatever its letter case, and without a final full stop."""
+    """A label with its letter case normalised and any final full stop removed."""
     return label.casefold().rstrip(".")
 
 
 def label_key(label: Any) -> str:
-    """What all the spellings of one label share. True and false are 1 and 0."""
+    """A key that is the same for all spellings of one label. True and false are 1 and 0."""
     key = loose(spelling(label))
     return _TRUTH_NUMBERS.get(key, key)
 
 
 def not_labels(labels: Iterable[str], positive: Any = None) -> set[str]:
-    """Those of training's distinct labels that only say that the outcome is not known.
+    """The training labels, such as "pending", that only say that the outcome is unknown.
 
     They are "", and words such as "pending" or "NA" that stand beside two classes. If the
     `positive` labels are named, there may be more classes, and none of those named is such a word.
@@ -197,7 +197,7 @@ def marks_mislead(negative: Iterable[str], positive: Iterable[str]) -> bool:
 def _listed(counts: Mapping[str, int]) -> str:
     common = Counter(counts).most_common(12)
     listed = ", ".join(f"{label[:40]!r} ({count:,})" for label, count in common)
-    return listed + ", ..." * (len(counts) > len(common))
+    return f"{listed}, ..." if len(counts) > len(common) else listed
 
 
 def default_positive(counts: Mapping[str, Any]) -> list[str]:
@@ -221,7 +221,7 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
         if len(merged) > 2:
             raise InputError(
                 f"{path}: the labels hold {len(counts):,} values: {_listed(counts)}. "
-                f"Set `positive` to the one, or the list, that should rank first."
+                f"Set `positive` to the label, or list of labels, of the positive class."
             )
         if len(merged) == 1 and len(counts) == 2:
             return (min(sorted(counts), key=counts.__getitem__),)

@@ -14,7 +14,7 @@ from sparseauc.data.libsvm import LibsvmRows
 
 @dataclass(frozen=True)
 class Layout:
-    """What a later file must share with a dataset for a model of the one to score the other.
+    """The columns and labels of a dataset, which a later file must match to be scored.
 
     Attributes
     ----------
@@ -55,7 +55,7 @@ class Layout:
 
     @property
     def heading(self) -> str | None:
-        """A name by which to know the header."""
+        """A column name by which the header row can be recognised."""
         names = () if self.width else self.columns
         return next((name for name in names if name[:1].isalpha()), self.label)
 
@@ -74,7 +74,7 @@ class Layout:
         return dict(self.columns)
 
     def noted(self, frame: Frame) -> Frame:
-        """`frame`, carrying for `fit` what its floats cannot show: dates, spellings and labels."""
+        """Attach to `frame` what `fit` needs and floats cannot show: dates, spellings and labels."""
         labels = {"positive": list(self.positive), "negative": list(self.negative)}
         if list(self.outcomes) != [0, 1]:
             labels = {}  # y holds labels, and not 1 and 0 that stand for them

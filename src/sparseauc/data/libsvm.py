@@ -56,7 +56,8 @@ def looks_like_libsvm(text: str) -> bool:
 
 
 def _refuse(wrong: Any, path: str | Path, lines: NDArray, tokens: Any, cause: str) -> None:
-    for at in np.flatnonzero(wrong)[:1]:
+    if np.any(wrong):
+        at = np.flatnonzero(wrong)[0]
         token = str(tokens[int(at)].as_py() or "")[:40]
         raise InputError(f"{path}, line {lines[at]}: {token!r} {cause}.")
 

@@ -1,4 +1,4 @@
-"""What distinct cells of text may mean: a gap, a truth value, a number or a date."""
+"""What distinct cells of text may mean: a missing value, a truth value, a number or a date."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ from sparseauc.data.dates import DATE_SHAPE, DateReadings, read_dates
 GAP = r"(?i)^(|\?|n/?a|<na>|nan|nat|null|\\N|#N/A|#[a-z/0]+[!?])$"
 YES, NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 
-# Gaps among numbers, SAS's .A to .Z among them. In a column of text, these are values.
+# Missing values among numbers, such as SAS's .A to .Z. In a column of text, these are levels.
 _NO_NUMBER = r"(?i)^(none|missing|n\.a\.|[-–—.]|--|\.[a-z_])$"
 _EXPONENT = r"([eE][+-]?\d+)?$"
 _NUMBER = {
@@ -73,7 +73,7 @@ def unmistakable(value: object) -> str:
 
 
 def word_key(word: str) -> str:
-    """What stays of a word among numbers whatever its letter case and spacing."""
+    """A word among numbers, with its letter case and spacing normalised."""
     return " ".join(unicodedata.normalize("NFKC", word).lower().split())
 
 
@@ -108,7 +108,7 @@ class Vocabulary:
 
     @cached_property
     def is_filled(self) -> NDArray[np.bool_]:
-        """Which cells are no gap even among numbers or dates, where a dash is one."""
+        """A mask of the cells that are not missing even among numbers, where a dash is missing."""
         return ~self.is_gap & ~matches(self._trimmed, _NO_NUMBER)
 
     def _truth(self, count: int) -> NDArray[np.float64]:

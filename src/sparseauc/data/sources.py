@@ -1,4 +1,4 @@
-"""The one reader: any file, folder or pattern as batches of cells. A whole file is their sum."""
+"""Read any file, folder or pattern as batches of cells. A whole file is its batches joined."""
 
 import itertools
 import re
@@ -185,7 +185,7 @@ class Source:
 
     @cached_property
     def likely_rows(self) -> int:
-        """The number of rows of Parquet; of text, a guess that compression makes too low."""
+        """The number of rows. For text it is an estimate, which compression makes too low."""
         if self.form == "parquet":
             return sum(sum(row_groups(file)) for file in self.files)
         if self.form == "workbook":
@@ -196,14 +196,14 @@ class Source:
         return size * (start.count(b"\n") + 1) // (len(start) + 1)
 
     def count_rows(self) -> int:
-        """The number of rows, which of text takes a pass over it."""
+        """The exact number of rows. For text, this reads the whole file."""
         if self.form == "parquet":
             return self.likely_rows
         batches = self.libsvm_batches() if self.form == "libsvm" else self.batches(lambda _: ())
         return sum(batch.lines.size for batch in batches)
 
     def is_longer(self, n_rows: int) -> bool:
-        """Whether a table has more rows than that. Of text, no more are read."""
+        """Whether the table has more than this many rows. Text is read only that far."""
         if self.form != "text" or self.likely_rows * _BEST_COMPRESSION < n_rows:
             return self.form == "parquet" and self.likely_rows > n_rows
         with warnings.catch_warnings(action="ignore"):  # reading the rows gives them
@@ -242,6 +242,6 @@ def aligned(table: Cells, first: Cells) -> Cells:
     if table.path == first.path:
         return table
     sources = {name: table.find(name, "first file's") for name in first.columns}
-    for name in table.without_blanks().columns.keys() - sources.values():
-        raise InputError(f"{table.path}: has a column {name!r}, which {first.path} lacks.")
+    if extra := table.without_blanks().columns.keys() - sources.values():
+        raise InputError(f"{table.path}: has a column {min(extra)!r}, which {first.path} lacks.")
     return replace(table, columns={name: table.columns[own] for name, own in sources.items()})

@@ -21,7 +21,7 @@ Block = tuple[int, str]  # whole lines without their last "\n", after the number
 
 def _only_member(archive: zipfile.ZipFile, path: str | Path) -> zipfile.ZipInfo:
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        raise InputError(f"{path}: an office document, but no .xlsx. Save it as that, or as CSV.")
+        raise InputError(f"{path}: an office document, but not .xlsx. Save it as .xlsx or CSV.")
     members = [
         member
         for member in archive.infolist()

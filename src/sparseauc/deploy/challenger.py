@@ -55,7 +55,7 @@ def comparison_lines(comparison: Comparison, name: str) -> list[str]:
 
 
 def comparison_finding(comparison: Comparison, name: str) -> str | None:
-    """A sentence if the other model ranks better, and by no chance."""
+    """A sentence if the other model ranks significantly better."""
     if (difference := comparison.difference) is None or not difference.high < 0:
         return None
     return (

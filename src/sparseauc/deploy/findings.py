@@ -19,16 +19,16 @@ _MISCALIBRATED = 1.25  # times the observed rate or a slope of 1, or a part of t
 def auc_finding(
     auc: Estimate, held_out: Mapping[str, float] | None, name: str = "held-out"
 ) -> str | None:
-    """The words for an AUC that is well below a held-out one, and by no chance."""
-    if not held_out or not (gap := held_out["auc"] - auc.value) > _AUC_FALL:
+    """A sentence if the AUC is well below the held-out one, and significantly so."""
+    if not held_out or not (fall := held_out["auc"] - auc.value) > _AUC_FALL:
         return None
-    if gap <= np.hypot(auc.high - auc.value, held_out["auc"] - held_out["auc_low"]):
+    if fall <= np.hypot(auc.high - auc.value, held_out["auc"] - held_out["auc_low"]):
         return None
     return f"AUC is {auc.text()}, well below the {name} {held_out['auc']:.3f}"
 
 
 def calibration_finding(rows: Ranked, strictness: float = 1.0) -> str | None:
-    """The words for rows whose mean probability is far from their rate, and by no chance.
+    """A sentence if the mean risk is far from the observed rate, and significantly so.
 
     The probability must lie `strictness` times as far from the rate as the end of its interval.
     """

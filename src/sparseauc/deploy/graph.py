@@ -38,7 +38,7 @@ class _Graph:
         self.prefix = "_"
         while any(name.startswith(self.prefix) for name in taken):
             self.prefix += "_"
-        self.values: dict[int, str] = {}  # numbers with NaN for a gap, or a category's codes
+        self.values: dict[int, str] = {}  # numbers with NaN if missing, or a category's codes
         self._bins: dict[tuple, str] = {}
 
     def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
@@ -204,7 +204,7 @@ def to_onnx(model: Model, threshold: float | None = None) -> ModelProto:
     onnx.ModelProto
     """
     formulas, sources, points = plan(model)
-    if not (inputs := _inputs(model, sources, [_OUTPUT, *[_POINTS] * bool(points)])):
+    if not (inputs := _inputs(model, sources, [_OUTPUT, _POINTS] if points else [_OUTPUT])):
         raise InputError("cannot export to ONNX: the model is a constant, and reads no column.")
     graph = _Graph([value.name for value in inputs])
     for j, source in sources.items():

@@ -119,7 +119,7 @@ class LabelChecks:
         return Finding("ranking", None, "major", "down", auc.value, 0.5, sentence)
 
     def findings(self) -> list[Finding]:
-        """Those on the ranking, the rate and the calibration."""
+        """The findings on the ranking, the rate and the calibration."""
         return list(filter(None, [self._ranking(), self._rate(), self._calibration()]))
 
     def columns(self) -> dict[str, float]:
@@ -162,7 +162,7 @@ def _widened(rows: Ranked, design_effect: float) -> Ranked:
 
 
 def _rarer_class(rows: Ranked) -> float:
-    """The effective number of its rows."""
+    """The effective number of rows in the rarer class."""
     return float(np.min(rows.sums[:2].sum(axis=1) ** 2 / rows.sums[2:4].sum(axis=1)))
 
 

@@ -42,7 +42,7 @@ def _share_above(quantiles: NDArray, cut: float) -> float:
 
 
 def training_scores(tally: Tally) -> Scores:
-    """Those of the training rows, under the model's present calibration and threshold."""
+    """The `Scores` of the training rows, under the model's present calibration and threshold."""
     if (stored := tally.drift.profile.quantiles) is None:
         return Scores()
     calibration = tally.model.rankers[tally.target].calibration

@@ -117,7 +117,7 @@ class Monitor(Tally):
     def result(self, notes: Sequence[str] = ()) -> Monitoring:
         """What the rows show. `notes` are further lines for its `measures`."""
         if not self.rows:
-            raise InputError("there is no row to monitor: none is there, or every weight is zero.")
+            raise InputError("there is no row to monitor: the data is empty, or every weight is 0.")
         (table, findings), trained = self._table(), training_scores(self)
         labels = LabelChecks(self) if self.labelled else None
         measures = {

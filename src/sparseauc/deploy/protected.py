@@ -38,7 +38,7 @@ def rate_ratio(rate: Estimate, reference: Estimate) -> Estimate:
 
 
 class Proxy(NamedTuple):
-    """An input, the group that it tells best from all other rows, and what it does to them."""
+    """An input that predicts one protected group, and its effect on that group."""
 
     name: str
     group: str

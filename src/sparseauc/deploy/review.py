@@ -115,7 +115,7 @@ class Review:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """With the other model, at this one's share of alerts, or at 5% if that is none or all."""
+        """The comparison with the rival, at this model's alert share (5% if that is 0 or 1)."""
         if self.against is None:
             return None
         share = float(np.average(self.alerts, weights=self.weights))

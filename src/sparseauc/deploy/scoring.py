@@ -49,7 +49,7 @@ class Scorer:
         ):
             raise InputError(f"`top` is a number of rows, or a share below 1; got {self.top!r}.")
         if self.wording is not None and not self.reasons:
-            raise InputError("`wording` words the reasons, so it needs `reasons`.")
+            raise InputError("`wording` gives the text of the reasons, so it needs `reasons`.")
 
     def _results(self, X: Coded, probabilities: NDArray, amount: NDArray | None) -> dict[str, Any]:
         if self.threshold is None:
@@ -82,10 +82,11 @@ class Scorer:
             levels = {name: column.take(places) for name, column in batch.columns.items()}
             results |= reasons.of(X, levels)
         copied = {"row": done + 1 + places} if self.row_id is None else {}
-        for name in dict.fromkeys([self.row_id] * (self.row_id is not None) + list(self.keep)):
+        copied = self.keep if self.row_id is None else [self.row_id, *self.keep]
+        for name in dict.fromkeys(copied):
             if name in results or name in copied:
                 raise InputError(
-                    f"the column {name!r} cannot be copied, since a result has its name."
+                    f"the column {name!r} cannot be copied, since an output column has that name."
                 )
             column = batch.kept.columns[str(name)]
             copied[str(name)] = column if places.size == len(column) else column.take(places)
@@ -104,7 +105,7 @@ class Scorer:
     def _scored(
         self, path: str | Path, queue: "_Queue | None", tick: Callable[[int], object], **part: Any
     ) -> Iterator[pa.Table]:
-        """The results of each batch, or else of none, since they go into the `queue`."""
+        """Yield each batch's results, unless they go into the `queue` instead."""
         reasons, done = Reasons(self.model, self.reasons, self.wording) if self.reasons else None, 0
         options = {"keep": self.keep, "amount": self.value, **self.spelling, **part}
         for batch in scoring_batches(self.model, path, self.row_id, **options):

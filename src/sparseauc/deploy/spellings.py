@@ -45,7 +45,7 @@ def _lowered(text: str) -> str:
 
 
 def spellings_of(levels: list[str], listed: Collection[float]) -> Spellings:
-    """Those of the levels whose codes a table has `listed`. The others may as well be unseen."""
+    """The spellings of the levels whose codes are `listed`. The others count as unseen."""
     matcher, unseen = Levels(levels), int(UNSEEN)
     codes = {level: code if code in listed else unseen for code, level in enumerate(levels)}
     words: dict[str, int] = {}
@@ -73,6 +73,6 @@ def spellings_of(levels: list[str], listed: Collection[float]) -> Spellings:
 
 
 def digits_of(number: Decimal) -> tuple[str, str]:
-    """Those before the decimal mark and those after it, without the zeros that mean nothing."""
+    """The digits before and after the decimal mark, without leading or trailing zeros."""
     whole, _, fraction = f"{number.copy_abs():f}".partition(".")
     return whole.lstrip("0"), fraction.rstrip("0")

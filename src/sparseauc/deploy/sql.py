@@ -50,7 +50,7 @@ def _checked_size(found: Plan, kept: int) -> int:
 
 
 def _refuse_twins(read: Sequence[str], others: Sequence[str], dialect: str) -> None:
-    """Only PostgreSQL tells apart quoted names that differ in their letter case."""
+    """Refuse names that differ only in letter case, which only PostgreSQL tells apart."""
     spellings = defaultdict(set)
     for name in (*read, *others):
         spellings[name.lower()].add(name)

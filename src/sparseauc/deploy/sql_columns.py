@@ -10,7 +10,7 @@ from sparseauc.deploy.sql_levels import as_text, is_unnormalised, level_code
 from sparseauc.deploy.sql_parts import Sql
 from sparseauc.model.tables import leeway
 
-# Column {x} as a double, with NULL for a gap. A date is in seconds, UTC.
+# Column {x} as a double, with NULL for a missing value. A date is in seconds, UTC.
 _NOT_NAN = "NULLIF(CAST({x} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
 _SQLITE_NUMBER = "CASE WHEN {x} = CAST({x} AS NUMERIC) THEN CAST({x} AS REAL) END"  # or '' is 0
 _BOOLEAN = "CASE LOWER(CAST({x} AS %s)) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE %s END"

@@ -19,7 +19,7 @@ Sql = exp.Expr
 
 
 def literal(value: float, digits: int | None = None) -> Sql:
-    """With an exponent, so that DuckDB reads a double and not a decimal, which can overflow."""
+    """A number with an exponent, so that DuckDB reads a double. A decimal could overflow."""
     text = repr(float(value)).removesuffix(".0") if digits is None else f"{value:.{digits}g}"
     return exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
 
@@ -99,7 +99,7 @@ def among(value: Sql, options: Sequence[Sql]) -> Sql:
 
 
 def raw(name: str) -> Sql:
-    """Qualified, as SQLite takes a bare quoted name that matches no column for a string."""
+    """A qualified column. SQLite would read a bare name that matches no column as a string."""
     return exp.Column(this=identifier(name), table=exp.Identifier(this="source", quoted=False))
 
 

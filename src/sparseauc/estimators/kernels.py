@@ -73,7 +73,7 @@ class KernelEstimator(BaseSparseAUC):
         for name in asked:
             if name not in KERNELS[kernel].takes:
                 able = ", ".join(repr(k) for k, fitter in KERNELS.items() if name in fitter.takes)
-                verb = "cannot promise" if name in CONSTRAINTS else "has no use for"
+                verb = "cannot promise" if name in CONSTRAINTS else "does not use"
                 raise InputError(f"kernel={kernel!r} {verb} `{name}`, which is for {able}.")
             if name in ("required", "monotonic_cst") and not settings.is_greedy:
                 raise InputError(f"solver {self.solver!r} cannot promise `{name}`; 'greedy' can.")

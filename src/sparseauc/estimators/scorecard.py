@@ -199,7 +199,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
     def _fitted(self) -> Model:
         if hasattr(self, "_places"):
             raise InputError(
-                "a card from a file needs rows first: call `fit`, `calibrate` or `refit`."
+                "a card from a file has no risks yet: call `fit`, `calibrate` or `refit`."
             )
         return super()._fitted()
 

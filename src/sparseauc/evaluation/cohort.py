@@ -1,4 +1,4 @@
-"""Rows divided so that the figure on the held-out ones is one that new rows will give."""
+"""Split rows so that the AUC on the held-out ones predicts the AUC on new rows."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

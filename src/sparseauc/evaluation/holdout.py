@@ -142,5 +142,5 @@ def repeated_folds(strata: Strata, n_folds: int, seed: int) -> list[list[Split]]
         if all(strata.can_train(train) for train, _ in deal) and any(map(strata.can_serve, deal))
     ]
     if not usable:
-        raise InputError(f"the rows cannot be dealt into folds. {_advice(strata)}")
+        raise InputError(f"the rows cannot be split into folds. {_advice(strata)}")
     return usable

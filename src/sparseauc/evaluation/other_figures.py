@@ -29,7 +29,7 @@ Figures = Iterator[tuple[str, Estimate]]
 
 
 def _auc(estimator: BaseSparseAUC, cohort: Cohort, fitted_on: Rows | None = None) -> Estimate:
-    """That of a cohort's splits. The fits may be told less of the rows than the splits knew."""
+    """The AUC over a cohort's splits. The fits may know less about the rows than the splits."""
     fit = partial(fitted, estimator, fitted_on or cohort.rows, seed=cohort.plan.seed)
     return cross_validated(fit, cohort).auc
 

@@ -1,4 +1,4 @@
-"""A user's rows, with all that is known of who they are."""
+"""A user's rows, with their ids, groups, times and weights."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -112,7 +112,7 @@ class Rows:
         )
 
     def holder(self, name: str) -> Frame:
-        """The frame that has a column: that of the columns set aside, or that of the inputs."""
+        """The frame that contains a column: the columns set aside, or the inputs."""
         frames = [frame for frame in (self.aside, self.X) if is_frame(frame)]
         for frame in frames:
             if match_name(str(name), list(map(str, frame.columns))):

@@ -82,7 +82,7 @@ class Fitter(ABC):
         return replace(settings, k=k, ridge=ridge, bandwidth=bandwidth or 1.0, detail=detail)
 
     def fixed(self, settings: Settings) -> Any:
-        """Itself, if its candidates need no labels, as chunks and shards require."""
+        """This fitter, if its candidate features need no labels, as chunks and shards require."""
         raise InputError(
             f'kernel="{settings.kernel}" learns its features from all the rows at once: call '
             '`fit`. Chunks and shards work with "linear" and "rbf".'

@@ -55,6 +55,7 @@ def validate_inputs(
                 fit_on(fitter, settings, train, order[:count], candidate)
             ):
                 scores = ranker.scores(valid.X, settings.n_jobs)
-                scores = scores + fitter.calibrates * ranker.calibration.intercept
+                if fitter.calibrates:
+                    scores = scores + ranker.calibration.intercept
                 trials.record(point, fold, target, scores, valid)
     return trials

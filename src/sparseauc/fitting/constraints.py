@@ -45,8 +45,9 @@ def _specials(schema: Schema, given: Any) -> NDArray[np.object_]:
         return specials
     if hasattr(given, "items"):
         lists = {position(names, column, "special_values"): own for column, own in given.items()}
-        for j in filter(schema.of_kind(CATEGORY).__getitem__, lists):
-            raise InputError(f"`special_values`: column {names[j]!r} holds categories.")
+        is_category = schema.of_kind(CATEGORY)
+        if wrong := [names[j] for j in lists if is_category[j]]:
+            raise InputError(f"`special_values`: column {wrong[0]!r} holds categories.")
     elif np.isscalar(given) or all(map(np.isscalar, given)):
         lists = dict.fromkeys(range(specials.size), given)
     elif len(given) == specials.size:
@@ -115,7 +116,7 @@ class Constraints:
         return self
 
     def take(self, inputs: NDArray[np.intp]) -> Self:
-        """Those of the columns `inputs`, once they are chosen and the budget is spent."""
+        """The constraints on the columns `inputs`, once they are chosen and the budget is spent."""
         return type(self)(
             self.costs[inputs],
             np.inf,

@@ -92,7 +92,7 @@ class Sample:
         return replace(self, X=X, schema=schema, constraints=constraints, whole=None), places
 
     def coded(self) -> Self:
-        """With each category as one column of codes, and a level that has no code as a gap."""
+        """The sample with each category as one column of codes. Other levels become missing."""
         schema = self.columns
         if schema.coded or not schema.levels:
             return self

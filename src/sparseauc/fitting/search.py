@@ -16,7 +16,7 @@ _TIE = 1e-12
 
 
 class Candidate(NamedTuple):
-    """A candidate. None marks what the model does not have."""
+    """One setting of the hyperparameters. None marks one that the model does not have."""
 
     k: int | None
     ridge: float | None

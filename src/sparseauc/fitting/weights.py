@@ -197,7 +197,7 @@ def _trimmed(weights: NDArray, observed: NDArray) -> NDArray[np.float64]:
 
 
 def unit_weight(y: NDArray, weights: NDArray, observed: NDArray) -> float:
-    """The weight that tells as much as one row.
+    """The weight that carries as much evidence as one observed row.
 
     It is the scatter of the weighted residuals about the classes' rates, over the scatter that
     so many separate rows would have.

@@ -118,7 +118,7 @@ def with_model(state: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def refusing_faults(path: str | Path) -> Iterator[None]:
-    """Word whatever a file's content raises, as it is taken apart and checked, as a refusal."""
+    """Turn any error from unpacking or checking a file's content into an `ArtifactError`."""
     try:
         yield
     except FAULTS as error:

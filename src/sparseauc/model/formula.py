@@ -1,7 +1,7 @@
 """A model's arithmetic as plain data, from raw columns to log-odds.
 
 Explanations, plots, SQL and ONNX all read this one description. It sees each raw column as floats:
-a number as it is, a category as the code of its level (-1 if unseen), and a gap as NaN.
+a number as it is, a category as the code of its level (-1 if unseen), and NaN if it is missing.
 """
 
 from collections.abc import Callable, Mapping
@@ -19,7 +19,7 @@ Values = Mapping[int, NDArray[np.float64]]  # by the position of the raw column
 
 
 class Line(NamedTuple):
-    """slope·(x - mean) of a numeric column, and 0 for a gap."""
+    """slope·(x - mean) of a numeric column, and 0 for a missing value."""
 
     column: int
     mean: float
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A piecewise-linear map of a numeric column, flat outside its `knots`, and `gap` for a gap.
+    """A piecewise-linear map of a numeric column, flat outside its `knots` and `gap` if missing.
 
     It acts on (x - centre)/scale rounded to single precision, as the kernels do.
     """
@@ -70,8 +70,8 @@ def evaluate(signal: Signal, values: Values) -> NDArray[np.floating]:
 class Formula:
     """log-odds = intercept + Σ terms + Σ amplitudes·cos(phases + frequencies·signals).
 
-    Every term and signal is zero on average over the training rows, except that the flag of a gap
-    is zero where there is none.
+    Every term and signal is zero on average over the training rows, except that the flag of a
+    missing value is zero where the value is present.
 
     Attributes
     ----------

@@ -13,7 +13,7 @@ _ROWS = 1024
 
 
 def some_rows(n_rows: int, count: int = _ROWS) -> NDArray[np.intp]:
-    """Enough rows to measure on. Steps of the golden ratio fall in with no period of theirs."""
+    """A sample of rows to measure on. Golden-ratio steps avoid any period in their order."""
     if n_rows <= count:
         return np.arange(n_rows)
     return np.unique((np.arange(count) * 0.6180339887 % 1 * n_rows).astype(np.intp))

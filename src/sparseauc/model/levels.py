@@ -33,7 +33,7 @@ def level_text(value: object) -> str:
 
 
 def count_levels(values: Stored) -> Counter[str]:
-    """How many rows have each level. A blank is a gap, as it is in a file."""
+    """How many rows have each level. Empty text is a missing value, as it is in a file."""
     codes, distinct = distinct_values(values)
     counts: dict[str, int] = {}
     for value, count in zip(distinct, np.bincount(codes + 1)[1:].tolist(), strict=False):
@@ -59,7 +59,7 @@ def kept_levels(counts: Mapping[str, int], coded: bool) -> list[str]:
 
 
 def folded(text: str) -> str:
-    """What stays of a level whatever its case and spacing, and without a final full stop."""
+    """A level with its case and spacing normalised, and any final full stop removed."""
     if text.isascii() and text.isalnum():
         return text.lower()
     words = unicodedata.normalize("NFKC", text).casefold().split()
@@ -81,7 +81,7 @@ def _keys(text: str) -> tuple[str, Decimal | None, str | None]:
 class Levels:
     """Finds the level that a value means.
 
-    In turn: the level of the same text; a gap, if the text is a mark such as "NA"; the one level
+    In turn: the level of the same text; missing, if the text is a mark such as "NA"; the one level
     that differs only in case, spacing or a final full stop; the one of the same number; the one of
     the same truth value, if the levels hold both a yes and a no.
 
@@ -120,7 +120,7 @@ class Levels:
         return found
 
     def code(self, value: object, doubts: dict[str, list[str]] | None = None) -> float:
-        """The place of a value's level: NaN for a gap, and -1 if no one level is meant.
+        """The index of a value's level: NaN if it is missing, and -1 if no single level matches.
 
         A value that fits several levels goes into `doubts`.
         """

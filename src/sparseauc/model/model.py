@@ -191,8 +191,8 @@ class Model:
         # Release 0.1 noted no kinds, but a column's mean shows in what unit any dates were.
         for ranker in narrowed.rankers:
             own = np.flatnonzero(narrowed.schema.owners() == at)
-            for mean in ranker.features.means(own):
-                unit = days_in_unit(Column(NUMBER, None, mean, mean))
+            if len(means := ranker.features.means(own)):
+                unit = days_in_unit(Column(NUMBER, None, means[0], means[0]))
                 return Column({None: NUMBER, 1: DAYS}.get(unit, SECONDS))
         return Column(DAYS)
 

@@ -1,4 +1,4 @@
-"""The range of each column of a matrix, and its share of gaps, in one quick pass."""
+"""The range of each column of a matrix, and its share of missing values, in one quick pass."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ _BLOCK_CELLS = 2**14
 
 
 def column_ranges(values: NDArray) -> NDArray[np.float64]:
-    """Each column's least and greatest value, and its share of gaps."""
+    """Each column's least and greatest value, and its share of missing values."""
     n, width = values.shape
     some = np.isnan(values[:: max(1, n // max(50, _SAMPLE_CELLS // width)) | 1])
     gaps = some.mean(axis=0) if some.any() else np.zeros(width)

@@ -1,4 +1,4 @@
-"""The columns that say who the rows are, by name. None of them is an input of the model."""
+"""The names of the label, id, group, time and weight columns. None of them is an input."""
 
 from dataclasses import dataclass
 

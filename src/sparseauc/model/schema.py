@@ -236,7 +236,7 @@ class Schema:
         return self
 
     def _profiled(self, table: Table) -> Self:
-        """With the ranges and gaps of the numbers in `table`, whose columns are in order."""
+        """The schema with the ranges and missing shares of `table`, whose columns are in order."""
         if is_sparse(table):
             return self
         if not is_frame(table):
@@ -318,7 +318,7 @@ class Schema:
         return words
 
     def kind(self, j: int) -> str:
-        """That of column j: "number", "category", "boolean", "date", "duration" or "empty"."""
+        """The kind of column j: "number", "category", "boolean", "date", "duration" or "empty"."""
         kind = CATEGORY if str(j) in self.levels else (self.kinds or {}).get(str(j), NUMBER)
         return EMPTY if kind == IGNORED else kind
 
@@ -346,7 +346,7 @@ class Schema:
     def width(self) -> int:
         """The number of numeric columns that `apply` returns."""
         extra = sum(len(levels) - 1 for levels in self.levels.values())
-        return self.n_columns + extra * (not self.coded)
+        return self.n_columns if self.coded else self.n_columns + extra
 
     def level_counts(self) -> NDArray[np.intp]:
         """The number of levels of each raw column; 0 for numbers."""
@@ -379,7 +379,7 @@ class Schema:
         )
 
     def only_of(self, inputs: NDArray[np.intp]) -> Self:
-        """With blanks for the levels and ranges of all but `inputs`, which then take no room."""
+        """The schema without the levels and ranges of any column but `inputs`, to save room."""
         is_read = np.zeros(self.n_columns, bool)
         is_read[inputs] = True
         levels = {j: v if is_read[int(j)] else [""] * len(v) for j, v in self.levels.items()}

@@ -139,7 +139,7 @@ class Shift:
         return "major" if step >= large and ratio >= 2 else "minor"
 
     def _of(self, among: slice) -> str:
-        """What a share among some bins is a share of."""
+        """The words for the rows that a share is taken of."""
         is_all = all(np.isclose(c[among].sum(), c.sum()) for c in (self.trained, self.found))
         if is_all:
             return "rows"
@@ -270,7 +270,7 @@ class Shift:
         return Change("constant", "major", None, 1.0, usual, f"is {self._number(value)}", figures)
 
     def changes(self) -> Iterator[Change]:
-        """All that the counts show. Of two that tell of the same rows, only the plainer comes."""
+        """Every change that the counts show. Of two about the same rows, only the clearer is kept."""
         yield from filter(None, [self.missing(), self.new_levels()])
         is_date = self.schema.kind(self.axis.column) == DATE
         outside, moved = self.out_of_range(), None if is_date else self.moved()

@@ -31,7 +31,7 @@ def leeway(code: float) -> float:
 
 
 class Axis(NamedTuple):
-    """How one column is cut into bins: `len(cuts) + 1`, one for each special value, one for gaps.
+    """One column's bins: `len(cuts) + 1` ranges, each special value, and missing values.
 
     Attributes
     ----------

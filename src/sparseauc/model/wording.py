@@ -84,7 +84,7 @@ def value_text(
         return str(bool(value))
     if kind == DATE:
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
-    return digits(value) + " days" * (kind == DURATION)
+    return f"{digits(value)} days" if kind == DURATION else digits(value)
 
 
 def bin_labels(schema: Schema, axis: Axis) -> list[str]:
@@ -110,7 +110,7 @@ def cell_labels(schema: Schema, table: Lookup) -> list[NDArray[np.object_]]:
     """For each axis, the bin of each of the table's values."""
     cells = table.keys if table.keys.size else np.arange(table.values.size)
     bins = np.unravel_index(cells, [axis.size for axis in table.axes])
-    rest = np.array([OTHER] * bool(table.keys.size), object)
+    rest = np.array([OTHER] if table.keys.size else [], object)
     return [
         np.append(np.array(bin_labels(schema, axis), object)[own], rest)
         for axis, own in zip(table.axes, bins, strict=True)

@@ -199,7 +199,7 @@ def draw(partitions: Partitions, sieve: Sieve, seed: int, sure: Sequence[int] = 
         table, notes = _taken(reader, block, rows)
         noted = {"copies": 1 / chances[rows], "weight": weights[rows] / chances[rows]}
         kept = Block(table, notes.assign(**noted, is_test=is_test[rows], fit=fits[rows]))
-        blocks = (state or []) + [kept] * bool(rows.size)
+        blocks = (state or []) + ([kept] if rows.size else [])
         while blocks[1:] and len(blocks[-2].notes) <= min(len(blocks[-1].notes), _SMALL_BLOCK):
             blocks[-2:] = [_joined(reader, blocks[-2:])]  # very many would outweigh their rows
         return blocks

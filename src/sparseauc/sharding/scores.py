@@ -51,7 +51,7 @@ def _columns(model: Model) -> list[str] | None:
 
 
 def _quietly(score: Score, rows: Frame) -> Any:
-    """One partition may well differ from training, as when the rows are sorted."""
+    """Score without drift warnings. One partition may differ, as when the rows are sorted."""
     with silenced(DriftWarning):
         return score(rows)
 

@@ -54,26 +54,43 @@ def add_names(group: argparse._ActionsContainer, flag: str, help: str) -> None:
 
 
 def add_spelling(parser: Parser) -> None:
-    add = parser.add_argument_group("reading, where the file leaves it open").add_argument
+    add = parser.add_argument_group("file format (inferred by default)").add_argument
     either = argparse.BooleanOptionalAction
     add("--header", action=either, help="whether the first row names the columns")
     add("--decimal", choices=[".", ","], metavar=".|,", help="the decimal mark")
     add("--dayfirst", action=either, help="whether 01/02/2024 is in February")
-    add("--encoding", metavar="NAME", help="of text that is not Unicode, such as cp1251")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first)")
+    add(
+        "--encoding",
+        metavar="NAME",
+        help="the encoding of text that is not Unicode, such as cp1251",
+    )
+    add("--sheet", metavar="NAME", help="the sheet to read from a workbook (default: the first)")
 
 
 def add_labels(group: argparse._ActionsContainer, default: str) -> None:
-    group.add_argument("--label", metavar="COLUMN", help=f"the labels (default: {default})")
     group.add_argument(
-        "--positive", action="append", metavar="LABEL", help="the label to rank first; repeatable"
+        "--label", metavar="COLUMN", help=f"the column of labels (default: {default})"
+    )
+    group.add_argument(
+        "--positive",
+        action="append",
+        metavar="LABEL",
+        help="the label of the positive class; may be repeated",
     )
 
 
 def add_review(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--weight", metavar="COLUMN", help="how many rows each one stands for")
-    add_names(group, "--by", "columns whose segments or periods the page measures apart")
-    group.add_argument("--value", metavar="COLUMN", help="amounts: the page shows the share caught")
+    group.add_argument(
+        "--weight",
+        metavar="COLUMN",
+        help="the column that says how many rows of the population each row stands for",
+    )
+    add_names(group, "--by", "columns whose segments or periods the report measures separately")
+    group.add_argument(
+        "--value",
+        metavar="COLUMN",
+        help="a column of amounts; the report shows how much the alerts catch",
+    )
 
 
 def add_reasons(group: argparse._ActionsContainer) -> None:
@@ -82,10 +99,14 @@ def add_reasons(group: argparse._ActionsContainer) -> None:
         type=bounded(int, "a whole number from 0 to 100", lambda count: 0 <= count <= 100),
         default=0,
         metavar="N",
-        help="the N inputs or pairs that raise each row's risk most",
+        help="add the N inputs or pairs that raise each row's risk most",
     )
-    group.add_argument("--wording", metavar="FILE", help="a table of each input's code and text")
+    group.add_argument(
+        "--wording",
+        metavar="FILE",
+        help="a table with your own reason code and text for each input",
+    )
 
 
 def add_model(parser: Parser) -> None:
-    parser.add_argument("model", help="written by `sparseauc fit` or by `model.save`")
+    parser.add_argument("model", help="a model file, written by `sparseauc fit` or by `model.save`")

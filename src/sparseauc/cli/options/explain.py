@@ -13,16 +13,21 @@ def add_against(parser: Parser) -> None:
 
 def add_options(parser: Parser) -> None:
     add_model(parser)
-    parser.add_argument("data", help="rows to describe the model on; best, rows it never saw")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the page to write")
+    parser.add_argument("data", help="the rows to report on, preferably not those of training")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="the HTML file to write"
+    )
     add_review(parser)
     parser.add_argument(
         "--group",
         metavar="COLUMN",
-        help="rows that share its value count together in the intervals (default: as in training)",
+        help="a column whose value is shared by dependent rows, which the intervals allow for "
+        "(default: as in training)",
     )
     add_names(
-        parser, "--protected", "columns whose groups the page compares (default: as in training)"
+        parser,
+        "--protected",
+        "protected attributes whose levels the report compares (default: as in training)",
     )
     add_against(parser)
     add_labels(parser, "as in training, if this file has them")

@@ -9,7 +9,10 @@ def add_options(parser: Parser) -> None:
     add = parser.add_argument
     add("data", help="new rows, with or without labels")
     add(
-        "-o", "--output", metavar="FILE", help="also write a page or, to a .json file, the findings"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="also write the result as an HTML page, or as JSON if FILE ends in .json",
     )
     add(
         "--fail",
@@ -18,8 +21,16 @@ def add_options(parser: Parser) -> None:
         dest="fail_on",
         help="exit with status 3 if anything is found",
     )
-    add("--fail-on", choices=["minor", "major"], help="the same, from this severity on")
+    add(
+        "--fail-on",
+        choices=["minor", "major"],
+        help="exit with status 3 if a finding is at least this severe",
+    )
     add_labels(parser, "as in training, if this file has them")
-    add("--weight", metavar="COLUMN", help="the rows that each stands for (default: training's)")
-    add("--group", metavar="COLUMN", help="what dependent rows share (default: training's)")
+    add("--weight", metavar="COLUMN", help="the column of sample weights (default: as in training)")
+    add(
+        "--group",
+        metavar="COLUMN",
+        help="a column whose value is shared by dependent rows (default: as in training)",
+    )
     add_against(parser)

@@ -20,13 +20,23 @@ def add_options(parser: Parser) -> None:
     add_model(parser)
     add = parser.add_argument
     add("data", help="a file with the model's inputs")
-    add("-o", "--output", metavar="FILE", help=".csv or .parquet (default: print CSV)")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the .csv or .parquet file to write (default: print CSV)",
+    )
     add("--id", metavar="COLUMN", help="copy this column (default: number the rows from 1)")
     add_names(parser, "--keep", "further columns to copy")
-    add("--top", type=_top, metavar="N", help="only the best N rows, or a share such as 1%%")
+    add(
+        "--top",
+        type=_top,
+        metavar="N",
+        help="keep only the N riskiest rows, or a share such as 1%%",
+    )
     add(
         "--value",
         metavar="COLUMN",
-        help="add expected_value, its product with the risk; --top goes by it",
+        help="a column of amounts; adds expected_value, the amount times the risk, for --top",
     )
     add_reasons(parser)

@@ -217,7 +217,7 @@ class _Search:
             required = len(self.blenders[0, 0].fitter.required)
             most = min(self.k - max(min(self.n_tables, self.k // 4), required, 1), MAX_TERMS)
         doublings = [_FIRST_COUNT << n for n in range(MAX_TERMS.bit_length())]
-        return [count for count in doublings if count < most] + [most] * (most > 0)
+        return [count for count in doublings if count < most] + ([most] if most > 0 else [])
 
     def run(self, ridge: float, bandwidth: float) -> Candidate:
         """Grow every fold's cosines in step until growth stops paying. Returns the best blend."""

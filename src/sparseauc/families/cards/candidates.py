@@ -1,4 +1,4 @@
-"""The rules that a card may have on one column: round thresholds, sets of levels, codes, a gap."""
+"""The candidate rules on one column: round thresholds, sets of levels, codes, missing values."""
 
 from dataclasses import dataclass
 from math import floor, log10
@@ -132,7 +132,7 @@ def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: f
     outside = np.where(ends, ordinary, 1) - inside
     is_kept = np.minimum(inside, outside) >= max(least - 1e-12, 1e-12)
     if rows.is_neutral or shares[axis.cuts.size + 1 - is_category :].sum() == 0:
-        # Rules hold for the fewer rows, so that a blank or a new level scores as most rows do.
+        # Rules cover the smaller side, so a missing value or a new level scores as most rows do.
         is_kept &= (ends == 0) | (inside < outside + 1e-9 * ends)
     is_kept[-1] &= not rows.is_neutral
     places = np.where(ends, np.where(ends < 0, inside, outside), np.nan)

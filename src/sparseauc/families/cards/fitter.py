@@ -120,10 +120,8 @@ class Lesson:
             j: options(self.rows, schema, j, singles.get((j,)), least_share)
             for j in sorted(columns)
         }
-        for j in (j for j in required if not found[j].rules):
-            raise InputError(
-                f"`required`: no rule can divide the rows by column {schema.input_names()[j]!r}."
-            )
+        if unusable := [schema.input_names()[j] for j in required if not found[j].rules]:
+            raise InputError(f"`required`: no rule can divide the rows by column {unusable[0]!r}.")
         if not (usable := [own for own in found.values() if own.rules]):
             return None
         return Selection(usable, self.targets, self.weights, asked, least_share)
@@ -141,7 +139,7 @@ class Lesson:
         return [replace(rule, points=own) for rule, own in zip(rules, points.tolist(), strict=True)]
 
     def ranker(self, rules: Sequence[Rule]) -> Ranker:
-        """That of rules whose points rise with the risk, calibrated on these rows."""
+        """A ranker for rules whose points rise with the risk, calibrated on these rows."""
         ranker = Ranker(card := Card(list(rules)), np.ones(card.size))
         totals, rows, found = totals_of(
             card, ranker.scores(self.sample.X), self.rows.positive, self.sample.weights

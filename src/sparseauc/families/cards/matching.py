@@ -1,4 +1,4 @@
-"""A given card meets rows: it finds its class, its columns and the spellings of its levels."""
+"""Match a given card to rows: find its class, its columns and the spellings of its levels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ def _columns_of(model: Model, names: list[str], places: Mapping[str, str]) -> di
             raise InputError(f"{place}: {unknown_name('column', name, names)}"[:600])
         if names.index(found) in columns.values():
             place = places.get(name, "the card")
-            raise InputError(f"{place}: {name!r} is spelt otherwise in an earlier line.")
+            raise InputError(f"{place}: {name!r} is spelt differently on an earlier line.")
         columns[at] = names.index(found)
     return columns
 

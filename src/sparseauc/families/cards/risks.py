@@ -44,7 +44,7 @@ class Outcomes(NamedTuple):
         return Ranked.of(risks, self.positive, self.weights, groups=self.groups)
 
     def auc(self) -> Estimate:
-        """That of the scores."""
+        """The AUC of the scores."""
         return Ranked.of(self.scores, self.positive, self.weights, groups=self.groups).auc()
 
 

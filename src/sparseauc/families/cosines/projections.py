@@ -120,7 +120,7 @@ class Projections(Scaled):
 
     def linear_inputs(self, X: Matrix) -> tuple[Matrix, NDArray]:
         """A word that is absent contributes nothing."""
-        means = self.scaling.scaled_means() * (not self.length)
+        means = np.zeros(self.scaling.size) if self.length else self.scaling.scaled_means()
         return linear_inputs(self.scaling, self.length, X), means
 
     def check(self, width: int) -> None:

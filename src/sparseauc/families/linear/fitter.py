@@ -24,7 +24,7 @@ def _chooses_words(settings: Settings, sample: Sample) -> bool:
 
 
 class LinearKernel(FixedKernel):
-    """The scaled columns themselves, a 0/1 column for each level, and a flag for gaps."""
+    """The scaled columns themselves, a 0/1 column for each level, and flags for missing values."""
 
     takes = (*SOLVING, *BUDGETS, "monotonic_cst")
     ridges = (1e-4, 1e-2, 0.1, 1.0, 10.0, 100.0)

@@ -127,7 +127,7 @@ class FixedFitter:
         return feature_matrix(self.features, self.sample.X, self.settings.n_jobs, dtype)
 
     def separate(self, positive: NDArray, n_columns: int) -> Separation:
-        """The classes' covariance and gap, of which about `n_columns` will be read."""
+        """The classes' covariance and mean difference. About `n_columns` columns will be read."""
         X, weights, n_jobs = self.sample.X, self.sample.weights, self.settings.n_jobs
         n, d = X.shape[0], self.features.size
         is_dense = isinstance(X, np.ndarray) or self.features.is_dense

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _WIDEST = 4096
 _ROWS = 1024
-_GAP_SHARE = 0.1  # assumed of a column that had gaps
+_MISSING_SHARE = 0.1  # the assumed share of missing values, in a column that had any
 
 
 class Scaled(Features):
@@ -109,11 +109,11 @@ class Candidates(Scaled):
         """The ridge of `greedy`, if the user gives none."""
 
     def rescaling(self, stats: "ColumnStats") -> NDArray | None:
-        """What turns them into those of rows with these statistics, if any factors can."""
+        """The factors, if any, that turn these features into those of rows with these statistics."""
         return None
 
     def factors(self, X: Matrix, stats: "ColumnStats") -> NDArray | None:
-        """What turns the columns of float32 rows into them, if that loses no precision."""
+        """The factors that turn float32 columns into these features, if that loses no precision."""
         return None
 
 
@@ -138,7 +138,7 @@ def _nonzero_shares(scaling: "Scaling") -> NDArray:
     """How often each scaled column is not zero, if an uncentred one has a single other value."""
     mean = np.abs(scaling.fill)
     share = 2 * mean / (mean + np.sqrt(mean**2 + 4 * scaling.scale**2))
-    return np.where(scaling.is_flag, _GAP_SHARE, np.where(scaling.centre == 0, share, 1))
+    return np.where(scaling.is_flag, _MISSING_SHARE, np.where(scaling.centre == 0, share, 1))
 
 
 def _drawn_values(schema: Schema, scaling: "Scaling", columns: list[int]) -> dict[int, NDArray]:
@@ -158,5 +158,5 @@ def _drawn_values(schema: Schema, scaling: "Scaling", columns: list[int]) -> dic
         else:
             values[j] = (rng.random(_ROWS) < shares[at]) * mean / shares[at]
     for j in owners[np.unique(scaling.source[scaling.is_flag])].tolist():
-        values[j] = np.where(rng.random(_ROWS) < _GAP_SHARE, np.nan, values.get(j, 0))
+        values[j] = np.where(rng.random(_ROWS) < _MISSING_SHARE, np.nan, values.get(j, 0))
     return values

@@ -1,4 +1,4 @@
-"""Columns whose worth a few stray values hide from a linear scaling."""
+"""Warn of columns whose signal a few outliers hide from a linear model."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class _Hidden(NamedTuple):
 
 
 def _hidden_columns(sample: Sample) -> Iterator[_Hidden]:
-    """Those that tell the classes apart, but only once their strays are drawn in."""
+    """The columns that separate the classes only after their outliers are clipped."""
     schema, n = sample.columns, sample.X.shape[0]
     if schema.low is None or schema.high is None or schema.n_columns > _WIDEST:
         return

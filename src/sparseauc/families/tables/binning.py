@@ -66,7 +66,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class NumberBins:
-    """The bins of a numeric column, the special values and the gaps aside."""
+    """The bins of a numeric column, apart from its special values and missing values."""
 
     edges: NDArray[np.float64]
     specials: NDArray[np.float64]
@@ -76,7 +76,7 @@ class NumberBins:
 
 
 def even_cuts(mass: NDArray, count: int) -> NDArray[np.intp]:
-    """The last item of all but the last of at most `count` runs of about equal mass.
+    """The cut points that divide the items into at most `count` runs of about equal mass.
 
     A heavy item counts for about one run, so that the others are not starved.
     """
@@ -106,7 +106,7 @@ def _past_rounding(edges: NDArray, below: NDArray, above: NDArray) -> NDArray[np
 
 
 def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) -> NumberBins | None:
-    """The bins of a column's `values`, or None if they are all gaps."""
+    """The bins of a column's `values`, or None if they are all missing."""
     present = ~np.isnan(values)
     order = np.argsort(values)[: present.sum()] if rows.is_merged else None
     ordered = np.sort(values[present]) if order is None else values[order]

@@ -51,7 +51,8 @@ class Side:
         counts = np.bincount(places, fine.counts, axis.size)
         codes = range(axis.cuts.size + 1, axis.size - 1)
         free = [at for at in codes if counts[at] > _COMMON_CODE * counts.sum()]
-        free += [axis.size - 1] * bool(counts[-1] and not is_neutral)
+        if counts[-1] and not is_neutral:
+            free.append(axis.size - 1)
         if free:
             basis = np.hstack([basis, 2.0 * np.equal.outer(np.arange(axis.size), free)])
             sizes = [*sizes, *[0.5] * len(free)]
@@ -102,7 +103,7 @@ def _levels(fitted: Single) -> _Coarse:
 
 
 def _bins(fitted: Single) -> _Coarse:
-    """A number's bins, narrower where the model is unsure. If monotone, only codes and gaps."""
+    """A number's bins, narrower where the model is unsure. If monotone, only codes and NaN."""
     term, (axis,) = fitted.terms[0], fitted.grid.axes
     size, n_free = axis.cuts.size + 1, axis.specials.size + 1
     h = term.curvature[:size] + 1e-300

@@ -64,7 +64,7 @@ class Rows:
 
     @property
     def is_neutral(self) -> bool:
-        """Whether a gap must have no effect."""
+        """Whether a missing value must have no effect."""
         return self.settings.gaps == "neutral"
 
     @cached_property

@@ -181,7 +181,7 @@ class FrequencyTerm(SmoothTerm):
 
 
 class MonotoneTerm(SmoothTerm):
-    """A number's table that only rises (`sign` 1) or falls (-1). Codes and gaps are free."""
+    """A number's table that only rises (`sign` 1) or falls (-1), apart from codes and NaN."""
 
     def __init__(self, free: SmoothTerm, sign: int, shares: NDArray) -> None:
         super().__init__(free.grid, free.basis, free.spectra, free.usual[0], free.family)
