@@ -174,7 +174,7 @@ def class_moments(
     matrix: Matrix = X
 
     def features_of(rows: NDArray) -> NDArray:
-        block = transform(matrix[rows]) if transform else matrix[rows]
+        block: Matrix = transform(matrix[rows]) if transform else matrix[rows]
         return block.toarray() if hasattr(block, "toarray") else block
 
     probe = features_of(np.arange(1))

@@ -67,7 +67,7 @@ def test_probabilities_of_noise_are_no_worse_than_a_constant(kernel):
     [("linear", {"bandwidth": 2}), ("additive", {"ridge": 1}), ("adaptive", {"n_components": 9})],
 )
 def test_a_parameter_without_a_use_is_refused(kind, kernel, unused):
-    with pytest.raises(InputError, match=f"no use for `{next(iter(unused))}`"):
+    with pytest.raises(InputError, match=f"does not use `{next(iter(unused))}`"):
         kind(kernel=kernel, **unused).fit(X, Y)
 
 

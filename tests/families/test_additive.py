@@ -169,7 +169,7 @@ def test_a_true_direction_costs_nothing(model):
 
 @pytest.mark.parametrize("option", [{"ridge": 1.0}, {"solver": "SOLAM"}, {"bandwidth": 2.0}])
 def test_settings_of_other_kernels_are_refused(option):
-    with pytest.raises(InputError, match=f"no use for `{next(iter(option))}`"):
+    with pytest.raises(InputError, match=f"does not use `{next(iter(option))}`"):
         additive(**option).fit(X, y)
 
 

@@ -37,8 +37,8 @@ def _input_lines(model: BaseSparseAUC, layout: Layout, chosen: pd.Series | None)
     order = np.argsort(-shares[read], kind="stable")
     if chosen is not None:
         names = [
-            f"{name} (chosen in {chosen.get(own, 0):.0%} of refits)"
-            for name, own in zip(names, model.inputs_, strict=True)
+            f"{name} (chosen in {chosen.get(input_name, 0):.0%} of refits)"
+            for name, input_name in zip(names, model.inputs_, strict=True)
         ]
     kind = "card" if isinstance(model, Scorecard) else f"{model.kernel_} model"
     lines = [f"The {kind} reads {read.size:,} of {shares.size:,} columns, by importance:"]

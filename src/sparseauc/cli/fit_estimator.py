@@ -73,8 +73,10 @@ def estimator_of(options: Namespace) -> BaseSparseAUC:
     if options.rules:
         if options.k or options.kernel or options.one_standard_error or not options.pairs:
             raise InputError("-k, --kernel, --no-pairs and --one-standard-error are not for cards.")
-        own = {key: value for key in _OF_CARDS if (value := getattr(options, key)) is not None}
-        return Scorecard(options.rules, **own, **shared, **_constraints(options))
+        card_options = {
+            key: value for key in _OF_CARDS if (value := getattr(options, key)) is not None
+        }
+        return Scorecard(options.rules, **card_options, **shared, **_constraints(options))
     _refuse(options, [*_OF_CARDS, "card"], "is for a card: add --rules.")
     return SparseAUCClassifierCV(
         options.k,

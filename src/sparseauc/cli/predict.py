@@ -18,8 +18,12 @@ def main(options: Namespace) -> None:
     """Stream the file through the model."""
     model, threshold = read_scorer(options.model)
     spelling = {key: getattr(options, key) for key in SPELLING}
-    own = {key: getattr(options, key) for key in ("reasons", "wording", "keep", "value", "top")}
-    scorer = Scorer(model, threshold, options.id, n_jobs=options.jobs, spelling=spelling, **own)
+    output_options = {
+        key: getattr(options, key) for key in ("reasons", "wording", "keep", "value", "top")
+    }
+    scorer = Scorer(
+        model, threshold, options.id, n_jobs=options.jobs, spelling=spelling, **output_options
+    )
     rows = alerts = 0
 
     def counted() -> Iterator[pa.Table]:

@@ -70,10 +70,10 @@ class FileBatches:
         others = Converter(self.amounts, self.decimal, self.dayfirst, partial(self._again, 1))
         for cells, kept in self._cells(piece):
             features, amounts = (
-                {name: values for name, (values, _) in own.convert(table).items()}
-                if own.known
+                {name: values for name, (values, _) in reader.convert(table).items()}
+                if reader.known
                 else {}
-                for own, table in ((converter, cells), (others, kept))
+                for reader, table in ((converter, cells), (others, kept))
             )
             yield TableBatch(features, kept, cells.lines, amounts)
 
@@ -102,8 +102,8 @@ class FileBatches:
         for table in (
             source.batches_of(piece[0], choose, piece[1]) if piece else source.batches(choose)
         ):
-            features = {name: table.columns[own] for name, own in sources.items()}
-            others = {name: table.columns[own] for name, own in kept.items()}
+            features = {name: table.columns[source_name] for name, source_name in sources.items()}
+            others = {name: table.columns[source_name] for name, source_name in kept.items()}
             yield (
                 replace(table, columns={**table.columns, **features}),
                 replace(table, columns=others),

@@ -96,9 +96,9 @@ def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
             raise InputError(f"{path}: the files differ in a column's type ({error}).") from error
     firsts = np.cumsum([0, *(table.lines.size for table in tables)]).tolist()
     files = tuple(
-        (first + row, own)
+        (first + row, file)
         for first, table in zip(firsts, tables, strict=False)
-        for row, own in table.files or [(0, table.path)]
+        for row, file in table.files or [(0, table.path)]
     )
     lines = np.concatenate([table.lines for table in tables])
     return replace(tables[0], path=path, columns=columns, lines=lines, files=files)

@@ -55,8 +55,8 @@ def match_name(name: str, names: Collection[str]) -> str | None:
     if name in names:
         return name
     wanted = name_key(name)
-    found = [other for other in names if name_key(other) == wanted]
-    return found[0] if len(found) == 1 else None
+    matches = [other for other in names if name_key(other) == wanted]
+    return matches[0] if len(matches) == 1 else None
 
 
 def shifted_from(trained: Sequence[str], given: Collection[str]) -> list[str]:
@@ -91,7 +91,7 @@ def attach_notes(frame: Frame, columns: Mapping[str, Column], **labels: Any) -> 
         if column.kind != CATEGORY
     }
     earlier = notes_of(frame)
-    noted = {**earlier.get("columns", {}), **{name: own for name, own in noted.items() if own}}
+    noted = {**earlier.get("columns", {}), **{name: note for name, note in noted.items() if note}}
     frame.attrs[_NOTES] = _Notes({**earlier, **labels, "columns": noted})
     return frame
 

@@ -102,13 +102,13 @@ class Converter:
         """
         self.table = table
         self._marks = self._marks or self._likely_marks()
-        found = {name: self._unparsed(name, known) for name, known in self.known.items()}
-        spelt = [name for name in found if found[name] is None]
+        converted = {name: self._unparsed(name, known) for name, known in self.known.items()}
+        spelt = [name for name in converted if converted[name] is None]
         step = max(1, _GROUP_CELLS // max(1, table.lines.size))
         for group in (spelt[at : at + step] for at in range(0, len(spelt), step)):
             words, codes = Vocabulary.of([table.columns[n].cast(pa.large_string()) for n in group])
-            found |= {n: self._parsed(n, words, at) for n, at in zip(group, codes, strict=True)}
-        return {name: self._as_trained(name, *pair) for name, pair in found.items() if pair}
+            converted |= {n: self._parsed(n, words, at) for n, at in zip(group, codes, strict=True)}
+        return {name: self._as_trained(name, *pair) for name, pair in converted.items() if pair}
 
     def _likely_marks(self) -> dict[str, str | None]:
         """The user's decimal mark, or else that of the file's other cells, or else training's."""
@@ -185,12 +185,14 @@ class Converter:
             words = words.without_unit(unit)
         strays = _NO_PLACES if known else words_among_numbers(words, at)
         if numbers := self._numbers(name, words, at, np.isin(at, strays)):
-            values, found = numbers[0], self._with_words(name, numbers[1], words, at, strays)
+            values, description = numbers[0], self._with_words(name, numbers[1], words, at, strays)
             if unit or not words.is_percent[at].any():
-                return values, found._replace(unit=unit)
+                return values, description._replace(unit=unit)
             unit = self._percent_unit(known, values[words.is_percent[at]])
             shares = words.is_percent[at] & (unit == SHARE)
-            return np.where(shares, np.round(values / 100, 15), values), found._replace(unit=unit)
+            return np.where(shares, np.round(values / 100, 15), values), description._replace(
+                unit=unit
+            )
         return Text(np.where(words.is_gap[at], -1, at), words.levels), Column(CATEGORY)
 
     def _with_words(
@@ -347,26 +349,26 @@ class Converter:
         self.table.refuse(name, filled, cause)
         return values
 
-    def _as_trained(self, name: str, values: Values, found: Column) -> Found:
+    def _as_trained(self, name: str, values: Values, in_file: Column) -> Found:
         """The values in the unit that the column had in training."""
         if isinstance(values, Text):
-            return values, found
+            return values, in_file
         self.table.refuse(name, np.isinf(values), "is infinite. Give a number or leave it empty")
-        known, is_time = self.known[name], found.kind in (DATE, DURATION)
+        known, is_time = self.known[name], in_file.kind in (DATE, DURATION)
         if known is None:
-            return values, Column(EMPTY) if np.isnan(values).all() else found
-        if known.kind in (found.kind, DAYS, EMPTY):
-            return values, found
+            return values, Column(EMPTY) if np.isnan(values).all() else in_file
+        if known.kind in (in_file.kind, DAYS, EMPTY):
+            return values, in_file
         if known.kind == SECONDS:
             return values * dates.SECONDS_A_DAY if is_time else values, Column()
-        if known.kind in (DATE, DURATION) and found.kind == NUMBER:
+        if known.kind in (DATE, DURATION) and in_file.kind == NUMBER:
             return self._of_numbers(name, values, known), known
-        if known.kind == NUMBER and found.kind == DATE and (factor := dates.days_in_unit(known)):
+        if known.kind == NUMBER and in_file.kind == DATE and (factor := dates.days_in_unit(known)):
             unit = "days" if factor == 1 else "seconds"
             warn(f"column {name!r} held numbers in training: its dates count in {unit} since 1970.")
             return values * factor, known
         if is_time or known.kind in (DATE, DURATION):
-            cause = f"is a {found.kind}, but training had {known.kind}s here"
+            cause = f"is a {in_file.kind}, but training had {known.kind}s here"
             self.table.refuse(name, ~np.isnan(values), cause)
         return values, known
 
@@ -399,7 +401,7 @@ def _is_plain(stored: pa.DataType) -> bool:
     return pa.types.is_primitive(stored) and not is_odd
 
 
-def frame_of(found: Mapping[str, Found], n_rows: int) -> Frame:
+def frame_of(converted: Mapping[str, Found], n_rows: int) -> Frame:
     """Converted columns as a data frame of float64 and categories."""
     dtype_of = cache(lambda levels: pd.CategoricalDtype(pd.Index(levels, dtype=str)))
 
@@ -413,5 +415,5 @@ def frame_of(found: Mapping[str, Found], n_rows: int) -> Frame:
             codes[text.codes], dtype=dtype_of(tuple(levels)), validate=False
         )
 
-    columns = {n: categorical(v) if isinstance(v, Text) else v for n, (v, _) in found.items()}
+    columns = {n: categorical(v) if isinstance(v, Text) else v for n, (v, _) in converted.items()}
     return pd.DataFrame(columns, index=pd.RangeIndex(n_rows))

@@ -136,14 +136,18 @@ class Repeating:
 
     def label_agreement(self, positive: NDArray, units: NDArray | None) -> float:
         """How far rows of one value share their label, beyond any trend of the numbers."""
-        own = positive[self.rows]
-        found = agreement(self.codes, own)
-        if found > _LEAST_AGREEMENT and units is not None:
-            found = min(found, agreement(self.codes, own, units[self.rows]))
-        if found > _LEAST_AGREEMENT and self.numbers is not None and not self._counts_up(found):
-            trend = max(neighbour_agreement(self.codes, own), 0)
-            found = found - trend if trend < 0.7 * found else 0.0
-        return found if found > _LEAST_AGREEMENT else 0.0
+        labels = positive[self.rows]
+        correlation = agreement(self.codes, labels)
+        if correlation > _LEAST_AGREEMENT and units is not None:
+            correlation = min(correlation, agreement(self.codes, labels, units[self.rows]))
+        if (
+            correlation > _LEAST_AGREEMENT
+            and self.numbers is not None
+            and not self._counts_up(correlation)
+        ):
+            trend = max(neighbour_agreement(self.codes, labels), 0)
+            correlation = correlation - trend if trend < 0.7 * correlation else 0.0
+        return correlation if correlation > _LEAST_AGREEMENT else 0.0
 
     def _counts_up(self, label_agreement: float) -> bool:
         """Whether ids were given out in the order of the label, which looks like a trend."""

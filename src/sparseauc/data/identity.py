@@ -75,10 +75,12 @@ class Identity:
 
     def warn(self, way_to_keep: str = "name it under `required`", source: str = "") -> None:
         """Name each column that is left out. A message starts with `source`, such as "a.csv: "."""
-        for found in self.left_out.values():
-            apart = ", and they stay on one side of each split" if found.name in self.keys else ""
-            text = f"{source}{found.cause()}. It is no input{apart}. To keep it, {way_to_keep}."
-            warn(IdWarning(text, found.name))
+        for id_column in self.left_out.values():
+            apart = (
+                ", and they stay on one side of each split" if id_column.name in self.keys else ""
+            )
+            text = f"{source}{id_column.cause()}. It is no input{apart}. To keep it, {way_to_keep}."
+            warn(IdWarning(text, id_column.name))
 
 
 def group_codes(groups: ArrayLike) -> NDArray[np.intp]:
@@ -157,8 +159,8 @@ def _copied_ids(
     if n_distinct == alike.size or not (are_copies or n_distinct >= _NEARLY_ALL * alike.size):
         return {}
     originals = frame.iloc[np.unique(alike, return_index=True)[1]]
-    found = _row_ids(originals, exempt)
-    return {j: one._replace(repeats=are_copies) for j, one in found.items()}
+    row_ids = _row_ids(originals, exempt)
+    return {j: one._replace(repeats=are_copies) for j, one in row_ids.items()}
 
 
 def _repeating_columns(frame: Frame, exempt: Collection[int]) -> dict[int, Repeating]:

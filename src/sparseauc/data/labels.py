@@ -122,8 +122,8 @@ def distinct_labels(y: Any) -> tuple[list[str], NDArray[np.intp]]:
         values = np.asarray(y, object) if isinstance(y, list | tuple) else np.asarray(y)
         if values.ndim != 1 and values.shape[1:] != (1,):
             raise InputError(f"y should be a 1d array, got an array of shape {values.shape}.")
-        codes, found = pd.factorize(values.ravel(), use_na_sentinel=False)
-        distinct = [None if pd.isna(label) else label for label in found.tolist()]
+        codes, uniques = pd.factorize(values.ravel(), use_na_sentinel=False)
+        distinct = [None if pd.isna(label) else label for label in uniques.tolist()]
     return [spelling(label) for label in distinct], codes
 
 
@@ -227,14 +227,14 @@ def choose_positive(counts: Mapping[str, int], positive: Any, path: str | Path) 
             return (min(sorted(counts), key=counts.__getitem__),)
         chosen = default_positive(merged)
         return tuple(sorted(label for label in counts if loose(label) in chosen))
-    found: set[str] = set()
+    matching: set[str] = set()
     for wanted in map(spelling, np.atleast_1d(np.asarray(positive, object))):
         same = [label for label in counts if key(label) == key(wanted)]
         same = same or [label for label in counts if loose(label) == loose(wanted)]
         if not same:
             raise InputError(f"{path}: no row has the label {wanted!r}. Found: {_listed(counts)}.")
-        found.update(same)
-    return tuple(sorted(found))
+        matching.update(same)
+    return tuple(sorted(matching))
 
 
 def file_classes(negative: Sequence[str], positive: Sequence[str]) -> NDArray:

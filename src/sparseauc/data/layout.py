@@ -74,7 +74,7 @@ class Layout:
         return dict(self.columns)
 
     def noted(self, frame: Frame) -> Frame:
-        """Attach to `frame` what `fit` needs and floats cannot show: dates, spellings and labels."""
+        """Attach to `frame` what `fit` needs and floats cannot show: dates, spellings, labels."""
         labels = {"positive": list(self.positive), "negative": list(self.negative)}
         if list(self.outcomes) != [0, 1]:
             labels = {}  # y holds labels, and not 1 and 0 that stand for them

@@ -132,12 +132,12 @@ class Vocabulary:
         if matches(numerals, r"[^\d.,eE+-]|-$").any():
             for pattern, replacement in _SPELLINGS:
                 numerals = pc.replace_substring_regex(numerals, pattern, replacement)
-        found = {}
+        by_mark = {}
         for mark, thousands in (".,", ",."):
             digits = without(numerals, ~matches(numerals, _NUMBER[mark]))
             digits = pc.replace_substring(pc.replace_substring(digits, thousands, ""), mark, ".")
-            found[mark] = np.asarray(digits.cast(pa.float64(), safe=False))
-        return found
+            by_mark[mark] = np.asarray(digits.cast(pa.float64(), safe=False))
+        return by_mark
 
     @cached_property
     def has_comma(self) -> NDArray[np.bool_]:
@@ -152,8 +152,8 @@ class Vocabulary:
     @cached_property
     def units(self) -> NDArray[np.object_]:
         """The word that follows each cell's number, such as "kg", in lower case, if any does."""
-        found = pc.struct_field(pc.extract_regex(self._trimmed, _UNIT), "unit").fill_null("")
-        return pc.utf8_rtrim(pc.utf8_lower(found), ".").to_numpy(zero_copy_only=False)
+        suffixes = pc.struct_field(pc.extract_regex(self._trimmed, _UNIT), "unit").fill_null("")
+        return pc.utf8_rtrim(pc.utf8_lower(suffixes), ".").to_numpy(zero_copy_only=False)
 
     @cached_property
     def is_word(self) -> NDArray[np.bool_]:
@@ -188,8 +188,8 @@ class Vocabulary:
         """The readings of each cell as a date."""
         places = np.where(self.is_date, np.cumsum(self.is_date), 0)
         dated = self._trimmed.filter(self.is_date)
-        found = read_dates(pa.concat_arrays([pa.array([""], dated.type), dated]))
-        return DateReadings._make(reading[places] for reading in found)
+        readings = read_dates(pa.concat_arrays([pa.array([""], dated.type), dated]))
+        return DateReadings._make(reading[places] for reading in readings)
 
 
 def cell_kinds(cells: list[str]) -> NDArray[np.int8]:

@@ -125,11 +125,11 @@ class Source:
 
     @cached_property
     def _folder_types(self) -> dict[str, pa.DataType]:
-        found = list(self._folder_values.values())
-        names = dict.fromkeys(itertools.chain(*found))
+        by_file = list(self._folder_values.values())
+        names = dict.fromkeys(itertools.chain(*by_file))
         if self.form != "parquet":
             return dict.fromkeys(names, pa.large_string())
-        return {name: _stored_type([own.get(name) for own in found]) for name in names}
+        return {name: _stored_type([values.get(name) for values in by_file]) for name in names}
 
     def _with_folders(self, table: Cells) -> Cells:
         values = self._folder_values[Path(table.path)]
@@ -244,4 +244,4 @@ def aligned(table: Cells, first: Cells) -> Cells:
     sources = {name: table.find(name, "first file's") for name in first.columns}
     if extra := table.without_blanks().columns.keys() - sources.values():
         raise InputError(f"{table.path}: has a column {min(extra)!r}, which {first.path} lacks.")
-    return replace(table, columns={name: table.columns[own] for name, own in sources.items()})
+    return replace(table, columns={name: table.columns[source] for name, source in sources.items()})

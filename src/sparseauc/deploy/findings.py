@@ -62,66 +62,73 @@ def segment_findings(review: Review, where: str, rows: Ranked) -> list[str]:
     """The faults of calibration and ranking in some of the rows, which `where` names."""
     if review.positive is None or rows.rows.sum() ** 2 < _FEW_ROWS * rows.sums[2:4].sum():
         return []
-    found, auc = [], rows.auc()
+    sentences, auc = [], rows.auc()
     if (off := calibration_finding(rows, _AMONG_MANY)) and not _shares_fault(rows, review.whole):
-        found.append(f"Where {where}, the rate is {off}.")
+        sentences.append(f"Where {where}, the rate is {off}.")
     # Rows that are alike are harder to rank, which is no fault if the model knows it.
     is_short = auc.value + _AMONG_MANY * (auc.high - auc.value) < rows.expected_auc()
     if is_short and (fall := auc_finding(auc, review.whole.summary(review.auc), "overall")):
-        found.append(f"Where {where}, {fall}.")
-    return found
+        sentences.append(f"Where {where}, {fall}.")
+    return sentences
 
 
-def at_most(count: int, found: list[str], where: str) -> list[str]:
+def at_most(count: int, sentences: list[str], where: str) -> list[str]:
     """The first `count` findings, and under which heading to look for the others."""
-    if len(found) <= count + 1:
-        return found
-    return [*found[:count], f'{len(found) - count} more like these can be seen under "{where}".']
+    if len(sentences) <= count + 1:
+        return sentences
+    return [
+        *sentences[:count],
+        f'{len(sentences) - count} more like these can be seen under "{where}".',
+    ]
 
 
 def _measure_findings(review: Review, positives: int) -> list[str]:
-    whole, found = review.whole, []
+    whole, sentences = review.whole, []
     auc = whole.auc(review.auc)
     reference = review.model.held_out if len(review.model.rankers) == 1 else None
     if fall := auc_finding(auc, reference, "reference AUC of"):
-        found.append(f"{fall}.")
+        sentences.append(f"{fall}.")
     if review.groups is not None and 1 < (count := np.unique(review.groups).size) < _FEW_GROUPS:
-        found.append(
+        sentences.append(
             f"These rows are in only {count} groups, which say little about other groups, so the "
             f"intervals are wide. To measure these groups themselves, take them as segments."
         )
     if auc.low <= 0.5:
-        found.append(f"AUC is {auc.text()}: these rows do not show that the model ranks at all.")
+        sentences.append(
+            f"AUC is {auc.text()}: these rows do not show that the model ranks at all."
+        )
     elif auc.value >= 0.995:
-        found.append(
+        sentences.append(
             f"AUC is {auc.value:.3f}. Check that no input is known only after the outcome."
         )
     for rows, name in ((whole.deciles()[0], "The top decile"), (whole, "The rate of positives")):
         if off := calibration_finding(rows):
-            found.append(f"{name} is {off}.")
+            sentences.append(f"{name} is {off}.")
     if off := _slope_finding(whole):
-        found.append(off)
+        sentences.append(off)
     if positives < _FEW_POSITIVES:
-        found.append(f"The positives here are few ({positives}), so every measure is rough.")
-    return found
+        sentences.append(f"The positives here are few ({positives}), so every measure is rough.")
+    return sentences
 
 
 def findings(review: Review) -> list[str]:
     """The cautions, and then the findings on all the rows together."""
-    found = list(review.cautions)
+    sentences = list(review.cautions)
     if review.unlabelled:
-        found.append(f"{review.unlabelled}. They are left out of all but the stability check.")
+        sentences.append(f"{review.unlabelled}. They are left out of all but the stability check.")
     if review.positive is not None:
-        found += _measure_findings(review, int(review.positive.sum()))
+        sentences += _measure_findings(review, int(review.positive.sum()))
     if review.threshold is not None and not review.alerts.any():
-        found.append(f"No row lies above the threshold of {probability_text(review.threshold)}.")
+        sentences.append(
+            f"No row lies above the threshold of {probability_text(review.threshold)}."
+        )
     if review.chosen is not None:
         shares = review.chosen.reindex(review.model.input_names)
         if unsteady := [f"{name} ({share:.0%})" for name, share in shares.items() if share < 0.5]:
-            found.append(
+            sentences.append(
                 f"Under half of the refits on other samples choose {', '.join(unsteady[:8])}."
             )
-    return found
+    return sentences
 
 
 def checked(review: Review) -> str:

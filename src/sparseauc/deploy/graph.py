@@ -68,8 +68,8 @@ class _Graph:
             self.values[j] = self("Where", is_other, self.values[j], np.nan)
 
     def _matches(self, text: str, *patterns: str) -> str:
-        found = (self("RegexFullMatch", text, pattern=pattern) for pattern in patterns)
-        return reduce(lambda one, other: self("Or", one, other), found)
+        matches = (self("RegexFullMatch", text, pattern=pattern) for pattern in patterns)
+        return reduce(lambda one, other: self("Or", one, other), matches)
 
     def _codes(self, text: str, spellings: Spellings) -> str:
         """The code of the level that each value means."""
@@ -80,14 +80,14 @@ class _Graph:
         codes = self("Where", self._matches(text, UNNORMALISED_PATTERN), _UNREADABLE, codes)
         if not (exact := dict.fromkeys(spellings.unnormalised, _UNSEEN) | spellings.exact):
             return codes
-        own = self(
+        exact_codes = self(
             "LabelEncoder",
             text,
             keys_strings=list(exact),
             values_int64s=list(exact.values()),
             default_int64=_UNREADABLE,
         )
-        return self("Where", self("Equal", own, _UNREADABLE), codes, own)
+        return self("Where", self("Equal", exact_codes, _UNREADABLE), codes, exact_codes)
 
     def is_unreadable(self, j: int, source: RawColumn) -> str:
         """Whether a value is one that Python would refuse, or might read otherwise."""

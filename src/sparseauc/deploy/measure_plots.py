@@ -16,9 +16,9 @@ _CHANCE = {"color": PLAIN, "linewidth": 0.7, "linestyle": ":"}
 
 def _alerts(rows: Ranked) -> tuple[NDArray, NDArray]:
     """Enough points of `Ranked.curve` to draw."""
-    raised, found = rows.curve()
+    raised, caught = rows.curve()
     some = np.unique(np.linspace(0, 1, _POINTS) ** 2 * (raised.size - 1) // 1).astype(int)
-    return raised[some], found[some]
+    return raised[some], caught[some]
 
 
 def _finish(ax: Axes, title: str, xlabel: str, ylabel: str, y_is_share: bool = True) -> None:
@@ -40,8 +40,8 @@ def _mark(ax: Axes, x: float, y: float, is_rising: bool = False) -> None:
 
 def plot_roc(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     """The ROC curve, with a dot for `alerts`."""
-    (raised, found), totals = _alerts(rows), rows.sums[:2].sum(axis=1)
-    ax.plot(np.r_[0, raised - found] / totals[0], np.r_[0, found] / totals[1], LOWERS)
+    (raised, caught), totals = _alerts(rows), rows.sums[:2].sum(axis=1)
+    ax.plot(np.r_[0, raised - caught] / totals[0], np.r_[0, caught] / totals[1], LOWERS)
     ax.plot([0, 1], [0, 1], **_CHANCE)
     false_rate, true_rate = alerts.sums[:2].sum(axis=1) / totals
     _mark(ax, false_rate, true_rate, is_rising=True)
@@ -50,20 +50,20 @@ def plot_roc(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
 
 def plot_precision(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     """Precision against recall, with a dot for `alerts`."""
-    raised, found = _alerts(rows)
-    ax.plot(found / found[-1], found / raised, LOWERS, drawstyle="steps-pre")
+    raised, caught = _alerts(rows)
+    ax.plot(caught / caught[-1], caught / raised, LOWERS, drawstyle="steps-pre")
     ax.axhline(rows.rate().value, **_CHANCE)
     if alerts.rows.any():
-        _mark(ax, alerts.sums[1].sum() / found[-1], alerts.rate().value)
+        _mark(ax, alerts.sums[1].sum() / caught[-1], alerts.rate().value)
     ax.set_ylim(0, 1.03)
     _finish(ax, "Precision and recall", "Recall", "Precision")
 
 
 def plot_lift(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     """Precision over prevalence, against the share of rows alerted on."""
-    (raised, found), rate = _alerts(rows), rows.rate().value
+    (raised, caught), rate = _alerts(rows), rows.rate().value
     steady = raised >= min(20, raised[-1])
-    ax.plot(raised[steady] / raised[-1], (found / raised)[steady] / rate, LOWERS)
+    ax.plot(raised[steady] / raised[-1], (caught / raised)[steady] / rate, LOWERS)
     ax.axhline(1, **_CHANCE)
     if alerts.rows.any():
         _mark(ax, alerts.rows.sum() / raised[-1], alerts.rate().value / rate)
@@ -74,7 +74,7 @@ def plot_lift(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
 def plot_calibration(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     """The rate of positives in each tenth of the probabilities, with its 95% interval."""
     expected, rate, low, high = np.array(
-        [(own.predicted(), *own.rate()) for own in rows.deciles()]
+        [(decile.predicted(), *decile.rate()) for decile in rows.deciles()]
     ).T
     ax.vlines(expected, low, high, LOWERS, linewidth=1)
     ax.plot(expected, rate, "o-", color=LOWERS, markersize=4)
@@ -84,10 +84,10 @@ def plot_calibration(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
 
 def plot_decisions(ax: Axes, rows: Ranked, alerts: Ranked) -> None:
     """Vickers and Elkin's decision curve: net benefit against the threshold."""
-    (raised, found), rate = rows.curve(), rows.rate().value
+    (raised, caught), rate = rows.curve(), rows.rate().value
     risks = np.linspace(0, np.clip(max(rows.budget_cut(0.01), 2 * rate), 1e-4, 0.95), 200)
     odds, last = risks / (1 - risks), np.searchsorted(-rows.scores, -risks)
-    true, false = np.r_[0, found][last], np.r_[0, raised - found][last]
+    true, false = np.r_[0, caught][last], np.r_[0, raised - caught][last]
     ax.plot(risks, (true - false * odds) / raised[-1], color=LOWERS, label="this model")
     ax.plot(risks, rate - (1 - rate) * odds, "--", color=PLAIN, linewidth=1, label="alert on all")
     ax.axhline(0, **_CHANCE)

@@ -102,8 +102,8 @@ def _own_terms(rows: Explained, j: int, x: NDArray) -> NDArray | None:
     """What column j adds by itself at the values `x`, if the model is a sum of terms."""
     if rows.formula is None or rows.formula.signals:
         return None
-    own = [evaluate(term, {j: x}) for term in rows.formula.terms if columns_of(term) == (j,)]
-    return np.sum(own, axis=0) if own else None
+    terms = [evaluate(term, {j: x}) for term in rows.formula.terms if columns_of(term) == (j,)]
+    return np.sum(terms, axis=0) if terms else None
 
 
 def _reach(table: Lookup | None, x: NDArray) -> NDArray | None:
@@ -125,8 +125,8 @@ def _draw_codes(ax: Axes, rows: Explained, j: int, low: float, high: float) -> f
     ax.errorbar(
         places, table.at({j: codes}), _reach(table, codes), fmt="D", color=RAISES, ms=4, lw=1
     )
-    for place, code, own in zip(places, codes, table.axes[0].bins(codes), strict=True):
-        label = f"{code:.7g}\n{np.mean(bins == own):.0%}"
+    for place, code, code_bin in zip(places, codes, table.axes[0].bins(codes), strict=True):
+        label = f"{code:.7g}\n{np.mean(bins == code_bin):.0%}"
         ax.text(
             place,
             -0.03,
@@ -190,22 +190,24 @@ def _number_shape(ax: Axes, rows: Explained, j: int) -> Axes:
     )
     grid = np.linspace(low, high, 800)
     grid = grid[table.axes[0].bins(grid) <= table.axes[0].cuts.size] if table else grid
-    own = _own_terms(rows, j, np.append(grid, np.nan))
-    if own is None or not np.allclose(_own_terms(rows, j, x), shares):  # type: ignore[arg-type]
+    effects = _own_terms(rows, j, np.append(grid, np.nan))
+    if effects is None or not np.allclose(_own_terms(rows, j, x), shares):  # type: ignore[arg-type]
         dots = np.flatnonzero(inside)[:: 1 + inside.sum() // _DOTS]
         ax.plot(x[dots], shares[dots], ".", color=LOWERS, alpha=0.3, markersize=4, mew=0)
-    if own is None:
+    if effects is None:
         cuts = np.unique(np.quantile(x[inside], np.linspace(0, 1, 21), method="nearest"))
         bins = np.unique(np.searchsorted(cuts, x[inside]), return_inverse=True)[1]
         means = [np.bincount(bins, part[inside]) / np.bincount(bins) for part in (x, shares)]
         ax.plot(*means, color=LOWERS, linewidth=2)
     else:
-        ax.plot(grid, own[:-1], color=LOWERS, linewidth=2)
-    if own is not None and (reach := _reach(table, grid)) is not None:
-        ax.fill_between(grid, own[:-1] - reach, own[:-1] + reach, color=LOWERS, alpha=0.15, lw=0)
+        ax.plot(grid, effects[:-1], color=LOWERS, linewidth=2)
+    if effects is not None and (reach := _reach(table, grid)) is not None:
+        ax.fill_between(
+            grid, effects[:-1] - reach, effects[:-1] + reach, color=LOWERS, alpha=0.15, lw=0
+        )
     right = _draw_codes(ax, rows, j, low, high)
     if is_missing.any():
-        level = rows.shares(j)[is_missing].mean() if own is None else own[-1]
+        level = rows.shares(j)[is_missing].mean() if effects is None else effects[-1]
         ax.axhline(
             level, color=RAISES, linestyle="--", label=f"missing ({is_missing.mean():.1%} of rows)"
         )

@@ -79,8 +79,8 @@ class Monitoring(pd.DataFrame):
         for heading, sentences in (("Checked:", self.checked), ("Not checked:", self.unchecked)):
             if sentences:
                 lines += [heading, *(f"  {sentence}" for sentence in sentences)]
-        found = [f"  {finding.severity}: {finding}" for finding in self.findings]
-        return "\n".join([*lines, self.conclusion, *found])
+        finding_lines = [f"  {finding.severity}: {finding}" for finding in self.findings]
+        return "\n".join([*lines, self.conclusion, *finding_lines])
 
     def record(self) -> dict[str, Any]:
         """The verdict, the findings and the lists of checks, as values that JSON can hold."""

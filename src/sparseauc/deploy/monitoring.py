@@ -87,14 +87,14 @@ class Monitor(Tally):
             psis[key] = shift.psi if self.model.profile else 0.0
             findings[key] = [_finding(change, name, ending) for change in changes]
         order = sorted(rows, key=lambda key: (not findings[key], -psis[key]))
-        found = [finding for key in order for finding in findings[key]]
+        in_order = [finding for key in order for finding in findings[key]]
         scores = score_shift(self)
         change = scores and score_change(self, scores, effects[-1])
         rows["score"] = _row(scores, effects[-1], [change] if change else [])
         if change:
-            found.append(_finding(change, None, self._causes(effects)))
+            in_order.append(_finding(change, None, self._causes(effects)))
         index = pd.Index([*order, "score"], name="input")
-        return pd.DataFrame([rows[key] for key in index], index), found
+        return pd.DataFrame([rows[key] for key in index], index), in_order
 
     def _checks(self, labels: LabelChecks | None) -> tuple[list[str], list[str]]:
         checked, unchecked = input_checks(self)

@@ -85,7 +85,7 @@ def _proxies(review: Review, groups: Segments) -> list[Proxy]:
         if _LEAST_ROWS <= members[rows].sum() <= rows.size - _LEAST_ROWS
     }
     order = np.argsort(-sample.explanation.importances(), kind="stable")[:_TRIED_INPUTS]
-    found, coded = [], review.X.values[rows]
+    proxies, coded = [], review.X.values[rows]
     for j in sample.explanation.columns[order].tolist() if tried else []:
         bins = _bins(dense(coded[:, [j]])[:, 0], sample.schema.kind(j) == "category")
         aucs = {}
@@ -99,8 +99,8 @@ def _proxies(review: Review, groups: Segments) -> list[Proxy]:
         inside, shares = tried[label][review.sampled_rows], sample.shares(j)
         if aucs[label].low > 0.5 and 0 < inside.sum() < inside.size:
             added = float(shares[inside].mean() - shares[~inside].mean())
-            found.append(Proxy(sample.names[j], label, aucs[label], added))
-    return sorted(found, key=lambda proxy: -proxy.auc.value)[:_SHOWN_INPUTS]
+            proxies.append(Proxy(sample.names[j], label, aucs[label], added))
+    return sorted(proxies, key=lambda proxy: -proxy.auc.value)[:_SHOWN_INPUTS]
 
 
 class Group(NamedTuple):
@@ -202,19 +202,19 @@ class Protected:
 
     def findings(self) -> list[str]:
         """Alert rates beyond the four-fifths rule, faults in a group, and strong proxies."""
-        found = []
+        sentences = []
         for label, group in self.groups.items():
             if group.is_small:
                 continue
             ratio = self.ratio(label)
             is_lower = ratio.value < _FOUR_FIFTHS and ratio.high < 1
             if is_lower or (ratio.value > 1 / _FOUR_FIFTHS and ratio.low > 1):
-                found.append(
+                sentences.append(
                     f"Where {self.name} is {label}, alerts are {ratio.text('.2f')} times as "
                     f"frequent as where it is {self.reference}."
                 )
-            found += segment_findings(self.review, f"{self.name} is {label}", group.ranked)
-        return found + [
+            sentences += segment_findings(self.review, f"{self.name} is {label}", group.ranked)
+        return sentences + [
             f"The input {proxy.name} stands in for {self.name}: alone, it tells {proxy.group} "
             f"from the other rows with an AUC of {proxy.auc.value:.2f}."
             for proxy in self.proxies

@@ -56,9 +56,9 @@ def _range(text: str) -> tuple[float, float]:
     """The ends of "> 30, <= 60" as cuts: the range lies above the first and up to the second."""
     low, high = -np.inf, np.inf
     for piece in re.split(r"\s*,\s+|\s*,(?=[<>≤≥])|\s+and\s+", text):
-        if (found := _COMPARISON.fullmatch(piece)) is None:
+        if (match := _COMPARISON.fullmatch(piece)) is None:
             raise ValueError(piece)
-        sign, number = found[1], float(found[2])
+        sign, number = match[1], float(match[2])
         cut = just_below(number) if sign in ("<", ">=", "≥") else number
         low, high = (low, min(high, cut)) if sign[0] in "<≤" else (max(low, cut), high)
     if not low < high:

@@ -123,13 +123,13 @@ class Reasons:
     def _steps(self, X: Coded, values: Values) -> NDArray[np.float64]:
         if self.tables is not None:
             return np.column_stack([sum(t.at(values) for t in group) for group in self.tables])
-        found, sizes = explain(self.model, X), np.zeros((X.values.shape[0], len(self.parts)))
+        explanation, sizes = explain(self.model, X), np.zeros((X.values.shape[0], len(self.parts)))
         inputs = self.model.inputs
-        sizes[:, np.searchsorted(inputs, found.columns)] = found.contributions
+        sizes[:, np.searchsorted(inputs, explanation.columns)] = explanation.contributions
         for at, group in enumerate(self.pairs, inputs.size):
             for table in group:
-                sizes[:, at] += (own := table.at(values))
-                sizes[:, np.searchsorted(inputs, columns_of(table))] -= own[:, None] / len(
+                sizes[:, at] += (contribution := table.at(values))
+                sizes[:, np.searchsorted(inputs, columns_of(table))] -= contribution[:, None] / len(
                     table.axes
                 )
         return np.rint(sizes * self.steps)

@@ -94,13 +94,13 @@ def _input_row(review: Review, j: int, share: float) -> Row:
 
 def _bin_row(review: Review, name: str, effect: str, counts: NDArray) -> Row:
     """The row of one bin, or of several together."""
-    rows, positives, here, found = counts
+    rows, positives, here, positives_here = counts
     row = {"Bin": name, "Log-odds": effect}
     if not np.isnan(rows):
         row |= {"Training": count_text(rows), "Rate": f"{positives / rows:.1%}" if rows else ""}
     row["Here"] = count_text(here)
     if review.positive is not None:
-        row["Rate here"] = f"{found / here:.1%}" if here else ""
+        row["Rate here"] = f"{positives_here / here:.1%}" if here else ""
     return row
 
 
@@ -164,7 +164,7 @@ class Report:
     @cached_property
     def _segments(self) -> tuple[dict[str, list[Row]], list[str]]:
         """A table for each column of `by`, and what stands out in them."""
-        review, found = self.review, []
+        review, sentences = self.review, []
         tables: dict[str, list[Row]] = {name: [] for name in review.by}
         for name, column in review.by.items():
             for label, rows in segments(column).items():
@@ -173,19 +173,21 @@ class Report:
                         label, ranked, review.flagged(rows), review.positive is not None
                     )
                     tables[name].append(row)
-                    found += segment_findings(review, f"{name} is {label}", ranked)
-        return tables, found
+                    sentences += segment_findings(review, f"{name} is {label}", ranked)
+        return tables, sentences
 
     @cached_property
     def findings(self) -> list[str]:
         """What a reviewer must not miss."""
-        review, found = self.review, findings(self.review)
+        review, sentences = self.review, findings(self.review)
         if review.against is not None and review.comparison is not None:
-            found += filter(None, [comparison_finding(review.comparison, review.against[0])])
+            sentences += filter(None, [comparison_finding(review.comparison, review.against[0])])
         for column in self.protected:
-            found += at_most(5, column.findings(), "Protected groups")
-        found += at_most(4, list(map(str, self._stability.findings)), "Stability against training")
-        return found + at_most(4, self._segments[1], "Segments and periods")
+            sentences += at_most(5, column.findings(), "Protected groups")
+        sentences += at_most(
+            4, list(map(str, self._stability.findings)), "Stability against training"
+        )
+        return sentences + at_most(4, self._segments[1], "Segments and periods")
 
     def lines(self) -> list[str]:
         """The findings, the main measures, the comparisons, and what was checked."""

@@ -93,8 +93,8 @@ class Scorer:
         return pa.table(copied | results)
 
     def _source(self, path: str | Path) -> Source:
-        own = {key: self.spelling.get(key) for key in ("header", "encoding", "sheet")}
-        return Source(Path(path).expanduser(), heading=self.model.layout.heading, **own)
+        file_options = {key: self.spelling.get(key) for key in ("header", "encoding", "sheet")}
+        return Source(Path(path).expanduser(), heading=self.model.layout.heading, **file_options)
 
     def _queue(self, path: str | Path) -> "_Queue | None":
         if self.top is None or self.top >= 1:

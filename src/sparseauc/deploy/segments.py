@@ -39,14 +39,14 @@ def _by_value(column: pd.Series, is_ordered: bool) -> Segments:
     if is_ordered:
         values = values.sort_values()
     shown = values if is_ordered or values.size <= _MOST + 1 else values[:_MOST]
-    found: Segments = {}
+    by_label: Segments = {}
     for value in shown:  # 1 and "1" are written alike, and so share a row
         rows = (column == value).to_numpy(bool, na_value=False)
-        found[level_text(value)] = rows | found.get(level_text(value), False)
+        by_label[level_text(value)] = rows | by_label.get(level_text(value), False)
     if shown.size < values.size:
         others = column.notna() & ~column.isin(shown)
-        found[f"({values.size - shown.size:,} other values)"] = others.to_numpy()
-    return found
+        by_label[f"({values.size - shown.size:,} other values)"] = others.to_numpy()
+    return by_label
 
 
 def segments(values: ArrayLike) -> Segments:
@@ -56,20 +56,20 @@ def segments(values: ArrayLike) -> Segments:
         column = column.dt.tz_localize(None)
         periods = (column.dt.to_period(unit) for unit in _PERIODS)
         column = next((p for p in periods if p.nunique() <= 2 * _MOST), column.dt.to_period("Y"))
-        found = _by_value(column, is_ordered=True)
+        by_label = _by_value(column, is_ordered=True)
     elif column.dtype.kind in "iuf" and column.nunique() > 2 * _MOST:
-        found = _fifths(column.to_numpy(float, na_value=np.nan))
+        by_label = _fifths(column.to_numpy(float, na_value=np.nan))
     else:
-        found = _by_value(column, is_ordered=column.dtype.kind in "biuf")
-    found[MISSING] = column.isna().to_numpy() | found.get(MISSING, False)
-    return {label: rows for label, rows in found.items() if rows.any()}
+        by_label = _by_value(column, is_ordered=column.dtype.kind in "biuf")
+    by_label[MISSING] = column.isna().to_numpy() | by_label.get(MISSING, False)
+    return {label: rows for label, rows in by_label.items() if rows.any()}
 
 
 def named_column(frame: Frame, name: str) -> pd.Series:
     """A column of a data frame, with the days that `read_dataset` gives for dates as dates."""
-    if (found := match_name(str(name), list(map(str, frame.columns)))) is None:
+    if (heading := match_name(str(name), list(map(str, frame.columns)))) is None:
         raise InputError(unknown_name("column", name, frame.columns)[:600])
-    column = frame.iloc[:, list(map(str, frame.columns)).index(found)]
-    if column.dtype.kind == "f" and noted_column(frame, found).kind == DATE:
+    column = frame.iloc[:, list(map(str, frame.columns)).index(heading)]
+    if column.dtype.kind == "f" and noted_column(frame, heading).kind == DATE:
         return pd.to_datetime(column.where(column.abs() < 100_000), unit="D")
     return column

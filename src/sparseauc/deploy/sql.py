@@ -31,15 +31,15 @@ MAX_NUMBERS = 250_000
 _INDENTED = 10_000  # numbers; nobody reads a longer query, and indenting it is slow
 
 
-def _checked_size(found: Plan, kept: int) -> int:
+def _checked_size(export_plan: Plan, kept: int) -> int:
     """How many numbers and levels the query will hold."""
-    if (width := len(found.sources) + kept) >= MAX_COLUMNS:
+    if (width := len(export_plan.sources) + kept) >= MAX_COLUMNS:
         raise InputError(
             f"cannot export {width:,} columns to SQL; the limit is {MAX_COLUMNS - 1:,}."
         )
-    numbers = sum(len(source.levels) for source in found.sources.values()) + sum(
+    numbers = sum(len(source.levels) for source in export_plan.sources.values()) + sum(
         formula.frequencies.nnz + sum(np.size(getattr(t, "values", 0)) for t in formula.terms)
-        for formula in found.formulas
+        for formula in export_plan.formulas
     )
     if numbers > MAX_NUMBERS:
         raise InputError(
@@ -74,29 +74,34 @@ def to_sql(
     if dialect not in DIALECTS:
         raise InputError(unknown_name("SQL dialect", dialect, dict.fromkeys(DIALECTS.values())))
     worded = [cases.axis for cases in reasons.wording.cases.values()] if reasons else []
-    found, dialect = plan(model, worded), DIALECTS[dialect]
-    size, read = _checked_size(found, len(keep)), [one.name for one in found.sources.values()]
+    export_plan, dialect = plan(model, worded), DIALECTS[dialect]
+    size, read = (
+        _checked_size(export_plan, len(keep)),
+        [one.name for one in export_plan.sources.values()],
+    )
     _refuse_twins(read, model.schema.names or (), dialect)
-    writer, kept = Writer(found.sources, dialect), [f"kept{at}" for at in range(len(keep))]
+    writer, kept = Writer(export_plan.sources, dialect), [f"kept{at}" for at in range(len(keep))]
 
     def passed(aliases: Iterable[str]) -> dict[str, Sql]:
         return {alias: q.own(alias) for alias in aliases}
 
     columns = dict(zip(kept, map(q.raw, keep), strict=True))
     columns |= {
-        alias: read_column(found.sources[j], dialect) for j, alias in writer.aliases.items()
+        alias: read_column(export_plan.sources[j], dialect) for j, alias in writer.aliases.items()
     }
     levels = level_columns(writer) if reasons else {}
     columns |= levels
-    faults = filter(None, (is_unreadable(one, dialect) for one in found.sources.values()))
+    faults = filter(None, (is_unreadable(one, dialect) for one in export_plan.sources.values()))
     # It is NULL where a value is unreadable, and then so is every result.
     columns["sound"] = q.case([(fault, exp.Null()) for fault in faults], exp.Literal.number(0))
     source = q.fenced(q.select(columns, q.table_named(table, dialect)), "inputs", dialect)
 
     # Where the columns run out, the signals of single levels are the cheapest to repeat.
-    signals = [(f, s, x) for f, one in enumerate(found.formulas) for s, x in enumerate(one.signals)]
+    signals = [
+        (f, s, x) for f, one in enumerate(export_plan.formulas) for s, x in enumerate(one.signals)
+    ]
     signals = sorted(signals, key=lambda item: isinstance(item[2], Lookup))
-    named: list[dict[int, str]] = [{} for _ in found.formulas]
+    named: list[dict[int, str]] = [{} for _ in export_plan.formulas]
     if signals := signals[: MAX_COLUMNS - len(columns)]:
         columns = passed(columns)
         for f, s, signal in signals:
@@ -108,10 +113,12 @@ def to_sql(
         return q.case([(exp.Not(this=q.is_null(q.own("sound"))), value)], exp.Null())
 
     odds = ["log_odds"] if len(named) == 1 else [f"log_odds{f}" for f in range(len(named))]
-    sums = map(sound, map(writer.log_odds, found.formulas, named))
+    sums = map(sound, map(writer.log_odds, export_plan.formulas, named))
     columns, outputs = passed(kept) | dict(zip(odds, sums, strict=True)), {}
-    if found.points:
-        terms = [writer.table(term, lambda x: exp.Literal.number(int(x))) for term in found.points]
+    if export_plan.points:
+        terms = [
+            writer.table(term, lambda x: exp.Literal.number(int(x))) for term in export_plan.points
+        ]
         columns["points"], outputs["points"] = sound(q.total(terms)), q.own("points")
     if reasons:
         columns |= passed([*writer.aliases.values(), *levels])

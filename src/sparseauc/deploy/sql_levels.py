@@ -63,11 +63,11 @@ def _looked_up(subject: Sql, codes: Mapping[str, int], default: Sql, dialect: st
     texts, numbers = list(map(q.text, codes)), list(map(exp.Literal.number, codes.values()))
     if dialect == "duckdb":
         place = q.call("LIST_POSITION", q.call("LIST_VALUE", *texts), subject)
-        found = q.call("LIST_EXTRACT", q.call("LIST_VALUE", *numbers), place)
+        looked_up = q.call("LIST_EXTRACT", q.call("LIST_VALUE", *numbers), place)
     else:
         table = q.call("MAP_FROM_ARRAYS", q.call("ARRAY", *texts), q.call("ARRAY", *numbers))
-        found = q.call("TRY_ELEMENT_AT", table, subject)
-    return q.call("COALESCE", found, default)
+        looked_up = q.call("TRY_ELEMENT_AT", table, subject)
+    return q.call("COALESCE", looked_up, default)
 
 
 def _capitals(key: str) -> dict[str, str]:
@@ -81,7 +81,9 @@ def _glob(key: str) -> str:
     """SQLite's pattern for a key in any letter case."""
     capitals = _capitals(key)
     forms = ("".join([one, *(c for c in capitals if capitals[c] == one)]) for one in key)
-    return "".join(f"[{own}]" if len(own) > 1 or own in "*?[" else own for own in forms)
+    return "".join(
+        f"[{letters}]" if len(letters) > 1 or letters in "*?[" else letters for letters in forms
+    )
 
 
 def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default: Sql) -> Sql:
@@ -143,21 +145,23 @@ def _exactly(source: RawColumn, dialect: str) -> Sql:
 
 def level_code(source: RawColumn, spellings: Spellings, dialect: str) -> Sql:
     """The code of a category's value: NULL if it is missing, and -1 if it is no known level."""
-    found = _by_number(source, spellings, dialect, exp.Literal.number(int(UNSEEN)))
-    found = _by_words(source, spellings.words, dialect, found)
+    expression = _by_number(source, spellings, dialect, exp.Literal.number(int(UNSEEN)))
+    expression = _by_words(source, spellings.words, dialect, expression)
     marks = list(map(q.text, (*_MISSING, *_SPREADSHEET_ERRORS)))
     is_missing = q.among(exp.Lower(this=_trimmed(source)), marks)
-    found = q.case([(q.is_null(q.raw(source.name)), exp.Null()), (is_missing, exp.Null())], found)
-    return _switch(_exactly(source, dialect), spellings.exact, found)
+    expression = q.case(
+        [(q.is_null(q.raw(source.name)), exp.Null()), (is_missing, exp.Null())], expression
+    )
+    return _switch(_exactly(source, dialect), spellings.exact, expression)
 
 
 def is_unnormalised(source: RawColumn, spellings: Spellings, dialect: str) -> Sql:
     """Whether only Unicode's normal form, which Python has, could tell a value's level."""
     if dialect == "sqlite":
-        found: Sql = exp.Glob(this=as_text(source), expression=q.text(f"*{UNNORMALISED}*"))
+        condition: Sql = exp.Glob(this=as_text(source), expression=q.text(f"*{UNNORMALISED}*"))
     else:
-        found = exp.RegexpLike(this=as_text(source), expression=q.text(UNNORMALISED))
+        condition = exp.RegexpLike(this=as_text(source), expression=q.text(UNNORMALISED))
     if not spellings.unnormalised:
-        return found
+        return condition
     is_level = q.among(as_text(source), list(map(q.text, spellings.unnormalised)))
-    return exp.and_(found, exp.Not(this=exp.Paren(this=is_level)), copy=False)
+    return exp.and_(condition, exp.Not(this=exp.Paren(this=is_level)), copy=False)

@@ -112,15 +112,15 @@ def reason_columns(reasons: Reasons, writer: Writer) -> dict[str, Sql]:
         )
         if reasons.steps == 1:
             size = exp.Cast(this=size, to=exp.DataType(this=exp.DataType.Type.INT))
-        own = {
+        expressions = {
             "": by_table(map(q.text, reasons.names)),
             "_value": by_table(map(bin_of, range(count))),
             "_size": size,
         }
         for key in wording.keys:
-            own[f"_{key}"] = by_table(
+            expressions[f"_{key}"] = by_table(
                 _word(wording.words(part, key), wording.varying(part), writer)
                 for part in reasons.parts
             )
-        columns |= {f"reason_{rank + 1}{suffix}": value for suffix, value in own.items()}
+        columns |= {f"reason_{rank + 1}{suffix}": value for suffix, value in expressions.items()}
     return {name: columns[name] for name in reasons.headings()}

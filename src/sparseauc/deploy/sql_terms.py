@@ -107,12 +107,14 @@ class Writer:
         parts = [q.double(q.literal(formula.intercept)), *map(self.signal, formula.terms)]
         rows = formula.frequencies
         for at, amplitude in enumerate(formula.amplitudes):
-            own = slice(rows.indptr[at], rows.indptr[at + 1])
+            entries = slice(rows.indptr[at], rows.indptr[at + 1])
             angle = [q.double(q.literal(formula.phases[at]))] + [
                 q.scaled(
                     frequency, q.own(named[s]) if s in named else self.signal(formula.signals[s])
                 )
-                for s, frequency in zip(rows.indices[own].tolist(), rows.data[own], strict=True)
+                for s, frequency in zip(
+                    rows.indices[entries].tolist(), rows.data[entries], strict=True
+                )
             ]
             parts.append(q.scaled(amplitude, exp.Cos(this=q.total(angle))))
         return q.total(parts)

@@ -139,9 +139,9 @@ class Tally:
         self.sums[:2] += weights.sum(), self.drift.profile.squares(weights).sum()
         self.sums[2:] += np.array([scores, risks, risks**2, alerts]) @ weights
         if self.is_explained:
-            found = explain(model, Coded(values), self.target)
-            places = np.searchsorted(model.inputs, found.columns)
-            self.contributions[places] += weights @ found.contributions
+            explanation = explain(model, Coded(values), self.target)
+            places = np.searchsorted(model.inputs, explanation.columns)
+            self.contributions[places] += weights @ explanation.contributions
 
     def _forget_rare_levels(self, j: int) -> None:
         if len(self.new_levels[j]) > 2 * _KEPT_LEVELS:

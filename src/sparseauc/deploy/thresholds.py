@@ -46,11 +46,11 @@ def _budget_rule(review: Review, budget: float) -> Rule:
 def _rules(review: Review) -> list[Rule]:
     """The model's own rule, and then one for each budget."""
     if review.threshold is None:
-        own = Rule("The likeliest class", review.alerts, "")
+        model_rule = Rule("The likeliest class", review.alerts, "")
     else:
         cut = _cut_text(review.threshold, review.probabilities, review.alerts)
-        own = Rule("The model's threshold", review.alerts, cut)
-    return [own, *(_budget_rule(review, budget) for budget in _BUDGETS)]
+        model_rule = Rule("The model's threshold", review.alerts, cut)
+    return [model_rule, *(_budget_rule(review, budget) for budget in _BUDGETS)]
 
 
 def _direction(review: Review) -> int:

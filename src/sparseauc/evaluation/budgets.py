@@ -28,8 +28,10 @@ def _stand_ins(codes: NDArray, units: NDArray, positives: NDArray, expected: NDA
     levels, places = np.unique(codes, return_inverse=True)
     cells = np.unique(joint_codes(units, places), return_inverse=True)[1]
     amounts = np.ones(codes.size), positives, expected
-    totals, own = (np.column_stack([np.bincount(by, a) for a in amounts]) for by in (places, cells))
-    others = np.maximum(totals[places] - own[cells], 0)
+    totals, in_cell = (
+        np.column_stack([np.bincount(by, a) for a in amounts]) for by in (places, cells)
+    )
+    others = np.maximum(totals[places] - in_cell[cells], 0)
     nearest = KDTree(np.sqrt(totals[:, 1:])).query(np.sqrt(others[:, 1:]))[1]
     # Where only the commonest levels were kept, one as rare as the last might have lost its place.
     least = totals[:, 0].min() + 1 if levels.size in (MAX_LEVELS, MAX_CODES) else _LEAST_ROWS
@@ -55,7 +57,9 @@ def odds_as_new(
     """
     with silenced(DriftWarning):
         values = model.read(rows.X).values
-    many = [int(j) for j, own in model.narrowed.schema.levels.items() if len(own) > _FEW_LEVELS]
+    many = [
+        int(j) for j, levels in model.narrowed.schema.levels.items() if len(levels) > _FEW_LEVELS
+    ]
     if rows.are_counts or not many:  # a line of a table of counts is no single observation
         return model.log_odds(Coded(values), n_jobs)[:, 0]
     units = rows.numbers if rows.strata.group is None else rows.strata.group

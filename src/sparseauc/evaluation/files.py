@@ -119,13 +119,13 @@ def _sample(files: Files, partitions: Partitions, max_rows: int) -> Rows:
     """Rows that stand for all those of the files. The test rows have no say in how."""
     assert isinstance(reader := partitions.reader, FileReader)
     plan, wanted = reader.plan, files.reading.get("positive")
-    found = survey(partitions, max_rows, plan.seed)
-    unknown = frozenset(not_labels(found.counts, wanted))
-    counts = Counter({label: n for label, n in found.counts.items() if label not in unknown})
+    first_pass = survey(partitions, max_rows, plan.seed)
+    unknown = frozenset(not_labels(first_pass.counts, wanted))
+    counts = Counter({label: n for label, n in first_pass.counts.items() if label not in unknown})
     if not counts:
         raise InputError(f"{files.path}: no row has a label in column {reader.label!r}.")
-    if left_out := found.counts - counts:
-        text = unlabelled_text(left_out, found.counts.total())
+    if left_out := first_pass.counts - counts:
+        text = unlabelled_text(left_out, first_pass.counts.total())
         warn(UnlabelledWarning(f"{files.path}: {text}. They are left out.", left_out))
     reader = replace(
         reader, positive=choose_positive(counts, wanted, files.path), not_labels=unknown
@@ -136,16 +136,16 @@ def _sample(files: Files, partitions: Partitions, max_rows: int) -> Rows:
     def rows_of(table: Cells) -> Rows:
         return files.rows(table_dataset(table.without_blanks(), **options))
 
-    block, kept = _labelled(found.blocks[0], reader)
+    block, kept = _labelled(first_pass.blocks[0], reader)
     with silenced(DataWarning):  # the final sample gives them
         surveyed = rows_of(block.table).with_ids_aside(plan.kept)
-    reader = _informed(reader, block, surveyed, min(found.bars.values(), default=1))
-    outcomes, copies = reader.outcomes(block), found.copies[kept]
-    partitions = replace(partitions, reader=reader, n_rows=found.counts.total())
+    reader = _informed(reader, block, surveyed, min(first_pass.bars.values(), default=1))
+    outcomes, copies = reader.outcomes(block), first_pass.copies[kept]
+    partitions = replace(partitions, reader=reader, n_rows=first_pass.counts.total())
     chosen = sieve(surveyed.X, outcomes, copies, max_rows)
-    drawn = draw(partitions, chosen, plan.seed, found.words.rows)
+    drawn = draw(partitions, chosen, plan.seed, first_pass.words.rows)
     notes, unit, rows = drawn.block.notes, drawn.unit, rows_of(drawn.block.table)
-    del drawn, found, block, surveyed
+    del drawn, first_pass, block, surveyed
     pa.default_memory_pool().release_unused()
     known = {**reader.known, **rows.labels.known()}  # type: ignore[union-attr]
     partitions = replace(partitions, reader=replace(reader, known=known))

@@ -20,7 +20,7 @@ def _level_rates(places: NDArray, positive: NDArray, fold: NDArray) -> NDArray[n
     ups, counts = (
         np.bincount(cells, amounts, size).reshape(-1, _FOLDS) for amounts in (positive, None)
     )
-    other_ups, others = (own.sum(axis=1)[places] - own[places, fold] for own in (ups, counts))
+    other_ups, others = (sums.sum(axis=1)[places] - sums[places, fold] for sums in (ups, counts))
     return np.where(others > 0, other_ups / np.maximum(others, 1), positive.mean())
 
 

@@ -123,7 +123,7 @@ def other_aucs(
     -------
     dict of str to Estimate
     """
-    found: dict[str, Estimate] = {}
+    aucs: dict[str, Estimate] = {}
     for figures in (
         _for_returning_ids(estimator, cohort),
         _for_new_groups(estimator, cohort),
@@ -131,7 +131,7 @@ def other_aucs(
         _for_later_rows(estimator, cohort, model),
     ):
         try:
-            found.update(figures)
+            aucs.update(figures)
         except InputError:  # too few rows for this split, which the main figure did not need
             continue
-    return found
+    return aucs

@@ -141,8 +141,8 @@ class Rows:
             group=self.roles.group or next((o.name for o in ids if o.name in identity.keys), None),
         )
         aside = pd.DataFrame(index=self.X.index) if self.aside is None else self.aside.copy(False)
-        for j, found in identity.left_out.items():
-            aside[found.name] = self.X.iloc[:, j].array
+        for j, id_column in identity.left_out.items():
+            aside[id_column.name] = self.X.iloc[:, j].array
         labels, inputs = self.labels, [j for j in range(len(names)) if j not in identity.left_out]
         if isinstance(labels, Layout):
             labels = replace(labels, columns={names[j]: labels.columns[names[j]] for j in inputs})

@@ -30,9 +30,9 @@ def _heading(X: Table, name: str, argument: str) -> Any:
     if not hasattr(X, "columns"):
         raise InputError(f"`{argument}` names the column {name!r}, but X has no named columns.")
     headings = {str(heading): heading for heading in X.columns}
-    if (found := match_name(name, headings)) is None:
+    if (matched := match_name(name, headings)) is None:
         raise InputError(f"`{argument}`: {unknown_name('column', name, headings)}"[:600])
-    return headings[found]
+    return headings[matched]
 
 
 def _name_of(values: Any) -> str | None:
@@ -53,12 +53,12 @@ def _taken_out(
 ) -> tuple[Table, dict[str, Any], Roles]:
     """X without the columns that have a role, the values of each role, and their names."""
     values, headings = dict(given), []
-    for argument, own in given.items():
-        if isinstance(own, str):
-            headings.append(heading := _heading(X, own, argument))
+    for argument, value in given.items():
+        if isinstance(value, str):
+            headings.append(heading := _heading(X, value, argument))
             values[argument] = X[heading]
-        elif _restates(X, own):
-            headings.append(own.name)
+        elif _restates(X, value):
+            headings.append(value.name)
     hidden = [_heading(X, name, "protected") for name in protected]
     roles = Roles(
         **{role: _name_of(values[argument]) for argument, role in _ROLES.items()},  # type: ignore[arg-type]
@@ -126,7 +126,9 @@ def table_rows(
     values["sample_weight"] = as_weights(values["sample_weight"], n_rows)
     if np.shape(values["y"]) == (n_rows, 1):
         values["y"] = np.ravel(values["y"])
-    columns = {key: _series(key, own, n_rows) for key, own in values.items() if own is not None}
+    columns = {
+        key: _series(key, value, n_rows) for key, value in values.items() if value is not None
+    }
     labelled = labelled_rows(columns["y"], positive=pos_label)
     if not labelled.rows.any():
         raise InputError("no row has a label in y.")

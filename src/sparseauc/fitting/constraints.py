@@ -44,20 +44,24 @@ def _specials(schema: Schema, given: Any) -> NDArray[np.object_]:
     if given is None:
         return specials
     if hasattr(given, "items"):
-        lists = {position(names, column, "special_values"): own for column, own in given.items()}
+        lists = {
+            position(names, column, "special_values"): values for column, values in given.items()
+        }
         is_category = schema.of_kind(CATEGORY)
         if wrong := [names[j] for j in lists if is_category[j]]:
             raise InputError(f"`special_values`: column {wrong[0]!r} holds categories.")
     elif np.isscalar(given) or all(map(np.isscalar, given)):
         lists = dict.fromkeys(range(specials.size), given)
     elif len(given) == specials.size:
-        lists = {j: own for j, own in enumerate(given) if own is not None and np.size(own)}
+        lists = {
+            j: values for j, values in enumerate(given) if values is not None and np.size(values)
+        }
     else:
         raise InputError(f"`special_values` has {len(given)} lists for {specials.size} columns.")
-    for j, own in lists.items():
-        codes = [own] if np.isscalar(own) or own is None else list(own)
+    for j, values in lists.items():
+        codes = [values] if np.isscalar(values) or values is None else list(values)
         if not all(isinstance(code, Real) and abs(float(code)) < 1e38 for code in codes):
-            raise InputError(f"`special_values` must hold finite numbers; got {own!r}.")
+            raise InputError(f"`special_values` must hold finite numbers; got {values!r}.")
         specials[j] = np.unique(np.array(codes, np.float64))
     return specials
 

@@ -119,9 +119,9 @@ def event_times(
             return []
         time = values(clock)
     timed = ~np.isnan(time)
-    found = [
+    clocks = [
         j
         for j in places
         if j not in kept and (j == clock or _leaves_its_range(values(j)[timed], time[timed]))
     ]
-    return found if len(found) < np.count_nonzero(~schema.of_kind(IGNORED)) else []
+    return clocks if len(clocks) < np.count_nonzero(~schema.of_kind(IGNORED)) else []

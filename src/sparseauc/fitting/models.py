@@ -140,9 +140,11 @@ class Judged(NamedTuple):
         that have another rate, give only the slope.
         """
         held, rate = self.calibration, _rate(sample, target)
-        calibration, own = held, ranker.calibration
+        calibration, in_training = held, ranker.calibration
         if self.of_log_odds:
-            calibration = replace(own, intercept=own.intercept - logit(rate)).then(held)
+            calibration = replace(in_training, intercept=in_training.intercept - logit(rate)).then(
+                held
+            )
         if sample.has_time or abs(logit(held.prevalence) - logit(rate)) > SAME_RATE:
             scores = ranker.scores(sample.X)
             calibration = calibration.levelled(scores, sample.targets[target], sample.weights)
@@ -193,8 +195,8 @@ def fit_validated(
             input_order(fitter, settings, part) for part in (sample, *(fold[0] for fold in folds))
         )
         narrow = [
-            (train.narrowed(np.sort(own))[0], valid.narrowed(np.sort(own))[0])
-            for (train, valid), own in zip(folds, orders, strict=True)
+            (train.narrowed(np.sort(fold_order))[0], valid.narrowed(np.sort(fold_order))[0])
+            for (train, valid), fold_order in zip(folds, orders, strict=True)
         ]
         searched = fitter.search(settings, sample.narrowed(np.sort(order))[0], narrow, choices)
         candidate = searched.choice(narrow)

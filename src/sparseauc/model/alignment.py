@@ -28,17 +28,19 @@ def places_by_name(
     exact: dict[str, list[int]] = {}
     for place, name in enumerate(names):
         exact.setdefault(name, []).append(place)
-    found = {name: exact.get(name, []) for name in wanted}
-    if not all(found.values()):
+    matches = {name: exact.get(name, []) for name in wanted}
+    if not all(matches.values()):
         loose: dict[str, list[int]] = {}
         for name in exact.keys() - set(trained):
             loose.setdefault(name_key(name), []).extend(exact[name])
-        found = {name: places or loose.get(name_key(name), []) for name, places in found.items()}
-    if absent := [name for name in wanted if not found[name]] or shifted_from(trained, exact):
+        matches = {
+            name: places or loose.get(name_key(name), []) for name, places in matches.items()
+        }
+    if absent := [name for name in wanted if not matches[name]] or shifted_from(trained, exact):
         raise InputError(f"X lacks columns that {owner} was fitted on: {absent[:10]}.")
-    if twice := [name for name in wanted if len(found[name]) > 1]:
+    if twice := [name for name in wanted if len(matches[name]) > 1]:
         raise InputError(f"X has two columns named {twice[0]!r}.")
-    return [found[name][0] for name in wanted]
+    return [matches[name][0] for name in wanted]
 
 
 def quick_places(frame: Frame, wanted: Sequence[str]) -> list[int] | None:

@@ -7,20 +7,20 @@ FEWEST_GROUPS = 20  # fewer are sites that will return, not a sample of many
 _MEASURABLE = 0.02  # the share of the rows from which a bin's own variance can be estimated
 
 
-def psi(trained: NDArray, found: NDArray) -> float:
+def psi(trained: NDArray, observed: NDArray) -> float:
     """The population stability index of two sets of counts. An empty bin gets half a row."""
-    used = (trained > 0) | (found > 0)
+    used = (trained > 0) | (observed > 0)
     if not used.any():
         return 0.0
-    before, after = (np.maximum(counts[used], 0.5) for counts in (trained, found))
+    before, after = (np.maximum(counts[used], 0.5) for counts in (trained, observed))
     before, after = before / before.sum(), after / after.sum()
     return float((after - before) @ np.log(after / before))
 
 
-def psi_by_chance(trained: NDArray, found: NDArray) -> float:
+def psi_by_chance(trained: NDArray, observed: NDArray) -> float:
     """The mean `psi` of two samples of these sizes from one population."""
-    n_bins = np.count_nonzero(trained + found)
-    return float((n_bins - 1) * (1 / max(trained.sum(), 1) + 1 / max(found.sum(), 1)))
+    n_bins = np.count_nonzero(trained + observed)
+    return float((n_bins - 1) * (1 / max(trained.sum(), 1) + 1 / max(observed.sum(), 1)))
 
 
 def surprise(share: ArrayLike, rows: float, other_share: ArrayLike, other_rows: float) -> NDArray:
@@ -85,8 +85,8 @@ def bin_likeness(bins: NDArray, weights: NDArray, groups: NDArray[np.intp]) -> f
     """The greatest `likeness` of any bin's share. It is 1 where no bin can show it."""
     shares = np.bincount(bins, weights) / weights.sum()
     usable = np.flatnonzero((shares > _MEASURABLE / 10) & (shares < 1))
-    found = [likeness(weights * ((bins == at) - shares[at]), groups) for at in usable]
-    return max(found, default=1.0)
+    by_bin = [likeness(weights * ((bins == at) - shares[at]), groups) for at in usable]
+    return max(by_bin, default=1.0)
 
 
 def design_effect(likeness: float, size: float) -> float:

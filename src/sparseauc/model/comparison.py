@@ -41,10 +41,10 @@ def auc_difference(
     -------
     Estimate
     """
-    own, rival = Ranked.of(scores, positive, weights), Ranked.of(other, positive, weights)
-    if not own.has_both:
+    ours, rival = Ranked.of(scores, positive, weights), Ranked.of(other, positive, weights)
+    if not ours.has_both:
         raise InputError("a comparison needs rows of both classes; the labels hold one.")
-    difference = own.auc().value - rival.auc().value
+    difference = ours.auc().value - rival.auc().value
     return Estimate(difference, *gap_interval(positive, scores, other, groups, weights))
 
 
@@ -141,19 +141,29 @@ class Comparison:
         )
         if is_reversed := _runs_backwards(positive, scores, other, weights):
             other = -other
-        own, rival = (Ranked.of(s, positive, weights, groups=groups) for s in (scores, other))
+        this_model, rival = (
+            Ranked.of(s, positive, weights, groups=groups) for s in (scores, other)
+        )
         difference = None
-        if positive is not None and own.has_both:
+        if positive is not None and this_model.has_both:
             difference = auc_difference(positive, scores, other, weights, groups)
         each = np.ones(scores.size) if weights is None else weights
-        found = np.zeros(scores.size) if positive is None else each * positive
+        positive_weights = np.zeros(scores.size) if positive is None else each * positive
         ours, theirs = _alerted(scores, each, budget), _alerted(other, each, budget)
         shared = np.minimum(ours, theirs)
         both, swapped_in, swapped_out = (
-            Swapped(float(each @ chances), float(found @ chances))
+            Swapped(float(each @ chances), float(positive_weights @ chances))
             for chances in (shared, ours - shared, theirs - shared)
         )
         unscored = int(np.count_nonzero(~scored))
         return cls(
-            own, rival, difference, budget, both, swapped_in, swapped_out, unscored, is_reversed
+            this_model,
+            rival,
+            difference,
+            budget,
+            both,
+            swapped_in,
+            swapped_out,
+            unscored,
+            is_reversed,
         )

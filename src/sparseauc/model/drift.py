@@ -81,9 +81,9 @@ class Drift:
         weights, squares = self.sums[:, at, : trained.size]
         likeness = 1.0 if profile.likeness is None else profile.likeness[at]
         design = design_effect(likeness, group_size or profile.group_size)
-        found = weights / weights.sum() * effective_rows(weights, squares) / design
+        observed = weights / weights.sum() * effective_rows(weights, squares) / design
         support = weights**2 / np.maximum(squares, 1e-300) / design
-        return Shift(self.schema, axis, trained, found, support, joined.astype(np.intp), bar)
+        return Shift(self.schema, axis, trained, observed, support, joined.astype(np.intp), bar)
 
     def _may_be_large(self, at: int) -> bool:
         """A quick test on the finest bins, whose PSI is the greatest."""

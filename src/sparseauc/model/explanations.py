@@ -74,8 +74,8 @@ def formula_shares(formula: Formula, values: Values, columns: NDArray, n_rows: i
 
 
 def _explainer(schema: Schema, ranker: Ranker) -> Explainer:
-    if own := ranker.features.explainer(schema, ranker):
-        return own
+    if of_family := ranker.features.explainer(schema, ranker):
+        return of_family
     formula = describe(schema, ranker)
     read = formula.columns()
     columns = np.array(read, np.intp)
@@ -106,5 +106,5 @@ def names_by_position(model: Model) -> dict[int, str]:
 def explain(model: Model, X: Table, target: int = 0) -> Explanation:
     """Share out the log-odds that ranker `target` of `model` gives the raw rows `X`."""
     schema, ranker = model.narrowed.schema, model.narrowed.rankers[target]
-    found = explain_encoded(schema, ranker, schema.expand(model.read(X).values))
-    return found._replace(columns=model.inputs[found.columns])
+    explanation = explain_encoded(schema, ranker, schema.expand(model.read(X).values))
+    return explanation._replace(columns=model.inputs[explanation.columns])

@@ -25,8 +25,8 @@ def measured(model: Model, matrix: Matrix, weights: NDArray) -> Model:
         return replace(model, importances=None)
     rows, sums = some_rows(matrix.shape[0]), np.zeros(model.schema.n_columns)
     for ranker in model.rankers:
-        found = explain_encoded(model.schema, ranker, matrix[rows])
-        sums[found.columns] += found.importances(weights[rows])
+        explanation = explain_encoded(model.schema, ranker, matrix[rows])
+        sums[explanation.columns] += explanation.importances(weights[rows])
     return replace(model, importances=sums[model.inputs] / len(model.rankers))
 
 

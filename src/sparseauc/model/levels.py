@@ -108,16 +108,16 @@ class Levels:
     def candidates(self, text: str) -> list[str]:
         """The levels that `text` may be another spelling of."""
         for group, key in zip(self._alike, _keys(text), strict=False):
-            if found := group.get(key):
-                return found
+            if matches := group.get(key):
+                return matches
         return []
 
     def of_number(self, number: Decimal) -> list[str]:
         """The levels that a value may mean which spells this number, but as no level does."""
-        found = self._alike[1].get(number, [])
-        if not found and number in (0, 1) and len(self._alike) > 2:
+        matches = self._alike[1].get(number, [])
+        if not matches and number in (0, 1) and len(self._alike) > 2:
             return self._alike[2].get(_TRUTHS[str(int(number))], [])
-        return found
+        return matches
 
     def code(self, value: object, doubts: dict[str, list[str]] | None = None) -> float:
         """The index of a value's level: NaN if it is missing, and -1 if no single level matches.
@@ -130,9 +130,9 @@ class Levels:
             return float(self._places[text])
         if _GAP.match(text.strip()):
             return np.nan
-        if len(found := self.candidates(text)) > 1 and doubts is not None:
-            doubts.setdefault(text, found)
-        return float(self._places[found[0]]) if len(found) == 1 else UNSEEN
+        if len(matches := self.candidates(text)) > 1 and doubts is not None:
+            doubts.setdefault(text, matches)
+        return float(self._places[matches[0]]) if len(matches) == 1 else UNSEEN
 
     def codes(self, values: Iterable[object], doubts: dict[str, list[str]]) -> NDArray[np.float64]:
         """The code of each value, and then NaN."""

@@ -249,8 +249,8 @@ class Ranked:
 
     def average_precision(self) -> float:
         """The mean precision at the positives' scores."""
-        raised, found = self.curve()
-        return float(self.sums[1] @ (found / np.maximum(raised, 1e-300)) / found[-1])
+        raised, caught = self.curve()
+        return float(self.sums[1] @ (caught / np.maximum(raised, 1e-300)) / caught[-1])
 
     def brier(self) -> float:
         """The mean squared error of the probabilities."""
@@ -374,8 +374,8 @@ class Ranked:
 
     def caught(self, budget: float, part: int = 1) -> float:
         """The share of the positives, or of `part` 4 their value, in the top share of the rows."""
-        raised, found = np.cumsum(np.r_[0, self.rows]), np.cumsum(np.r_[0, self.sums[part]])
-        return float(np.interp(budget * raised[-1], raised, found) / (found[-1] or np.nan))
+        raised, totals = np.cumsum(np.r_[0, self.rows]), np.cumsum(np.r_[0, self.sums[part]])
+        return float(np.interp(budget * raised[-1], raised, totals) / (totals[-1] or np.nan))
 
     def budget_cut(self, budget: float) -> float:
         """The least threshold that alerts on at most that share of the rows."""
@@ -387,7 +387,7 @@ class Ranked:
     def deciles(self) -> list[Self]:
         """Tenths of the rows, the highest first. Equal scores stay together."""
         tenth = (np.cumsum(self.rows) - self.rows / 2) * 10 // self.rows.sum()
-        return [self.take(tenth == own) for own in np.unique(tenth)]
+        return [self.take(tenth == decile) for decile in np.unique(tenth)]
 
     def summary(self, auc: float | None = None) -> dict[str, float]:
         """What a model keeps of its held-out rows, and monitoring compares."""

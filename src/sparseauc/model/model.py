@@ -190,8 +190,8 @@ class Model:
             return column
         # Release 0.1 noted no kinds, but a column's mean shows in what unit any dates were.
         for ranker in narrowed.rankers:
-            own = np.flatnonzero(narrowed.schema.owners() == at)
-            if len(means := ranker.features.means(own)):
+            encoded = np.flatnonzero(narrowed.schema.owners() == at)
+            if len(means := ranker.features.means(encoded)):
                 unit = days_in_unit(Column(NUMBER, None, means[0], means[0]))
                 return Column({None: NUMBER, 1: DAYS}.get(unit, SECONDS))
         return Column(DAYS)
@@ -201,24 +201,26 @@ class Model:
         """The labels of the positive class, as a file spells them."""
         if self.classes.size > 2:
             return []
-        negative, own = map(spelling, self.classes.tolist())
+        negative, positive = map(spelling, self.classes.tolist())
         noted = self.schema.positive or []
-        is_marked = own in ("1", "true") and negative in ("0", "-1", "false")
-        return noted if noted and (is_marked or own in (*noted, ", ".join(noted))) else [own]
+        is_marked = positive in ("1", "true") and negative in ("0", "-1", "false")
+        return (
+            noted if noted and (is_marked or positive in (*noted, ", ".join(noted))) else [positive]
+        )
 
     @property
     def file_negative(self) -> list[str]:
         """The labels of the negative class, as a file spells them. Empty if they are not known."""
         if self.classes.size > 2:
             return []
-        negative, own = map(spelling, self.classes.tolist())
+        negative, positive = map(spelling, self.classes.tolist())
         noted = self.schema.negative or []
-        if self.file_positive != [own] or (negative == OTHER_LABELS and self.schema.positive):
+        if self.file_positive != [positive] or (negative == OTHER_LABELS and self.schema.positive):
             return noted
-        is_marked = self.schema.positive == [own] and (negative, own) == ("0", "1")
+        is_marked = self.schema.positive == [positive] and (negative, positive) == ("0", "1")
         if is_marked:
             return noted
-        is_signed = negative in ("0", "-1") and own == "1" and not self.schema.positive
+        is_signed = negative in ("0", "-1") and positive == "1" and not self.schema.positive
         return ["0", "-1"] if is_signed else [negative]
 
     @property

@@ -62,20 +62,20 @@ class Usage:
 def usages(model: Model) -> dict[int, Usage]:
     """How the model reads each input, by its place among the model's `inputs`."""
     narrowed = model.narrowed
-    found: dict[int, Usage] = defaultdict(Usage)
+    by_input: dict[int, Usage] = defaultdict(Usage)
     if any(obstacle(ranker) or ranker.features.is_wide for ranker in narrowed.rankers):
-        return found
+        return by_input
     for ranker in narrowed.rankers:
         formula = describe(narrowed.schema, ranker)
         for signal in (*formula.terms, *formula.signals):
             if not isinstance(signal, Lookup):
-                found[signal.column].is_smooth = True
+                by_input[signal.column].is_smooth = True
                 continue
             is_plain = len(signal.axes) == 1 and not signal.keys.size
             for axis in signal.axes:
-                found[axis.column].axes.append(axis)
-                found[axis.column].values.append(signal.values if is_plain else None)
-    return found
+                by_input[axis.column].axes.append(axis)
+                by_input[axis.column].values.append(signal.values if is_plain else None)
+    return by_input
 
 
 class Bins(NamedTuple):
@@ -144,11 +144,11 @@ def number_bins(schema: Schema, j: int, usage: Usage, distinct: NDArray, shares:
     if schema.kind(j) == DATE or not distinct.size:
         return Bins(Axis(j, False, np.array(outer)), np.arange(len(outer) + 2))
     if usage.is_smooth or not usage.axes:
-        own = sorted([*_cuts_between(distinct, shares), *outer])
+        model_cuts = sorted([*_cuts_between(distinct, shares), *outer])
     else:
-        own = _table_cuts(usage, distinct, shares)
+        model_cuts = _table_cuts(usage, distinct, shares)
     common = distinct if distinct.size <= 3 else distinct[shares >= _COMMON_VALUE]
-    inside = {cut: cut for cut in (*own, *outer)}  # by its upper cut, a value in each bin
+    inside = {cut: cut for cut in (*model_cuts, *outer)}  # by its upper cut, a value in each bin
     for value in {*common.tolist(), *usage.specials, 0.0}:
         # Wide enough for a copy in single precision, and for a cut at the edge of such copies.
         low, high = (value + side * (2.5e-7 * abs(value) + 1e-40) for side in (-1, 1))
@@ -156,7 +156,7 @@ def number_bins(schema: Schema, j: int, usage: Usage, distinct: NDArray, shares:
         inside |= {low: low, high: value}
     cuts = sorted(cut for cut in inside if not outer or outer[0] <= cut <= outer[1])
     members = np.array([*map(inside.get, cuts), math.inf, math.nan])
-    joined = Axis(j, False, np.array(own), np.array(usage.specials)).bins(members)
+    joined = Axis(j, False, np.array(model_cuts), np.array(usage.specials)).bins(members)
     return Bins(Axis(j, False, np.array(cuts)), joined)
 
 

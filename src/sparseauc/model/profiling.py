@@ -240,7 +240,7 @@ def _mean_shares(model: Model, values: Matrix, weights: NDArray) -> NDArray[np.f
         return means * np.nan
     rows = some_rows(weights.size, _EXPLAINED_ROWS)
     for target in range(len(model.rankers)):
-        found = explain(model, Coded(values[rows]), target)
-        shares = weights[rows] @ found.contributions / weights[rows].sum()
-        means[target, np.searchsorted(model.inputs, found.columns)] = shares
+        explanation = explain(model, Coded(values[rows]), target)
+        shares = weights[rows] @ explanation.contributions / weights[rows].sum()
+        means[target, np.searchsorted(model.inputs, explanation.columns)] = shares
     return means / np.array([[ranker.calibration.slope] for ranker in model.rankers])

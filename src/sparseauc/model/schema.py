@@ -198,7 +198,7 @@ class Schema:
             cls(
                 n_columns,
                 None if numbered else names,
-                {j: kept_levels(found, coded) for j, found in counts.items()},
+                {j: kept_levels(level_counts, coded) for j, level_counts in counts.items()},
                 coded,
                 {j: c.kind for j, c in columns.items() if c.kind not in (NUMBER, CATEGORY)},
                 {j: c.spelling for j, c in columns.items() if c.spelling},
@@ -214,11 +214,13 @@ class Schema:
         )
         assert schema.low is not None and schema.gaps is not None and schema.unseen is not None
         orders = {}
-        for key, found in counts.items():
+        for key, level_counts in counts.items():
             # Good and Turing's estimate, with the rows whose level was not kept.
-            settled = sum(found[level] for level in schema.levels[key] if found[level] > 1)
-            schema.unseen[int(key)] = 1 - settled / max(1, found.total())
-            schema.gaps[int(key)] = 1 - found.total() / n_rows
+            settled = sum(
+                level_counts[level] for level in schema.levels[key] if level_counts[level] > 1
+            )
+            schema.unseen[int(key)] = 1 - settled / max(1, level_counts.total())
+            schema.gaps[int(key)] = 1 - level_counts.total() / n_rows
             if getattr(values := column_at(table, int(key)), "ordered", False):
                 kept = set(schema.levels[key]).__contains__
                 orders[key] = list(filter(kept, map(level_text, values.categories)))
@@ -250,7 +252,7 @@ class Schema:
 
     def with_missing_codes(self, codes: Mapping[int, Sequence[float]], table: Table) -> Self:
         """The schema of training's `table`, once these numbers of some columns count as missing."""
-        coded = replace(self, missing_codes={str(j): list(own) for j, own in codes.items()})
+        coded = replace(self, missing_codes={str(j): list(numbers) for j, numbers in codes.items()})
         low, high, gaps, unseen = (getattr(self, name).copy() for name in _PROFILE)
         for j in codes:
             column = coded.take(np.array([j]))
@@ -273,7 +275,7 @@ class Schema:
     def for_rows(self, table: Table) -> Self:
         """The schema of a part of the training rows: its levels are theirs, its kinds these."""
         counts = {j: count_levels(column_at(table, int(j))) for j in self.levels}
-        levels = {j: kept_levels(found, self.coded) for j, found in counts.items()}
+        levels = {j: kept_levels(level_counts, self.coded) for j, level_counts in counts.items()}
         return replace(self, levels=levels)._usable()
 
     def extended(self, table: Table, owner: str = "the model") -> Self:
@@ -313,8 +315,8 @@ class Schema:
             known = (
                 known._replace(kind=NUMBER) if (self.kinds or {}).get(str(j)) == EMPTY else known
             )
-            if found := new_words(column_at(frame, place), str(frame.columns[place]), known):
-                words[str(j)] = sorted([*known.words, *found])
+            if added := new_words(column_at(frame, place), str(frame.columns[place]), known):
+                words[str(j)] = sorted([*known.words, *added])
         return words
 
     def kind(self, j: int) -> str:
@@ -325,9 +327,9 @@ class Schema:
     def of_kind(self, kind: str) -> NDArray[np.bool_]:
         """Which columns are of a `kind` other than "number"."""
         kinds = dict.fromkeys(self.levels, CATEGORY) | (self.kinds or {})
-        found = np.zeros(self.n_columns, bool)
-        found[[int(j) for j in kinds if kinds[j] == kind]] = True
-        return found
+        mask = np.zeros(self.n_columns, bool)
+        mask[[int(j) for j in kinds if kinds[j] == kind]] = True
+        return mask
 
     def unit(self, j: int) -> str | None:
         """The unit of column j, if it holds dates or durations."""
@@ -386,7 +388,9 @@ class Schema:
         known = {n: getattr(self, n) for n in _PROFILE if getattr(self, n) is not None}
         profile: dict[str, Any] = {n: np.where(is_read, v, np.nan) for n, v in known.items()}
         orders = {j: order for j, order in (self.orders or {}).items() if is_read[int(j)]}
-        words = {j: found for j, found in (self.words or {}).items() if is_read[int(j)]}
+        words = {
+            j: column_words for j, column_words in (self.words or {}).items() if is_read[int(j)]
+        }
         return replace(self, levels=levels, orders=orders, words=words, **profile)
 
     def input_names(self) -> list[str]:

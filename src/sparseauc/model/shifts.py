@@ -98,8 +98,8 @@ class Shift:
     @property
     def rows_moved(self) -> float:
         """The least share of the rows that must change their bin to match training."""
-        trained, found = self._on_own_bins()
-        return float(np.abs(found / found.sum() - trained / trained.sum()).sum() / 2)
+        trained, observed = self._on_own_bins()
+        return float(np.abs(observed / observed.sum() - trained / trained.sum()).sum() / 2)
 
     @cached_property
     def is_outside(self) -> NDArray[np.bool_]:
@@ -122,11 +122,11 @@ class Shift:
         return min(sizes) > 0 and bool(surprise(share, sizes[0], usual, sizes[1]) > self.bar)
 
     def _shares(self, bins: int | NDArray, among: slice = slice(None)) -> tuple[float, float]:
-        found, trained = (
+        observed, trained = (
             float(counts[bins].sum() / (counts[among].sum() or 1))
             for counts in (self.found, self.trained)
         )
-        return found, trained
+        return observed, trained
 
     def _grade(self, bins: int | NDArray, among: slice, large: float) -> Severity | None:
         """The severity of a change in the share of some bins, of missing or strange values."""
@@ -225,9 +225,9 @@ class Shift:
     def moved(self) -> Change | None:
         """A shift between the model's own bins, among the values that it knows."""
         among = slice(-2 if self.axis.is_category else -1)
-        trained, found = self.trained[among], self.found[among]
-        own = self._on_own_bins(among)
-        if not (trained.any() and found.any()) or (index := psi(*own)) < NOTABLE_PSI:
+        trained, observed = self.trained[among], self.found[among]
+        on_model_bins = self._on_own_bins(among)
+        if not (trained.any() and observed.any()) or (index := psi(*on_model_bins)) < NOTABLE_PSI:
             return None
         # Chance is judged on the own bins and, for a number, on the two sides of each own cut.
         joined = self.joined[among]
@@ -236,26 +236,33 @@ class Shift:
         def shares(by_bin: NDArray, counts: NDArray) -> NDArray:
             return np.r_[by_bin, np.cumsum(counts)[edges]] / counts.sum()
 
-        sizes = found.sum(), trained.sum()
-        tests = surprise(shares(own[1], found), sizes[0], shares(own[0], trained), sizes[1])
+        sizes = observed.sum(), trained.sum()
+        tests = surprise(
+            shares(on_model_bins[1], observed),
+            sizes[0],
+            shares(on_model_bins[0], trained),
+            sizes[1],
+        )
         if tests.max() <= self.bar + np.log(tests.size):
             return None
         # The words are for the plainest gain of rows, by a finer bin if that says more.
-        after, before = shares(found, found), shares(trained, trained)
+        after, before = shares(observed, observed), shares(trained, trained)
         plainness = surprise(after, sizes[0], before, sizes[1])
-        plainness[: found.size] *= 1.001 * (after > before)[: found.size]
+        plainness[: observed.size] *= 1.001 * (after > before)[: observed.size]
         place = int(np.argmax(plainness))
         share, usual = float(after[place]), float(before[place])
-        if place < found.size:
+        if place < observed.size:
             state = self._bin_state(place)
         else:
-            state = f"is {self._side(edges[place - found.size], share < usual)}"
+            state = f"is {self._side(edges[place - observed.size], share < usual)}"
             if share < usual:
                 share, usual = 1 - share, 1 - usual
         direction = None
         if not self.axis.is_category:
-            direction = direction_of(*(np.cumsum(c).sum() / c.sum() for c in (trained, found)))
-        severity: Severity = "major" if index - psi_by_chance(*own) >= LARGE_PSI else "minor"
+            direction = direction_of(*(np.cumsum(c).sum() / c.sum() for c in (trained, observed)))
+        severity: Severity = (
+            "major" if index - psi_by_chance(*on_model_bins) >= LARGE_PSI else "minor"
+        )
         figures = f"in {percent(share)} of {self._of(among)}, against {percent(usual)} in training"
         return Change("shift", severity, direction, share, usual, state, figures)
 
@@ -270,7 +277,7 @@ class Shift:
         return Change("constant", "major", None, 1.0, usual, f"is {self._number(value)}", figures)
 
     def changes(self) -> Iterator[Change]:
-        """Every change that the counts show. Of two about the same rows, only the clearer is kept."""
+        """Every change that the counts show. Of two about the same rows, the clearer is kept."""
         yield from filter(None, [self.missing(), self.new_levels()])
         is_date = self.schema.kind(self.axis.column) == DATE
         outside, moved = self.out_of_range(), None if is_date else self.moved()

@@ -15,7 +15,7 @@ _ONE_DIGIT = re.compile(r"([1-9])\1{3,}")  # 1111, 7777 and the like
 
 def _end_codes(values: NDArray, counts: NDArray, is_negative: bool) -> int:
     """How many of the last of the increasing `values` are codes."""
-    found = 0
+    n_codes = 0
     if counts[-_MOST:].max(initial=0) < 2:
         return 0
     last, counts = values[-15:].tolist(), counts[-15:].tolist()
@@ -36,8 +36,8 @@ def _end_codes(values: NDArray, counts: NDArray, is_negative: bool) -> int:
         is_apart = is_negative and codes[0] > 0 >= rest[-1]
         is_apart &= gap > 3 * spacing or (n == 1 and codes[0] == 1 and is_piled and len(rest) > 9)
         if is_far or is_apart:
-            found = n
-    return found
+            n_codes = n
+    return n_codes
 
 
 def plain_codes(values: NDArray, counts: NDArray) -> NDArray[np.bool_]:

@@ -112,8 +112,8 @@ def cell_labels(schema: Schema, table: Lookup) -> list[NDArray[np.object_]]:
     bins = np.unravel_index(cells, [axis.size for axis in table.axes])
     rest = np.array([OTHER] if table.keys.size else [], object)
     return [
-        np.append(np.array(bin_labels(schema, axis), object)[own], rest)
-        for axis, own in zip(table.axes, bins, strict=True)
+        np.append(np.array(bin_labels(schema, axis), object)[axis_bins], rest)
+        for axis, axis_bins in zip(table.axes, bins, strict=True)
     ]
 
 

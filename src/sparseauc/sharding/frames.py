@@ -119,13 +119,13 @@ def gathered(
         table, fetched = stacked(dask.compute(*parts))
         return table, {**given, **fetched}, None
     pieces = [[part, int(first)] for part, first in zip(parts, starts[:-1], strict=True)]
-    found = survey(partitions := Partitions(_FrameReader(), pieces, True), max_rows, seed)
-    if unknown := _left_out(found.counts, int(starts[-1]), positive):
-        found = survey(replace(partitions, reader=_FrameReader(unknown=unknown)), max_rows, seed)
-    (block,), reader = found.blocks, _FrameReader(tuple(sorted(found.counts)), unknown)
+    surveyed = survey(partitions := Partitions(_FrameReader(), pieces, True), max_rows, seed)
+    if unknown := _left_out(surveyed.counts, int(starts[-1]), positive):
+        surveyed = survey(replace(partitions, reader=_FrameReader(unknown=unknown)), max_rows, seed)
+    (block,), reader = surveyed.blocks, _FrameReader(tuple(sorted(surveyed.counts)), unknown)
     partitions = replace(partitions, reader=reader)
-    chosen = sieve(block.table, reader.outcomes(block), found.copies, max_rows)
-    (table, notes), unit = draw(partitions, chosen, seed, found.words.rows)
+    chosen = sieve(block.table, reader.outcomes(block), surveyed.copies, max_rows)
+    (table, notes), unit = draw(partitions, chosen, seed, surveyed.words.rows)
     warn(
         f"to bound the memory, {len(notes):,} of the {starts[-1]:,} rows were sampled, and "
         f"weighted to stand for all. Dask's setting sparseauc.max-rows sets how many."
@@ -133,8 +133,8 @@ def gathered(
     sampled = {**given, "sample_weight": notes["weight"]}
     for name, values in given.items():
         if _note(name) in notes:
-            own = notes["weight" if name == "sample_weight" else _note(name)]
+            column = notes["weight" if name == "sample_weight" else _note(name)]
             title = values.name if hasattr(values, "to_frame") else None  # only a series has one
-            sampled[name] = own.rename(title)
+            sampled[name] = column.rename(title)
     origin = Origin(unit, partial(partitions.total, with_test=True), reader.labels)
     return table, sampled, origin

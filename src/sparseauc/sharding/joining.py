@@ -64,8 +64,8 @@ def _is_beside(X: Table, steps: set[str], values: Any) -> bool:
     """Whether `values` descend from the same partitions as X, whose `steps` are given."""
     if not isinstance(values, dd.Series | dd.DataFrame) or values.npartitions != X.npartitions:
         return False
-    own = _steps(values)
-    return bool(own & steps) and _shuffles(own) == _shuffles(steps)
+    value_steps = _steps(values)
+    return bool(value_steps & steps) and _shuffles(value_steps) == _shuffles(steps)
 
 
 def _side_by_side(names: list[str], table: Frame, *columns: Any) -> Part:
@@ -108,16 +108,17 @@ def _cut(name: str, values: Any, starts: NDArray[np.int64]) -> list[Any]:
     else:
         pieces = list(values.rechunk(dict.fromkeys(range(1, values.ndim), -1)).to_delayed().flat)
     lengths = dask.compute(*map(dask.delayed(len), pieces)) if is_dask(values) else [len(values)]
-    own = np.cumsum([0, *lengths])
-    if own[-1] != starts[-1]:
-        raise InputError(f"X has {starts[-1]:,} rows, but {name} has {own[-1]:,}.")
+    value_starts = np.cumsum([0, *lengths])
+    if value_starts[-1] != starts[-1]:
+        raise InputError(f"X has {starts[-1]:,} rows, but {name} has {value_starts[-1]:,}.")
     span = dask.delayed(_span) if is_dask(values) else _span
     cut = []
     for start, stop in zip(starts[:-1], starts[1:], strict=True):
-        first = min(int(np.searchsorted(own, start, "right")) - 1, len(pieces) - 1)
-        last = max(int(np.searchsorted(own, stop)), first + 1)
+        first = min(int(np.searchsorted(value_starts, start, "right")) - 1, len(pieces) - 1)
+        last = max(int(np.searchsorted(value_starts, stop)), first + 1)
         spans = [
-            span(pieces[at], max(start - own[at], 0), stop - own[at]) for at in range(first, last)
+            span(pieces[at], max(start - value_starts[at], 0), stop - value_starts[at])
+            for at in range(first, last)
         ]
         cut.append(dask.delayed(_stacked)(spans) if is_dask(values) else spans[0])
     return cut

@@ -69,8 +69,8 @@ def _folded(reader: Reader, step: Callable, piece: Any) -> Any:
 
 
 def _merged(merge: Callable, *states: Any) -> Any:
-    found = [state for state in states if state is not None]
-    return reduce(merge, found) if found else None
+    present = [state for state in states if state is not None]
+    return reduce(merge, present) if present else None
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,8 @@ class Partitions:
             if rows.size < classes.size:  # the others may hold words that training never had
                 block = Block(reader.take(block.table, rows), block.notes.take(rows))
             X = schema.expand(reader.values(block, schema))
-            own = measure(X, classes[rows], weights[rows])
-            return own if state is None else state + own
+            block_total = measure(X, classes[rows], weights[rows])
+            return block_total if state is None else state + block_total
 
         return self.fold("Summing", step, add)
 

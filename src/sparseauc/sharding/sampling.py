@@ -78,7 +78,9 @@ class Survey:
             raise InputError(f"the rows have over {_MOST_LABELS:,} labels. Is the column right?")
         blocks, words = self.blocks + other.blocks, self.words + other.words
         both = replace(self, counts=counts, blocks=blocks, words=words)
-        return both.cut() if sum(len(own.notes) for own in both.blocks) > 2 * self.size else both
+        return (
+            both.cut() if sum(len(block.notes) for block in both.blocks) > 2 * self.size else both
+        )
 
     def cut(self) -> "Survey":
         """With one block, which has an equal share of `size` for each label."""
@@ -103,18 +105,18 @@ def survey(partitions: Partitions, max_rows: int, seed: int) -> Survey:
 
     def step(reader: Reader, block: Block, state: Survey | None) -> Survey:
         state, (codes, labels) = state or empty, pd.factorize(block.notes["label"])
-        own = draws(block.notes["key"], seed, PILOT)
+        block_draws = draws(block.notes["key"], seed, PILOT)
         bars = np.array([state.bars.get(label, 1.0) for label in labels])
         words = state.words.after(block)
-        rows = np.flatnonzero((own <= bars[codes]) | block.notes["key"].isin(words.rows))
-        kept = _taken(reader, Block(block.table, block.notes.assign(draw=own)), rows)
+        rows = np.flatnonzero((block_draws <= bars[codes]) | block.notes["key"].isin(words.rows))
+        kept = _taken(reader, Block(block.table, block.notes.assign(draw=block_draws)), rows)
         counts = Counter(dict(zip(labels, np.bincount(codes).tolist(), strict=True)))
         return state + replace(
             empty, counts=counts, blocks=[kept] if rows.size else [], words=words
         )
 
-    found = partitions.fold("Surveying", step, add)
-    return replace(found, words=found.words.among_numbers()).cut()
+    surveyed = partitions.fold("Surveying", step, add)
+    return replace(surveyed, words=surveyed.words.among_numbers()).cut()
 
 
 @dataclass(frozen=True)
@@ -135,12 +137,16 @@ def _pilot(X: Frame, classes: NDArray, copies: NDArray) -> Model:
     with silenced(ColumnWarning):  # the fit gives them
         schema, known = Schema.learn(X, coded=True), np.arange(classes.max() + 1)
     sample = Sample(schema.apply(X), targets_of(classes, known), None, schema)
-    if classes.max() < 1 or not all(own.any() for own in sample.targets) or sample.targets[0].all():
+    if (
+        classes.max() < 1
+        or not all(target.any() for target in sample.targets)
+        or sample.targets[0].all()
+    ):
         raise InputError("a class has no training rows; AUC needs two.")
     rankers = KERNELS["additive"].fit(Settings(), sample)
-    for at, (ranker, own) in enumerate(zip(rankers, sample.targets, strict=True)):
+    for at, (ranker, target) in enumerate(zip(rankers, sample.targets, strict=True)):
         shifted = ranker.calibration.intercept + float(
-            np.log(copies[own].mean() / copies[~own].mean())
+            np.log(copies[target].mean() / copies[~target].mean())
         )
         rankers[at] = replace(ranker, calibration=replace(ranker.calibration, intercept=shifted))
     return Model(schema, known, rankers)
@@ -162,15 +168,18 @@ def sieve(X: Frame, outcomes: Outcomes, copies: NDArray, max_rows: int) -> Sieve
     X, classes, weights = X.iloc[rows], outcomes.classes[rows], outcomes.weights[rows]
     copies = copies[rows] * copies.sum() / copies[rows].sum()
     pilot, sizes = _pilot(X, classes, copies), np.bincount(classes, copies)
-    found = Sieve(pilot, np.zeros(sizes.size), np.zeros(sizes.size))
-    surprises = 1 - found.fits(pilot.schema.apply(X)[:, pilot.inputs], classes)
+    fitted = Sieve(pilot, np.zeros(sizes.size), np.zeros(sizes.size))
+    surprises = 1 - fitted.fits(pilot.schema.apply(X)[:, pilot.inputs], classes)
     room = float(max_rows)
     for left, at in zip(range(sizes.size, 0, -1), np.argsort(sizes), strict=True):
-        own, wanted = classes == at, min(sizes[at], room / left)
-        found.floors[at] = surprises[own].mean() * _EVEN_SHARE / (1 - _EVEN_SHARE) + 1e-12
-        merits = weights[own] * (surprises[own] + found.floors[at])
-        found.scales[at], room = _scale(merits, copies[own], wanted * (1 + 1e-9)), room - wanted
-    return found
+        of_class, wanted = classes == at, min(sizes[at], room / left)
+        fitted.floors[at] = surprises[of_class].mean() * _EVEN_SHARE / (1 - _EVEN_SHARE) + 1e-12
+        merits = weights[of_class] * (surprises[of_class] + fitted.floors[at])
+        fitted.scales[at], room = (
+            _scale(merits, copies[of_class], wanted * (1 + 1e-9)),
+            room - wanted,
+        )
+    return fitted
 
 
 class Drawn(NamedTuple):

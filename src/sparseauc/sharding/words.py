@@ -76,13 +76,13 @@ class FirstWords:
 
     def among_numbers(self) -> "FirstWords":
         """Only the words of the columns that have numbers too."""
-        keys = {name: found for name, found in self.keys.items() if name in self.numbered}
+        keys = {name: by_word for name, by_word in self.keys.items() if name in self.numbered}
         return FirstWords(keys, self.numbered)
 
     @property
     def rows(self) -> list[int]:
         """The keys of the rows in which the words first stand."""
-        return [key for found in self.keys.values() for key in (found or {}).values()]
+        return [key for by_word in self.keys.values() for key in (by_word or {}).values()]
 
 
 def _first_keys(cells: ArrowArray, notes: pd.DataFrame) -> dict[tuple[str, Any], int] | None:
@@ -92,9 +92,9 @@ def _first_keys(cells: ArrowArray, notes: pd.DataFrame) -> dict[tuple[str, Any],
     labels, distinct = pd.factorize(notes["label"], use_na_sentinel=False)
     _, firsts = np.unique(at * len(distinct) + labels, return_index=True)
     firsts = firsts[words.is_filled[at[firsts]]]
-    found: dict[tuple[str, Any], int] = {}
+    first_keys: dict[tuple[str, Any], int] = {}
     keys, names = notes["key"].to_numpy(), list(map(str, distinct))
     for word, row in zip(words.word_keys(at[firsts]), firsts, strict=True):
         pair = word, names[labels[row]]
-        found[pair] = min(int(keys[row]), found.get(pair, int(keys[row])))
-    return found
+        first_keys[pair] = min(int(keys[row]), first_keys.get(pair, int(keys[row])))
+    return first_keys

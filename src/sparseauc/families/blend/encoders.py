@@ -28,10 +28,10 @@ def _effect(rows: Rows, one: Single) -> tuple[Lookup, NDArray[np.float64]]:
     # knows the level.
     is_rare = grid.counts <= _COMMON * grid.counts.sum()
     leverage = (variance * is_rare)[grid.cells] * rows.weights / rows.observed
-    own = g * leverage / (1 - h * leverage)
+    self_effect = g * leverage / (1 - h * leverage)
     for term in others:
-        own += term.values()[grid.cells] - term.table[term.cells]
-    return grid.lookup(np.sum([term.values() for term in fit.terms], axis=0)), own
+        self_effect += term.values()[grid.cells] - term.table[term.cells]
+    return grid.lookup(np.sum([term.values() for term in fit.terms], axis=0)), self_effect
 
 
 def _flags(one: Single) -> Iterator[Lookup]:
@@ -52,8 +52,8 @@ def encoders(rows: Rows, categories: Sequence[Single]) -> tuple[Tables, NDArray[
     """
     lookups = [flag for one in categories for flag in _flags(one)]
     effects = [_effect(rows, one) for one in categories if np.count_nonzero(one.grid.counts) > 2]
-    own = np.zeros((rows.positive.size, len(lookups) + len(effects)), np.float32)
+    self_effects = np.zeros((rows.positive.size, len(lookups) + len(effects)), np.float32)
     for lookup, added in effects:
-        own[:, len(lookups)] = added
+        self_effects[:, len(lookups)] = added
         lookups.append(lookup)
-    return Tables.of(lookups), own
+    return Tables.of(lookups), self_effects

@@ -112,9 +112,9 @@ class _Blender:
         rows, n_jobs, singles = self.fitter.rows, self.settings.n_jobs, self._most_telling()
         numbers = np.array([s.column for s in singles if s.shares is not None], np.int64)
         with single_threaded_blas():
-            tables, own = encoders(rows, [one for one in singles if one.shares is None])
-        what = f"The auto kernel on {len(own):,} rows of {len(singles)} columns"
-        n_bytes = 40 * len(own) * (numbers.size + tables.size)
+            tables, self_effects = encoders(rows, [one for one in singles if one.shares is None])
+        what = f"The auto kernel on {len(self_effects):,} rows of {len(singles)} columns"
+        n_bytes = 40 * len(self_effects) * (numbers.size + tables.size)
         require_memory(n_bytes, what, 'Take a sample of the rows, or use kernel="additive".')
         values = as_numbers(self.sample.X, numbers, tables)
         inputs = Inputs.learn(
@@ -124,7 +124,7 @@ class _Blender:
         source = inputs.scaling.source
         is_rank = np.r_[False, source[1:] == source[:-1]] & (source >= numbers.size)
         inputs = inputs.take(np.flatnonzero(~is_rank))
-        values[:, numbers.size :] -= own
+        values[:, numbers.size :] -= self_effects
         grower = _QuickGrower(
             inputs.transform(values, n_jobs), rows.positive, rows.population, n_jobs
         )
@@ -252,9 +252,9 @@ class _Search:
             if ridge <= _RIDGE_RANGE[0]:
                 return
             ridge = max(ridge / _RIDGE_STEP, _RIDGE_RANGE[0])
-            if self.gain(found := self.run(ridge, bandwidth)) <= self.gain(best):
+            if self.gain(trial := self.run(ridge, bandwidth)) <= self.gain(best):
                 return
-            best = found
+            best = trial
 
 
 class AutoKernel(AdditiveKernel):

@@ -58,7 +58,7 @@ def round_cut(low: float, high: float, near: float, is_date: bool = False) -> fl
     if is_date:
         day = np.datetime64(floor(near), "D")
         starts = (day.astype(f"M8[{unit}]") + np.arange(2) for unit in "YMD")
-        scales = (own.astype("M8[D]").astype(float).tolist() for own in starts)
+        scales = (dates.astype("M8[D]").astype(float).tolist() for dates in starts)
     else:
         first = floor(log10(high - low))  # at most one multiple of ten times this lies between
         steps = ((digit, power) for power in range(first, first - 4, -1) for digit in (10, 5))
@@ -96,9 +96,9 @@ def _level_order(
     if present.size <= MOST_LEVELS:
         return (low := present[np.argsort(effects, kind="stable")].tolist()), low[::-1]
 
-    def side(own: NDArray) -> list[int]:
-        best = np.argsort(-counts[present] * own * np.abs(own), kind="stable")[:MOST_LEVELS]
-        return present[best[np.argsort(-own[best], kind="stable")]].tolist()
+    def side(ordered: NDArray) -> list[int]:
+        best = np.argsort(-counts[present] * ordered * np.abs(ordered), kind="stable")[:MOST_LEVELS]
+        return present[best[np.argsort(-ordered[best], kind="stable")]].tolist()
 
     return side(-effects), side(effects)
 
@@ -106,7 +106,9 @@ def _level_order(
 def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: float) -> Options:
     """The rules on column j that leave the share `least` of the rows on each side."""
     values, sign = rows.column(j), int(rows.constraints.signs[j])
-    found: list[tuple[Rule, int]] = []  # with the side that each holds for: -1, 1, or 0 for neither
+    sided_rules: list[
+        tuple[Rule, int]
+    ] = []  # with the side that each holds for: -1, 1, or 0 for neither
     if is_category := bool(rows.is_category[j]):
         known = values >= 0
         counts = np.bincount(values[known].astype(np.intp), rows.observed[known])
@@ -114,18 +116,18 @@ def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: f
         axis = Axis(j, True, np.unique(np.concatenate(sides)).astype(np.float64))
         for side, order in zip((-1, 1), sides, strict=True):
             runs = (sorted(map(float, order[: n + 1])) for n in range(len(order)))
-            found += [(Rule(j, True, AMONG, run), side) for run in runs]
+            sided_rules += [(Rule(j, True, AMONG, run), side) for run in runs]
     else:
         axis = _number_axis(rows, j, values, schema.kind(j) == DATE)
         codes = axis.specials.tolist()
-        found += [(Rule(j, False, APART, codes, high=cut), -1) for cut in axis.cuts.tolist()]
-        found += [(Rule(j, False, APART, codes, low=cut), 1) for cut in axis.cuts.tolist()]
-        found += [(Rule(j, False, AMONG, [code]), 0) for code in codes]
-    found.append((Rule(j, is_category, MISSING, []), 0))
-    cells, ends = axis.bins(values), np.array([side for _, side in found])
+        sided_rules += [(Rule(j, False, APART, codes, high=cut), -1) for cut in axis.cuts.tolist()]
+        sided_rules += [(Rule(j, False, APART, codes, low=cut), 1) for cut in axis.cuts.tolist()]
+        sided_rules += [(Rule(j, False, AMONG, [code]), 0) for code in codes]
+    sided_rules.append((Rule(j, is_category, MISSING, []), 0))
+    cells, ends = axis.bins(values), np.array([side for _, side in sided_rules])
     below = np.tri(axis.size, axis.cuts.size, -1) == 0
     above = ~below & (np.arange(axis.size) <= axis.cuts.size)[:, None]
-    others = [rule.mask(axis) for rule, _ in found if rule.kind != APART]
+    others = [rule.mask(axis) for rule, _ in sided_rules if rule.kind != APART]
     masks = np.column_stack(others if is_category else [below, above, *others])
     shares = np.bincount(cells, rows.population, axis.size) / rows.population.sum()
     inside, ordinary = shares @ masks, shares[: axis.cuts.size + 1].sum()
@@ -136,5 +138,5 @@ def options(rows: Rows, schema: Schema, j: int, teacher: Lookup | None, least: f
         is_kept &= (ends == 0) | (inside < outside + 1e-9 * ends)
     is_kept[-1] &= not rows.is_neutral
     places = np.where(ends, np.where(ends < 0, inside, outside), np.nan)
-    rules = [rule for (rule, _), kept in zip(found, is_kept, strict=True) if kept]
+    rules = [rule for (rule, _), kept in zip(sided_rules, is_kept, strict=True) if kept]
     return Options(cells, rules, masks[:, is_kept], sign * ends[is_kept], places[is_kept])

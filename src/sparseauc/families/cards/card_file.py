@@ -74,12 +74,12 @@ class Meaning(NamedTuple):
 
 def parse_meaning(line: Line) -> Meaning:
     """What the cell `meaning` of a line states."""
-    if not (found := _MEANING.fullmatch(line.meaning.replace("\xa0", " "))):
+    if not (match := _MEANING.fullmatch(line.meaning.replace("\xa0", " "))):
         example = Meaning(1, "died", ("yes",)).text()
         raise InputError(
             f"{line.place}: `meaning` must read like {example!r}; got {line.meaning[:80]!r}."
         )
-    word, label_of_set, labels, label, one, bare = found.groups()
+    word, label_of_set, labels, label, one, bare = match.groups()
     direction = 1 if word.lower() == "higher" else -1
     if labels:
         name = None if label_of_set == "class" else label_of_set
@@ -89,8 +89,8 @@ def parse_meaning(line: Line) -> Meaning:
 
 def parse_scale(line: Line) -> tuple[float, float, float]:
     """Of the base line: the points that double the odds, and some points with their odds."""
-    if found := _SCALE.fullmatch(" ".join(line.rule.split())):
-        anchor, odds, pdo = (float(number.replace(",", ".")) for number in found.groups())
+    if match := _SCALE.fullmatch(" ".join(line.rule.split())):
+        anchor, odds, pdo = (float(number.replace(",", ".")) for number in match.groups())
         if min(odds, pdo) > 0:
             return pdo, anchor, odds
     raise InputError(
@@ -119,7 +119,7 @@ def read_lines(source: str | Path | Frame) -> list[Line]:
     if isinstance(source, str | os.PathLike):
         table = Source(Path(source).expanduser(), True, "rule").whole_table()
     else:
-        columns = {str(name): pa.array(own.astype("string")) for name, own in source.items()}
+        columns = {str(name): pa.array(series.astype("string")) for name, series in source.items()}
         table = Cells("the card", columns, 1 + np.arange(len(source)), is_text=False)
     needed = [table.find(key, "card's") for key in ("input", "rule", "points")]
     optional = [match_name(key, table.columns) for key in Line._field_defaults]

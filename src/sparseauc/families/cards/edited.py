@@ -119,8 +119,8 @@ def _column(j: int, lines: list[Line]) -> tuple[str, list[str], list[Rule]]:
     listed = {level for written in parsed for level in written.levels}
     levels = sorted(listed.union(*(parse_set(line.distinct_from) for line in lines)))
     rules = []
-    for rule, _, own in parsed:
-        values = [float(levels.index(level)) for level in own] or rule.values
+    for rule, _, rule_levels in parsed:
+        values = [float(levels.index(level)) for level in rule_levels] or rule.values
         rules.append(replace(rule, column=j, is_category=kind == CATEGORY, values=values))
     return kind, levels or [_ANY], rules
 
@@ -188,12 +188,12 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
     meaning = _meaning(lines, base)
     kinds, levels, words, rules = {}, {}, {}, []
     for j, own_lines in enumerate(by_input.values()):
-        kind, own_levels, own = _column(j, own_lines)
-        _refuse_clashes(own, own_lines, base is not None)
+        kind, own_levels, input_rules = _column(j, own_lines)
+        _refuse_clashes(input_rules, own_lines, base is not None)
         if base is not None:
-            _refuse_holes(own, own_lines, own_levels)
-            own.sort(key=_bin_order)
-        rules += own
+            _refuse_holes(input_rules, own_lines, own_levels)
+            input_rules.sort(key=_bin_order)
+        rules += input_rules
         if listed := {word for line in own_lines for word in parse_set(line.as_missing)}:
             words[str(j)] = sorted(listed)
         if kind == CATEGORY:

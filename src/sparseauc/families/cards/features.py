@@ -119,10 +119,10 @@ class Card(Features):
     @cached_property
     def by_input(self) -> dict[int, list[Rule]]:
         """The rules of each column, in the order of the card."""
-        found: dict[int, list[Rule]] = {}
+        by_column: dict[int, list[Rule]] = {}
         for rule in self.rules:
-            found.setdefault(rule.column, []).append(rule)
-        return found
+            by_column.setdefault(rule.column, []).append(rule)
+        return by_column
 
     @cached_property
     def lookups(self) -> list[Lookup]:
@@ -131,8 +131,8 @@ class Card(Features):
         for rules in self.by_input.values():
             axis = axis_of(rules)
             points = np.array([r.points * r.mask(axis) for r in rules], np.float32).sum(axis=0)
-            own, start = slice(start, start + axis.size), start + axis.size
-            stats = None if self.counts is None else np.c_[self.counts[own], np.nan * points]
+            cells, start = slice(start, start + axis.size), start + axis.size
+            stats = None if self.counts is None else np.c_[self.counts[cells], np.nan * points]
             lookups.append(Lookup((axis,), points, stats=stats))
         return lookups
 

@@ -53,7 +53,9 @@ def counted(ranker: Ranker, sample: Sample) -> Ranker:
     counts: list[list[NDArray]] = []
     for (axis,), *_ in card.lookups:
         bins = axis.bins(dense(sample.X[:, [axis.column]])[:, 0])
-        counts.append([np.bincount(bins, own, axis.size) for own in (weights, weights * positive)])
+        counts.append(
+            [np.bincount(bins, amounts, axis.size) for amounts in (weights, weights * positive)]
+        )
     totals = totals_of(card, ranker.scores(sample.X), positive, weights)
     return replace(ranker, features=replace(card, counts=np.hstack(counts).T.copy(), totals=totals))
 
@@ -116,13 +118,13 @@ class Lesson:
         for merits in (spreads, spreads / (asked.costs + 1e-12)):
             best = np.argsort(-merits.astype(np.float32), kind="stable")[: max(_COLUMNS, k)]
             columns.update(best[spreads[best] >= 0].tolist())
-        found = {
+        by_column = {
             j: options(self.rows, schema, j, singles.get((j,)), least_share)
             for j in sorted(columns)
         }
-        if unusable := [schema.input_names()[j] for j in required if not found[j].rules]:
+        if unusable := [schema.input_names()[j] for j in required if not by_column[j].rules]:
             raise InputError(f"`required`: no rule can divide the rows by column {unusable[0]!r}.")
-        if not (usable := [own for own in found.values() if own.rules]):
+        if not (usable := [candidates for candidates in by_column.values() if candidates.rules]):
             return None
         return Selection(usable, self.targets, self.weights, asked, least_share)
 
@@ -136,15 +138,17 @@ class Lesson:
             if not points[owners == owners[at]].any():
                 lean = np.cov(holds[at], self.targets, aweights=self.weights)[0, 1]
                 points[at] = signs[at] or (1 if lean > 0 else -1)
-        return [replace(rule, points=own) for rule, own in zip(rules, points.tolist(), strict=True)]
+        return [
+            replace(rule, points=value) for rule, value in zip(rules, points.tolist(), strict=True)
+        ]
 
     def ranker(self, rules: Sequence[Rule]) -> Ranker:
         """A ranker for rules whose points rise with the risk, calibrated on these rows."""
         ranker = Ranker(card := Card(list(rules)), np.ones(card.size))
-        totals, rows, found = totals_of(
+        totals, rows, positives = totals_of(
             card, ranker.scores(self.sample.X), self.rows.positive, self.sample.weights
         ).T
-        weights = np.r_[found, np.maximum(rows - found, 0)]
+        weights = np.r_[positives, np.maximum(rows - positives, 0)]
         scores, positive = np.tile(totals, 2), np.arange(weights.size) < totals.size
         kept = weights > 1e-9 * rows.max()
         calibration = Calibration.platt(scores[kept], positive[kept], weights[kept])

@@ -27,13 +27,13 @@ def _columns_of(model: Model, names: list[str], places: Mapping[str, str]) -> di
     columns: dict[int, int] = {}
     for at in card_of(model).by_input:
         name = model.schema.input_names()[at]
-        if (found := match_name(name, names)) is None:
+        if (heading := match_name(name, names)) is None:
             place = places.get(name, "the card")
             raise InputError(f"{place}: {unknown_name('column', name, names)}"[:600])
-        if names.index(found) in columns.values():
+        if names.index(heading) in columns.values():
             place = places.get(name, "the card")
             raise InputError(f"{place}: {name!r} is spelt differently on an earlier line.")
-        columns[at] = names.index(found)
+        columns[at] = names.index(heading)
     return columns
 
 
@@ -66,18 +66,18 @@ def only_inputs(model: Model, table: Table, places: Mapping[str, str]) -> Table:
     return table
 
 
-def _spellings(wanted: list[str], own: list[str], known: list[str]) -> dict[str, str]:
+def _spellings(wanted: list[str], card_levels: list[str], known: list[str]) -> dict[str, str]:
     """The level among the rows' `known` ones that each `wanted` level of a card stands for.
 
     A level of the rows that the card has as well, among its `own`, stands for no other.
     """
-    finder, taken, found = Levels(known), set(own), {}
+    finder, taken, spellings = Levels(known), set(card_levels), {}
     for level in wanted:
         code = finder.code(level)
         if code >= 0 and (known[int(code)] == level or known[int(code)] not in taken):
-            found[level] = known[int(code)]
-            taken.add(found[level])
-    return found
+            spellings[level] = known[int(code)]
+            taken.add(spellings[level])
+    return spellings
 
 
 def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Card, Schema]:
@@ -85,9 +85,9 @@ def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Ca
     card, names, old = card_of(model), schema.input_names(), model.schema
     levels, words, rules = dict(schema.levels), dict(schema.words or {}), []
     for at, j in _columns_of(model, names, places).items():
-        own, place = card.by_input[at], places.get(old.input_names()[at], "the card")
+        input_rules, place = card.by_input[at], places.get(old.input_names()[at], "the card")
         kind, wanted = schema.kind(j), old.kind(at)
-        is_bare = all(not rule.values and rule.low is rule.high for rule in own)
+        is_bare = all(not rule.values and rule.low is rule.high for rule in input_rules)
         is_alike = kind == wanted or {kind, wanted} <= {NUMBER, BOOLEAN}
         if kind == EMPTY or not (is_alike or is_bare):
             held = "nothing usable" if kind == EMPTY else f"a {kind}"
@@ -97,15 +97,15 @@ def matched(model: Model, schema: Schema, places: Mapping[str, str]) -> tuple[Ca
         codes = {}
         if kind == CATEGORY and not is_bare:
             written, known = old.levels[str(at)], levels[str(j)]
-            listed = {code: written[int(code)] for rule in own for code in rule.values}
+            listed = {code: written[int(code)] for rule in input_rules for code in rule.values}
             spelt = _spellings(list(listed.values()), written, known)
             absent = [level for level in listed.values() if level not in spelt]
             for level in absent:
                 warn(f"{place}: {names[j]!r} is seldom or never {level!r} in these rows.")
-            levels[str(j)] = list(dict.fromkeys([*known, *absent, *look_alikes(own, old)]))
+            levels[str(j)] = list(dict.fromkeys([*known, *absent, *look_alikes(input_rules, old)]))
             positions = {level: float(new) for new, level in enumerate(levels[str(j)])}
             codes = {code: positions[spelt.get(level, level)] for code, level in listed.items()}
-        for rule in own:
+        for rule in input_rules:
             values = [codes.get(value, value) for value in rule.values]
             rules.append(replace(rule, column=j, is_category=kind == CATEGORY, values=values))
     return Card(rules, card.base, card.anchor), replace(schema, levels=levels, words=words)
@@ -117,10 +117,10 @@ def with_levels_of(model: Model, frame: Frame) -> Model:
     Without them, 250.1 would pass for another spelling of 250.10.
     """
     names, levels = list(map(str, frame.columns)), dict(model.schema.levels)
-    for j, own in model.schema.levels.items():
-        if found := match_name(model.schema.input_names()[int(j)], names):
-            present = count_levels(column_at(frame, names.index(found)))
-            finder = Levels([level for level in own if level in present])
+    for j, card_levels in model.schema.levels.items():
+        if heading := match_name(model.schema.input_names()[int(j)], names):
+            present = count_levels(column_at(frame, names.index(heading)))
+            finder = Levels([level for level in card_levels if level in present])
             twins = [level for level in present if finder.candidates(level)]
-            levels[j] = list(dict.fromkeys([*own, *twins]))
+            levels[j] = list(dict.fromkeys([*card_levels, *twins]))
     return replace(model, schema=replace(model.schema, levels=levels))

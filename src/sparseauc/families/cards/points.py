@@ -43,15 +43,15 @@ def _best_rounding(
         return round(float(np.bincount(totals, up) @ (np.cumsum(below) - below / 2)), 7)
 
     roundings = np.rint(np.outer(_SCALES, shape)).clip(-most, most).astype(np.int64)
-    distinct = {own.tobytes(): own for own in roundings}.values()
-    points = max(distinct, key=lambda own: auc(room + own @ rules))
+    distinct = {rounding.tobytes(): rounding for rounding in roundings}.values()
+    points = max(distinct, key=lambda rounding: auc(room + rounding @ rules))
     best, before = auc(totals := room + points @ rules), -1.0
     while best > before:
         before = best
         for at, step in product(range(points.size), (1, -1)):
             moved, is_sound = totals + step * rules[at], abs(new := points[at] + step) <= most
-            if is_sound and new * signs[at] >= 0 and (found := auc(moved)) > best:
-                best, totals, points[at] = found, moved, new
+            if is_sound and new * signs[at] >= 0 and (moved_auc := auc(moved)) > best:
+                best, totals, points[at] = moved_auc, moved, new
     return points
 
 
@@ -77,16 +77,16 @@ def whole_points(
 def _counting_up(rules: list[Rule], most: int) -> list[Rule]:
     """The rules of one input, with each of negative points replaced by its opposite."""
     flipped = [rule.opposite() if rule.points < 0 else rule for rule in rules]
-    own = next((rule for rule in rules if rule.kind == MISSING), None)
-    if own is None:
+    missing_rule = next((rule for rule in rules if rule.kind == MISSING), None)
+    if missing_rule is None:
         return flipped
     # Where a missing value has a rule already, that one rule carries all of its points.
-    points = own.points + sum(rule.points for rule in flipped if rule.or_missing)
+    points = missing_rule.points + sum(rule.points for rule in flipped if rule.or_missing)
     if not 0 <= points <= most:
         return flipped
-    others = [new for old, new in zip(rules, flipped, strict=True) if old is not own]
+    others = [new for old, new in zip(rules, flipped, strict=True) if old is not missing_rule]
     others = [replace(rule, or_missing=False) for rule in others]
-    return [*others, replace(own, points=points)] if points or not others else others
+    return [*others, replace(missing_rule, points=points)] if points or not others else others
 
 
 def counting_up(ranker: Ranker, most: int) -> Ranker:
@@ -95,7 +95,9 @@ def counting_up(ranker: Ranker, most: int) -> Ranker:
     Points then count up from the safest bins, and a rule says so if a missing value adds risk.
     """
     assert isinstance(card := ranker.features, Card)
-    raised = Card([rule for own in card.by_input.values() for rule in _counting_up(own, most)])
+    raised = Card(
+        [rule for input_rules in card.by_input.values() for rule in _counting_up(input_rules, most)]
+    )
     pairs = zip(raised.lookups, card.lookups, strict=True)
     shift = sum(float(new.values[-1] - old.values[-1]) for new, old in pairs)
     calibration = ranker.calibration
@@ -106,24 +108,24 @@ def counting_up(ranker: Ranker, most: int) -> Ranker:
 def _bins(table: Lookup, points: list[int]) -> list[Rule]:
     """A rule for each bin of one input. Levels or codes that have the same points share one."""
     j, is_category, cuts, specials = table.axes[0]
-    named, (*own, gap) = cuts.tolist(), points
+    named, (*filled, missing) = cuts.tolist(), points
     listed = (
-        zip(named, own, strict=False)
+        zip(named, filled, strict=False)
         if is_category
-        else zip(specials.tolist(), own[len(named) + 1 :], strict=True)
+        else zip(specials.tolist(), filled[len(named) + 1 :], strict=True)
     )
     groups: dict[int, list[float]] = {}
     for code, value in listed:
         groups.setdefault(value, []).append(code)
     rules = [
-        Rule(j, is_category, AMONG, groups[v], points=v) for v in sorted(groups, key=gap.__eq__)
+        Rule(j, is_category, AMONG, groups[v], points=v) for v in sorted(groups, key=missing.__eq__)
     ]
     if is_category:
-        rules.append(Rule(j, True, APART, named, points=own[-1]))
+        rules.append(Rule(j, True, APART, named, points=filled[-1]))
     else:
-        ends = zip([None, *named], [*named, None], own, strict=False)
+        ends = zip([None, *named], [*named, None], filled, strict=False)
         rules[:0] = [Rule(j, False, APART, specials.tolist(), *end) for end in ends]
-    return [*rules, Rule(j, is_category, MISSING, [], points=gap)]
+    return [*rules, Rule(j, is_category, MISSING, [], points=missing)]
 
 
 def credit_ranker(card: Card, pdo: float, odds: float, prevalence: float = 0.5) -> Ranker:
@@ -148,10 +150,10 @@ def in_credit_form(ranker: Ranker, pdo: float, anchor: float, odds: float) -> Ra
     points = [np.rint(scale * table.values.astype(np.float64)) for table in card.lookups]
     base = round(anchor - factor * (np.log(odds) + calibration.intercept))
     # Each input counts up from its riskiest bin, and the base makes up for that.
-    base += int(sum(own.min() for own in points))
-    points = [own - own.min() for own in points]
-    if max(abs(base) / 10, *(np.abs(own).max() for own in points)) > MOST_POINTS:
+    base += int(sum(by_bin.min() for by_bin in points))
+    points = [by_bin - by_bin.min() for by_bin in points]
+    if max(abs(base) / 10, *(np.abs(by_bin).max() for by_bin in points)) > MOST_POINTS:
         raise InputError(f"`pdo` and `base` give over {MOST_POINTS:,} points. Lower them.")
     tables = zip(card.lookups, points, strict=True)
-    rules = [rule for table, own in tables for rule in _bins(table, own.astype(int).tolist())]
+    rules = [rule for table, by_bin in tables for rule in _bins(table, by_bin.astype(int).tolist())]
     return credit_ranker(Card(rules, base, float(anchor)), pdo, odds, calibration.prevalence)

@@ -52,13 +52,13 @@ def refuse_backwards(card: Card, outcomes: Outcomes, label: object) -> None:
     """Refuse points that run the wrong way for the class `label`. They would all get one risk."""
     if not (auc := outcomes.auc()).high < 0.5:
         return
-    expected, found = ("higher", "lower") if card.base is None else ("lower", "higher")
+    expected, actual = ("higher", "lower") if card.base is None else ("lower", "higher")
     causes = "If the card is about the other class, name that with `pos_label` (--positive)."
     if card.base is None:
         causes += " If it is a credit card, put back its line (base)."
     raise InputError(
         f"the card's points run backwards: more should mean a {expected} risk of class {label}, "
-        f"but in these rows they mean a {found} one (AUC {auc.value:.3f}). {causes}"
+        f"but in these rows they mean a {actual} one (AUC {auc.value:.3f}). {causes}"
     )
 
 
@@ -73,11 +73,11 @@ def _on_scale(card: Card, outcomes: Outcomes, pdo: float, anchor: float, odds: f
     intercept = brentq(excess, -slope * scores.max() - _CERTAIN, -slope * scores.min() + _CERTAIN)
     base = round(anchor - (intercept + np.log(odds)) / slope)
     ranker = credit_ranker(replace(card, base=base, anchor=anchor), pdo, odds, rate)
-    found = outcomes.ranked(ranker.calibration).calibration_slope()
-    if found.low > _SLOPE_LEEWAY or (found.value > 0 and found.high < 1 / _SLOPE_LEEWAY):
+    fitted = outcomes.ranked(ranker.calibration).calibration_slope()
+    if fitted.low > _SLOPE_LEEWAY or (fitted.value > 0 and fitted.high < 1 / _SLOPE_LEEWAY):
         warn(
             f"the card's scale says that {pdo:g} points double the odds, but in these rows it "
-            f"takes {pdo / found.value:.3g}, so risks far from the mean are off. Let the scale "
+            f"takes {pdo / fitted.value:.3g}, so risks far from the mean are off. Let the scale "
             f"follow the points, without `keep_scale` (--keep-scale), or `refit` them."
         )
     return ranker

@@ -93,15 +93,15 @@ def _value(text: str) -> tuple[float, str]:
         whole, decimal = text.replace(",", ""), text.replace(",", ".")
         raise ValueError(f"{text!r} may mean {whole} or {decimal}; write one of those")
     text = re.sub(r"(?<=\d),(?=\d)", ".", text, count=1)
-    if not (found := re.fullmatch(rf"({_NUMERAL})( *days?)?", text)) or abs(float(found[1])) > 1e38:
+    if not (match := re.fullmatch(rf"({_NUMERAL})( *days?)?", text)) or abs(float(match[1])) > 1e38:
         raise ValueError(f"{text!r} is no number such as 1500.5, nor a date such as 2024-12-31")
-    return float(found[1]), DURATION if found[2] else NUMBER
+    return float(match[1]), DURATION if match[2] else NUMBER
 
 
 def _range(before: str, after: str, value: Callable[[str], float]) -> Rule:
     after, *further = re.split(r"(?i),? +or +", after)
     after, *apart = re.split(r"(?i),? *except ", after, maxsplit=1)
-    codes = [value(one) for own in apart for one in re.split(r"(?i), +| and ", own)]
+    codes = [value(one) for listing in apart for one in re.split(r"(?i), +| and ", listing)]
     left = re.fullmatch(r"(.+?)(<=?) *", before)
     right = re.fullmatch(r"([<>]=?)(.+)|(?i:is filled)", after.strip())
     if not right or (before.strip() and not (left and (right[1] or "").startswith("<"))):
@@ -137,17 +137,17 @@ def _parse_condition(text: str, name: str) -> Written:
     start = r"((?:[^<>=≤{]+(?:<=?|≤) *)??)"
     named = re.fullmatch(rf"(?is){start}{re.escape(name)}\s*((?:[<>=≤≥]|is |in |not ).*)", text)
     before, after = named.groups() if named else ("", text)
-    if not before and (found := re.fullmatch(r"(?is)(not )?in *(\{.+\})", after)):
-        levels = parse_set(found[2])
-        return Written(Rule(0, True, APART if found[1] else AMONG, []), CATEGORY, levels)
+    if not before and (match := re.fullmatch(r"(?is)(not )?in *(\{.+\})", after)):
+        levels = parse_set(match[2])
+        return Written(Rule(0, True, APART if match[1] else AMONG, []), CATEGORY, levels)
     before, after = before.translate(_SIGNS), after.translate(_SIGNS)
     if not before and re.fullmatch(r"(?i)(is )?missing", after):
         return Written(Rule(0, False, MISSING, []))
-    if not before and (found := re.fullmatch(r"(?i)==? *(true|false)", after)):
-        ends = (0.0, None) if found[1].lower() == "true" else (None, 0.0)
+    if not before and (match := re.fullmatch(r"(?i)==? *(true|false)", after)):
+        ends = (0.0, None) if match[1].lower() == "true" else (None, 0.0)
         return Written(Rule(0, False, APART, [], *ends), BOOLEAN)
-    if not before and (found := re.fullmatch(r"==?(.+)", after)):
-        rule = Rule(0, False, AMONG, list(map(value, re.split("(?i) or ", found[1]))))
+    if not before and (match := re.fullmatch(r"==?(.+)", after)):
+        rule = Rule(0, False, AMONG, list(map(value, re.split("(?i) or ", match[1]))))
     else:
         rule = _range(before, after, value)
     if len(set(kinds)) > 1:

@@ -18,9 +18,9 @@ def signed_solution(gram: NDArray, right: NDArray, signs: NDArray) -> NDArray[np
     """The least-squares weights, with 0 for any that would take the wrong sign."""
     weights, free = np.zeros(right.size), np.arange(right.size)
     while free.size:
-        own = np.linalg.solve(gram[np.ix_(free, free)], right[free])
-        if (wrong := own * signs[free]).min() >= 0:
-            weights[free] = own
+        free_weights = np.linalg.solve(gram[np.ix_(free, free)], right[free])
+        if (wrong := free_weights * signs[free]).min() >= 0:
+            weights[free] = free_weights
             break
         free = np.delete(free, wrong.argmin())
     return weights
@@ -38,16 +38,16 @@ class Selection:
         least_share: float,
     ) -> None:
         self.constraints, self.least_share = constraints, max(least_share, 1e-9) - 1e-12
-        self.rules = [rule for own in columns for rule in own.rules]
+        self.rules = [rule for column in columns for rule in column.rules]
         self.owners = np.array([rule.column for rule in self.rules])
-        self.signs = np.concatenate([own.signs for own in columns])
-        self.places = np.concatenate([own.places for own in columns])
-        self.masks = sparse.block_diag([own.masks.T for own in columns], "csr", np.float64)
+        self.signs = np.concatenate([column.signs for column in columns])
+        self.places = np.concatenate([column.places for column in columns])
+        self.masks = sparse.block_diag([column.masks.T for column in columns], "csr", np.float64)
         self.masks.eliminate_zeros()
         weights = weights / weights.sum()
         target = target - weights @ target
         self.least_gain = _LEAST_GAIN * weights @ target**2 + 1e-300
-        starts = np.cumsum([0, *(len(own.masks) for own in columns)])
+        starts = np.cumsum([0, *(len(column.masks) for column in columns)])
         spans = [slice(*ends) for ends in zip(starts, starts[1:], strict=False)]
         self.cells = np.zeros((starts[-1], starts[-1]))  # the covariances of all the bins
         for a, b in combinations_with_replacement(range(len(columns)), 2):
@@ -58,7 +58,9 @@ class Selection:
         shares = self.cells.diagonal().copy()
         self.cells -= np.outer(shares, shares)
         self.variances = (inside := self.masks @ shares) * (1 - inside)
-        sums = [np.bincount(own.cells, weights * target, len(own.masks)) for own in columns]
+        sums = [
+            np.bincount(column.cells, weights * target, len(column.masks)) for column in columns
+        ]
         self.right = self.masks @ np.concatenate(sums)
         self._covariances: dict[int, NDArray] = {}
 
@@ -94,12 +96,12 @@ class Selection:
         inverse = np.linalg.inv(covariances[:, chosen])
         loadings, weights = inverse @ covariances, inverse @ self.right[chosen]
         spreads = self.variances - np.sum(loadings * covariances, axis=0)
-        rights, own = self.right - weights @ covariances, inverse.diagonal()[:, None]
-        spreads = np.vstack([spreads + loadings**2 / own, spreads])
-        rights = np.vstack([rights + loadings * weights[:, None] / own, rights])
+        rights, diagonal = self.right - weights @ covariances, inverse.diagonal()[:, None]
+        spreads = np.vstack([spreads + loadings**2 / diagonal, spreads])
+        rights = np.vstack([rights + loadings * weights[:, None] / diagonal, rights])
         gains = np.copysign(rights**2, np.where(self.signs * rights < 0, -1, 1))
         gains = np.where(spreads > 1e-7 * self.variances, gains / (spreads + 1e-15), -np.inf)
-        return (gains - np.r_[weights**2 / own[:, 0], 0][:, None]).astype(np.float32)
+        return (gains - np.r_[weights**2 / diagonal[:, 0], 0][:, None]).astype(np.float32)
 
     def _grown(self, chosen: list[int], banned: int = -1) -> list[int]:
         """With one more rule, if any is allowed and helps."""
@@ -121,13 +123,13 @@ class Selection:
                 if gains[at].max() <= self.least_gain or len(trials) == _TRIED:
                     break
                 kept = chosen[:at] + chosen[at + 1 :]
-                own = np.where(self._allowed(kept, banned), gains[at], -np.inf)
-                if own.max() > self.least_gain:
-                    trials.append([*kept, int(own.argmax())])
+                allowed_gains = np.where(self._allowed(kept, banned), gains[at], -np.inf)
+                if allowed_gains.max() > self.least_gain:
+                    trials.append([*kept, int(allowed_gains.argmax())])
             better = (one for one in trials if self.value(one) > value + self.least_gain)
-            if (found := next(better, None)) is None:
+            if (swap := next(better, None)) is None:
                 return chosen
-            chosen, value = found, self.value(found)
+            chosen, value = swap, self.value(swap)
 
     def _regrown(self, chosen: list[int]) -> list[int]:
         """After every exchange of all one column's rules that helps, as a budget needs."""

@@ -51,7 +51,7 @@ def _missing_words(model: Model) -> dict[str, str]:
     """By input, the set of words that stood among its numbers and count as missing values."""
     names = model.schema.input_names()
     words = {names[j]: model.schema.column(j).words for j in card_of(model).by_input}
-    return {name: set_text(own) for name, own in words.items() if own}
+    return {name: set_text(input_words) for name, input_words in words.items() if input_words}
 
 
 def rules_frame(model: Model) -> Frame:
@@ -91,11 +91,11 @@ def risks_frame(model: Model) -> Frame:
         counts[:] = 0
         counts[np.rint(card.totals[:, 0]).astype(np.intp) - least] = card.totals[:, 1:]
         # The information that the rows hold on the calibration's intercept and slope.
-        rows, found = counts.T / model.schema.weight_unit
+        rows, positives = counts.T / model.schema.weight_unit
         h = rows * sigmoid(odds) * sigmoid(-odds) + 1e-300
         squares = (totals - h @ totals / h.sum()) ** 2
         # The totals' true log-odds scatter about that line, and chosen rules blur its slope.
-        scatter = np.sum((found - rows * sigmoid(odds)) ** 2 - h) / (h @ h + 1e-300)
+        scatter = np.sum((positives - rows * sigmoid(odds)) ** 2 - h) / (h @ h + 1e-300)
         errors = 1 / h.sum() + 2 * squares / (h @ squares + 1e-300)
         errors = np.sqrt(errors + max(scatter, 0) + _LEAST_SCATTER**2)
     ends = {"low": sigmoid(odds - Z_95 * errors), "high": sigmoid(odds + Z_95 * errors)}
@@ -116,8 +116,8 @@ def percent(share: float) -> str:
 def note(model: Model) -> str:
     """How to use the card, and what it does with a missing value."""
     words = [
-        f"In {_isolated(name)}, any of {own} counts as missing."
-        for name, own in _missing_words(model).items()
+        f"In {_isolated(name)}, any of {missing_words} counts as missing."
+        for name, missing_words in _missing_words(model).items()
     ]
     return " ".join([_instructions(model), *words])
 

@@ -27,8 +27,8 @@ def _bounded(hessian: NDArray, slope: NDArray, signs: NDArray) -> NDArray[np.flo
         return free
     root = cholesky(hessian)
     low, high = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
-    found = lsq_linear(root, solve_triangular(root, slope, trans="T"), (low, high), "bvls").x
-    return np.clip(found, low, high)
+    solution = lsq_linear(root, solve_triangular(root, slope, trans="T"), (low, high), "bvls").x
+    return np.clip(solution, low, high)
 
 
 def _bounded_logistic(

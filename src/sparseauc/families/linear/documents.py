@@ -77,8 +77,8 @@ def commonest_of_required(sample: Sample, scaling: Scaling) -> NDArray[np.bool_]
     if sample.constraints:
         owners = sample.columns.owners()[scaling.source]
         for column in np.flatnonzero(sample.constraints.required):
-            own = np.flatnonzero((owners == column) & ~scaling.is_flag)
-            marks[own[np.argsort(-scaling.fill[own], kind="stable")[:1]]] = True
+            features = np.flatnonzero((owners == column) & ~scaling.is_flag)
+            marks[features[np.argsort(-scaling.fill[features], kind="stable")[:1]]] = True
     return marks
 
 

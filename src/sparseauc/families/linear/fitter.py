@@ -34,7 +34,7 @@ class LinearKernel(FixedKernel):
 
     def knows_ridge(self, settings: Settings, sample: Sample) -> bool:
         n_rows, n_columns = sample.X.shape
-        rarest = min(np.bincount(own, sample.observed, 2).min() for own in sample.targets)
+        rarest = min(np.bincount(target, sample.observed, 2).min() for target in sample.targets)
         is_short_and_wide = n_columns >= 10 * n_rows and rarest < _FEW_ROWS
         return is_short_and_wide or _chooses_words(settings, sample)
 
@@ -68,13 +68,15 @@ class LinearKernel(FixedKernel):
         so_far = np.zeros(2)
 
         def allowed(column: int) -> NDArray:
-            own = members[column]
-            return own[pool.residual[own] * pool.signs[own] >= 0]
+            of_column = members[column]
+            return of_column[pool.residual[of_column] * pool.signs[of_column] >= 0]
 
         def worth(column: int) -> float:
-            if not (own := allowed(column)).size:
+            if not (of_column := allowed(column)).size:
                 return -np.inf
-            gain = pool.on_new_rows(*so_far + pool.joint_gain(own)) - pool.on_new_rows(*so_far)
+            gain = pool.on_new_rows(*so_far + pool.joint_gain(of_column)) - pool.on_new_rows(
+                *so_far
+            )
             return gain / max(constraints.costs[column], 1e-12) if gain > 0 else gain
 
         while fitting := [
@@ -85,7 +87,7 @@ class LinearKernel(FixedKernel):
             order.append(
                 int(max([j for j in fitting if constraints.required[j]] or fitting, key=worth))
             )
-            if (own := allowed(order[-1])).size:
-                so_far += pool.joint_gain(own)
-                pool.enter(own)
+            if (of_column := allowed(order[-1])).size:
+                so_far += pool.joint_gain(of_column)
+                pool.enter(of_column)
         return order

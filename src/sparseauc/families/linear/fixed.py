@@ -173,8 +173,10 @@ class FixedFitter:
         )
         solver, k = greedy(settings, self.features, n_rows), settings.size(self.features.size)
         if target not in self._separations:
-            found = self._of_whole(target) if sample.whole else self.separate(positive, k * n_paths)
-            self._separations = {target: found}
+            separation = (
+                self._of_whole(target) if sample.whole else self.separate(positive, k * n_paths)
+            )
+            self._separations = {target: separation}
         path, chosen = solver.path(self._separations[target]), None
         if solver.refit:
             chosen = feature_matrix(

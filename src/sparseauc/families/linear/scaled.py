@@ -93,10 +93,10 @@ class Scaled(Features):
             variances = (ranker.calibration.slope * weights) ** 2 * _nonzero_shares(scaling)
             return np.sqrt(np.bincount(owners, variances, schema.n_columns))
         formula = describe(schema, ranker)
-        columns, found = np.array(read := formula.columns()), np.zeros(schema.n_columns)
+        columns, by_column = np.array(read := formula.columns()), np.zeros(schema.n_columns)
         shares = formula_shares(formula, _drawn_values(schema, scaling, read), columns, _ROWS)
-        found[columns] = Explanation(formula.baseline, columns, shares).importances()
-        return found
+        by_column[columns] = Explanation(formula.baseline, columns, shares).importances()
+        return by_column
 
 
 class Candidates(Scaled):
@@ -109,7 +109,7 @@ class Candidates(Scaled):
         """The ridge of `greedy`, if the user gives none."""
 
     def rescaling(self, stats: "ColumnStats") -> NDArray | None:
-        """The factors, if any, that turn these features into those of rows with these statistics."""
+        """The factors, if any, that turn the features into those of rows with these statistics."""
         return None
 
     def factors(self, X: Matrix, stats: "ColumnStats") -> NDArray | None:
@@ -126,8 +126,8 @@ def _switched_shares(
         rows = np.repeat(mean_row, len(X), axis=0)
         before = ranker.scores(rows)
         for place in order:
-            own = owners == columns[place]
-            rows[:, own] = X[:, own]
+            of_column = owners == columns[place]
+            rows[:, of_column] = X[:, of_column]
             after = ranker.scores(rows)
             shares[:, place] += (after - before) / 2
             before = after

@@ -81,18 +81,18 @@ def _hidden_columns(sample: Sample) -> Iterator[_Hidden]:
 
 def hiding_codes(sample: Sample) -> dict[int, list[float]]:
     """By raw column, the codes such as 999999 that hide its worth. A warning names them."""
-    found = {}
+    by_column = {}
     for hidden in _hidden_columns(sample):
         distinct, places = np.unique(hidden.values, return_inverse=True)
         counts = np.bincount(places, hidden.counts)
         if codes := distinct[plain_codes(distinct, counts)].tolist():
-            found[hidden.column], name = codes, sample.columns.input_names()[hidden.column]
+            by_column[hidden.column], name = codes, sample.columns.input_names()[hidden.column]
             message = (
                 f"column {name!r} has {' and '.join(f'{code:.15g}' for code in codes)} far from "
                 f"its other values, so that will count as missing."
             )
             warn(MissingValuesWarning(message, name, codes))
-    return found
+    return by_column
 
 
 def warn_of_strays(sample: Sample) -> None:

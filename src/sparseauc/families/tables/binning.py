@@ -116,7 +116,9 @@ def number_bins(values: NDArray, rows: Rows, declared: NDArray | None = None) ->
     distinct, is_up = ordered[lasts], present & rows.positive
     if order is not None:
         firsts, weights = np.append(0, lasts[:-1] + 1), rows.observed[order]
-        counts, up = (np.add.reduceat(own, firsts) for own in (weights, weights * is_up[order]))
+        counts, up = (
+            np.add.reduceat(amounts, firsts) for amounts in (weights, weights * is_up[order])
+        )
     else:
         counts = np.diff(lasts, prepend=-1)
         up = np.bincount(np.searchsorted(distinct, np.sort(values[is_up])), minlength=lasts.size)

@@ -160,12 +160,12 @@ class Tables(Features):
 
     def lookup(self, t: int) -> Lookup:
         """Table `t`."""
-        own = slice(*self.value_starts[t : t + 2])
+        cells = slice(*self.value_starts[t : t + 2])
         return Lookup(
             tuple(self.axis(a) for a in self.axes[t] if a >= 0),
-            self.values[own],
+            self.values[cells],
             self.keys[self.key_starts[t] : self.key_starts[t + 1]],
-            None if self.stats is None else self.stats[own],
+            None if self.stats is None else self.stats[cells],
         )
 
     def take(self, chosen: NDArray) -> Self:

@@ -11,9 +11,11 @@ from sparseauc.model.tables import Lookup
 _CORRELATED_ROWS = 2000
 
 
-def _gap_cells(grid: Grid) -> NDArray[np.bool_]:
+def _missing_cells(grid: Grid) -> NDArray[np.bool_]:
     bins = np.indices([axis.size for axis in grid.axes])
-    return np.any([own == a.size - 1 for own, a in zip(bins, grid.axes, strict=True)], 0).ravel()
+    return np.any(
+        [axis_bins == a.size - 1 for axis_bins, a in zip(bins, grid.axes, strict=True)], 0
+    ).ravel()
 
 
 def _shared_doubt(fit: Backfit, tables: dict[Grid, NDArray]) -> NDArray[np.float64]:
@@ -39,10 +41,10 @@ def finished(fit: Backfit, unit: float | None) -> tuple[list[Lookup], float]:
         for grid in terms
     }
     tables, shares = {}, {grid: counts[grid] / counts[grid].sum() for grid in terms}
-    for grid, own in terms.items():
-        values = np.sum([term.values() for term in own], axis=0)
+    for grid, grid_terms in terms.items():
+        values = np.sum([term.values() for term in grid_terms], axis=0)
         if rows.is_neutral:
-            is_gap = _gap_cells(grid)
+            is_gap = _missing_cells(grid)
             values[is_gap] = np.average(values[~is_gap], weights=counts[grid][~is_gap] + 1e-12)
         intercept += (mean := float(shares[grid] @ values))
         tables[grid] = np.where(is_gap, 0, values - mean) if rows.is_neutral else values - mean

@@ -110,14 +110,14 @@ def _posterior(
     spectra: NDArray,
     log_variances: NDArray,
     factors: NDArray,
-    found: NDArray,
+    posterior: NDArray,
 ) -> float:
-    """Fill `found`, which is zero, and return log det M. `factors` is room for two matrices.
+    """Fill `posterior`, which is zero, and return log det M. `factors` is room for two matrices.
 
     With the prior's standard deviations on the diagonal of D, and M = I + D·matrix·D, the rows of
     `found` are the diagonal of D, M⁻¹D·right and the diagonal of M⁻¹.
     """
-    scales, mean, variance, rank = found[0], found[1], found[2], right.size
+    scales, mean, variance, rank = posterior[0], posterior[1], posterior[2], right.size
     for c in range(log_variances.size):
         size = np.exp(log_variances[c])
         for j in range(rank):
@@ -163,15 +163,15 @@ def _revised(log_variance: float, used: float, freedom: float, pull: float, to: 
 
 @kernel
 def _revise_all(
-    spectra: NDArray, log_variances: NDArray, usual: NDArray, pull: float, found: NDArray
+    spectra: NDArray, log_variances: NDArray, usual: NDArray, pull: float, posterior: NDArray
 ) -> None:
     """Take a step on each of `log_variances`, given what `_posterior` has found."""
     for c in range(log_variances.size):
         size, used, freedom = np.exp(log_variances[c]), 0.0, 0.0
         for j in range(spectra.shape[1]):
-            share = size * spectra[c, j] / (found[0, j] * found[0, j])
-            used += share * found[1, j] * found[1, j]
-            freedom += share * max(1 - found[2, j], 0.0)
+            share = size * spectra[c, j] / (posterior[0, j] * posterior[0, j])
+            used += share * posterior[1, j] * posterior[1, j]
+            freedom += share * max(1 - posterior[2, j], 0.0)
         log_variances[c] = _revised(log_variances[c], used, freedom, pull, usual[c])
 
 
@@ -192,11 +192,11 @@ def smooth_step(
     """
     matrix, right, mean, shift = normal_equations(basis, sums, table)
     for _ in range(repeats):
-        factors, found = np.zeros((2, *matrix.shape)), np.zeros((3, right.size))
-        log_det = _posterior(matrix, right, spectra, log_variances, factors, found)
-        _revise_all(spectra, log_variances, usual, pull, found)
-    standard = found[1]
-    w = standard * found[0]
+        factors, posterior = np.zeros((2, *matrix.shape)), np.zeros((3, right.size))
+        log_det = _posterior(matrix, right, spectra, log_variances, factors, posterior)
+        _revise_all(spectra, log_variances, usual, pull, posterior)
+    standard = posterior[1]
+    w = standard * posterior[0]
     evidence, price = (w.dot(right) - log_det) / 2, (standard.dot(standard) + log_det) / 2
     return basis.dot(w), shift - mean.dot(w), evidence, price
 

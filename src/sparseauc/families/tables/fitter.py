@@ -128,7 +128,10 @@ class AdditiveKernel(Fitter):
         for fold, target in np.ndindex(len(folds), n_targets):
             fitter = TableFitter(settings, folds[fold][0], target)
             fits[fold, target] = fitter, fitter.fit(max(choices.sizes or [0]) or choices.largest_k)
-        most = max(len(fit.by_grid()) + len(own.idle) for own, fit in fits.values()) or 1
+        most = (
+            max(len(fit.by_grid()) + len(table_fitter.idle) for table_fitter, fit in fits.values())
+            or 1
+        )
         least = len(fitter.required)
         sizes = choices.sizes or [k for k in size_grid(most, 1) if k >= least]
         trials = (Trials if choices.sizes else _TableTrials)(len(folds), n_targets)

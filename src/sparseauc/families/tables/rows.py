@@ -82,8 +82,8 @@ class Rows:
         The rows of a group count once together, unless the groups are a few large sites.
         """
         if self.groups is None or not self._has_many_groups:
-            own = np.minimum(self.observed, 1) if self.is_merged else 1.0
-            return np.bincount(cells, self.observed, size), own
+            row_counts = np.minimum(self.observed, 1) if self.is_merged else 1.0
+            return np.bincount(cells, self.observed, size), row_counts
         return np.bincount(np.unique(self.groups * size + cells) % size, minlength=size), 1.0
 
     def column(self, j: int) -> NDArray[np.float64]:

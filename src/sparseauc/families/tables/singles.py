@@ -105,16 +105,16 @@ def frequency_terms(grid: Grid, rows: Rows) -> list[Term]:
     """A term for the rarity of a cell, if `grid` has cells enough to learn one from."""
     if np.count_nonzero(grid.counts) < _MANY_CELLS:
         return []
-    counts, own = rows.occurrences(grid.cells, grid.size)
+    counts, row_counts = rows.occurrences(grid.cells, grid.size)
     seen = FrequencyTerm.steps(counts)
     if seen.max() < 2:
         return []
     basis = waves(int(seen.max()) + 1)[:, :_FREQUENCY_WAVES]
     spectra = np.arange(1.0, basis.shape[1] + 1)[None] ** -3
-    if np.ndim(own):
-        cells = FrequencyTerm.steps(counts[grid.cells] - own)
+    if np.ndim(row_counts):
+        cells = FrequencyTerm.steps(counts[grid.cells] - row_counts)
     else:
-        cells = FrequencyTerm.steps(counts - own).take(grid.cells)
+        cells = FrequencyTerm.steps(counts - row_counts).take(grid.cells)
     return [FrequencyTerm(grid, cells, seen, basis, spectra, _FIRST_LOG_VARIANCE)]
 
 

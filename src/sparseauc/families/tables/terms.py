@@ -94,8 +94,8 @@ class Term:
     def variances(self, shares: NDArray) -> NDArray[np.float64]:
         """The posterior variance of each cell's value less their mean by `shares`."""
         prior = np.exp(self.log_variances[0]) + 10 * _LEAST_BAND_VARIANCE
-        own = 1 / (self.curvature + 1 / prior)
-        return (1 - 2 * shares) * own + shares**2 @ own
+        cell_variances = 1 / (self.curvature + 1 / prior)
+        return (1 - 2 * shares) * cell_variances + shares**2 @ cell_variances
 
 
 class SmoothTerm(Term):
