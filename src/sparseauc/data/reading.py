@@ -271,7 +271,7 @@ def read_dataset(
     label: str | int | None = None,
     positive: Label | Sequence[Label] | None = None,
     *,
-    like: Dataset | HasLayout | HasModel | None = None,
+    like: Dataset | Layout | HasLayout | HasModel | None = None,
     drop: Names = (),
     aside: Names = (),
     categories: Names = (),

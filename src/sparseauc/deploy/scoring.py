@@ -93,7 +93,9 @@ class Scorer:
         return pa.table(copied | results)
 
     def _source(self, path: str | Path) -> Source:
-        file_options = {key: self.spelling.get(key) for key in ("header", "encoding", "sheet")}
+        file_options: dict[str, Any] = {
+            key: self.spelling.get(key) for key in ("header", "encoding", "sheet")
+        }
         return Source(Path(path).expanduser(), heading=self.model.layout.heading, **file_options)
 
     def _queue(self, path: str | Path) -> "_Queue | None":

@@ -121,7 +121,7 @@ class Tally:
         if labels is None:
             return self.add(X, None, weights, **others)
         self.unlabelled += labels.left_out
-        positive = labels.places == self.ranked_class
+        positive = np.asarray(labels.places == self.ranked_class)
         return self.add(X, positive, weights, labelled=labels.rows, **others)
 
     def _count(self, values: Matrix, scores: NDArray, weights: NDArray) -> None:
@@ -165,7 +165,7 @@ class Tally:
         elif np.any(weights != 1):
             observed = Ranked.of(sigmoid(odds), positive, weights > 0)
         self.ranked, self.observed = _merged(self.ranked, ranked), _merged(self.observed, observed)
-        self.labelled += np.count_nonzero(weights)
+        self.labelled += int(np.count_nonzero(weights))
 
     def absorb(self, other: "Tally") -> None:
         """Count the rows of `other` too."""

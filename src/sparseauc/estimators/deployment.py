@@ -21,8 +21,7 @@ from sparseauc.estimators.labels import as_weights
 from sparseauc.model.explanations import explain, names_by_position
 from sparseauc.model.importances import importances
 from sparseauc.model.measures import Ranked
-from sparseauc.model.model import Model
-from sparseauc.model.schema import is_frame
+from sparseauc.model.model import Coded, Model
 from sparseauc.sharding.gathering import in_memory
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ class DeploymentMixin:
         return 0 if label is None else ranked.index(label)
 
     @partitioned
-    def explain(self, X: TableLike, label: Label | None = None) -> pd.DataFrame:
+    def explain(self, X: TableLike | Coded, label: Label | None = None) -> pd.DataFrame:
         """Split each row's log-odds into a contribution from each input.
 
         In a linear or additive model the contributions are the model's own terms, and the table of
@@ -135,10 +134,14 @@ class DeploymentMixin:
         values = np.column_stack(
             [explanation.contributions, np.full(len(explanation[2]), explanation.baseline)]
         )
-        return pd.DataFrame(values, X.index if is_frame(X) else None, [*columns, "baseline"])
+        return pd.DataFrame(
+            values, X.index if isinstance(X, pd.DataFrame) else None, [*columns, "baseline"]
+        )
 
     @partitioned
-    def reasons(self, X: TableLike, count: int = 3, wording: Wording = None) -> pd.DataFrame:
+    def reasons(
+        self, X: TableLike | Coded, count: int = 3, wording: Wording = None
+    ) -> pd.DataFrame:
         """List the inputs, or pairs of inputs, that raise each row's risk most.
 
         Parameters
@@ -161,7 +164,7 @@ class DeploymentMixin:
         """
         self._fitted()
         frame = pa.table(Reasons(self.model_, count, wording).of(X)).to_pandas()
-        return frame.set_axis(X.index) if is_frame(X) else frame
+        return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
 from sparseauc.core.errors import DataWarning, InputError, silenced
@@ -170,7 +170,7 @@ class KernelEstimator(BaseSparseAUC):
         return self._linear_form()[1]
 
     @property
-    def path_(self) -> dict[str, ArrayLike] | list[dict[str, ArrayLike]]:
+    def path_(self) -> dict[str, Any] | list[dict[str, Any]]:
         """The "feature" that "greedy" added at each step, and the "loss" after it.
 
         Until the model is saved, the path also has the "weights" at each size.
@@ -180,9 +180,9 @@ class KernelEstimator(BaseSparseAUC):
                 "only solver='greedy' on a linear, rbf or adaptive kernel has a path, and on "
                 "documents only with refit=False."
             )
-        return self._per_class(
-            lambda ranker, columns: (
-                {"feature": ranker.features.names(columns), "loss": ranker.losses}
-                | ({} if ranker.path is None else {"weights": ranker.path})
-            )
-        )
+
+        def path(ranker: Ranker, columns: list[str]) -> dict[str, Any]:
+            steps = {"feature": ranker.features.names(columns), "loss": ranker.losses}
+            return steps if ranker.path is None else steps | {"weights": ranker.path}
+
+        return self._per_class(path)

@@ -433,7 +433,7 @@ class Scorecard(CardFormsMixin, BaseSparseAUC):
         return self
 
     @partitioned
-    def points(self, X: TableLike) -> NDArray[np.int64]:
+    def points(self, X: TableLike | Coded) -> NDArray[np.int64]:
         """Add up the points of each row.
 
         Parameters

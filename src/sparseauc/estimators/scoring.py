@@ -13,6 +13,7 @@ from sparseauc.estimators.deployment import DeploymentMixin, partitioned
 from sparseauc.estimators.labels import as_weights, known_targets
 from sparseauc.model.calibration import Calibration
 from sparseauc.model.labels import labelled_rows
+from sparseauc.model.model import Coded
 
 
 class ScoringMixin(DeploymentMixin):
@@ -47,7 +48,7 @@ class ScoringMixin(DeploymentMixin):
         return scores[:, 0] + offsets[0] if slopes.size == 1 else scores * slopes + offsets
 
     @partitioned
-    def decision_function(self, X: TableLike) -> NDArray[np.float64]:
+    def decision_function(self, X: TableLike | Coded) -> NDArray[np.float64]:
         """Compute scores that are higher for `classes_[1]`, and above zero where it is predicted.
 
         Parameters
@@ -64,7 +65,7 @@ class ScoringMixin(DeploymentMixin):
         return np.nextafter(-margins, np.inf) if self.model_.flipped else margins
 
     @partitioned
-    def predict(self, X: TableLike) -> NDArray:
+    def predict(self, X: TableLike | Coded) -> NDArray:
         """Predict the class of each row.
 
         Parameters
@@ -82,7 +83,7 @@ class ScoringMixin(DeploymentMixin):
         return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
 
     @partitioned
-    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: TableLike | Coded) -> NDArray[np.float64]:
         """Predict the calibrated probability of each class.
 
         Parameters
@@ -99,7 +100,7 @@ class ScoringMixin(DeploymentMixin):
         return probabilities[:, ::-1].copy() if self.model_.flipped else probabilities
 
     @partitioned
-    def predict_risk(self, X: TableLike) -> NDArray[np.float64]:
+    def predict_risk(self, X: TableLike | Coded) -> NDArray[np.float64]:
         """Predict the probability of the positive class, `pos_label_`.
 
         Parameters

@@ -65,7 +65,8 @@ def _labels_and_weights(
     places = np.where(labelled.rows, np.arange(n_rows), labelled.rows.argmax())
     filled = y.iloc[places] if hasattr(y, "iloc") else np.asarray(y, object)[places].tolist()
     weights = as_weights(1 if sample_weight is None else sample_weight, n_rows)
-    return as_labels(filled, n_rows), as_weights(labelled.rows * weights, n_rows)
+    assert weights is not None
+    return as_labels(filled, n_rows), as_weights(np.where(labelled.rows, weights, 0), n_rows)
 
 
 def read_rows(
@@ -77,7 +78,7 @@ def read_rows(
     pos_label: Any = None,
 ) -> Rows:
     """Check the arguments of a fit, and note the names that they came with."""
-    given = {"y": y, "sample_weight": sample_weight, "groups": groups, "time": time}
+    given: dict[str, Any] = {"y": y, "sample_weight": sample_weight, "groups": groups, "time": time}
     X, given = in_memory(X, given)
     y, sample_weight, groups, time = given.values()
     n_rows = (table := as_table(X)).shape[0]
@@ -136,7 +137,7 @@ class TrainingMixin:
             return set()
         names, asked = list(map(str, rows.table.columns)), self._constraints()
         kept = {position(names, column, "required") for column in as_list(asked.get("required"))}
-        if hasattr(signs := asked.get("monotonic_cst"), "items"):
+        if hasattr(signs := asked.get("monotonic_cst", ()), "items"):
             kept |= {position(names, column, "monotonic_cst") for column in signs.keys()}  # noqa: SIM118
         return kept | {j for j, name in enumerate(names) if match_name(name, rows.kept)}
 
@@ -222,7 +223,12 @@ class TrainingMixin:
         """
         self._given()
         with within_memory("The fit", FIT_LESS):
-            given = {"y": y, "sample_weight": weights, "groups": groups, "time": time}
+            given: dict[str, Any] = {
+                "y": y,
+                "sample_weight": weights,
+                "groups": groups,
+                "time": time,
+            }
             if is_dask(X):
                 from sparseauc.sharding.frames import gathered
 

@@ -14,7 +14,7 @@ from sparseauc.solvers.problem import Problem
 _WIDEST_MATRIX = 512  # features; beyond it, products with the rows are the faster way
 
 
-def _from_moments(problem: Problem, ridge: float) -> NDArray[np.float64]:
+def _from_moments(problem: Problem, ridge: float) -> NDArray:
     moments = class_moments(problem.X.astype(np.float64), problem.positive, n_jobs=1)
     delta = moments.delta
     curvature = np.tensordot(1 / moments.counts, moments.scatters, 1) + np.outer(delta, delta)

@@ -95,7 +95,8 @@ def name_indices(features: Any, first: int) -> Any:
 
 def main(job: Job) -> None:
     remove_outdated(Path(job.output.model).parent, "predictions.csv")  # the last model's
-    entries, failures = [], []
+    entries: list[dict[str, Any]] = []
+    failures = []
     for scores, model in zip(job.input.scores, job.input.models, strict=True):
         entry = read_metadata(scores)
         if "failure" in entry:

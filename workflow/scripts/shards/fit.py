@@ -28,7 +28,8 @@ def main(job: Job) -> None:
     model = result.model
     model.save(job.output.model)
     chosen = {"feature": model.selected_features_, "weight": model.selected_weights_}
-    losses = {"loss": model.path_["loss"]} if hasattr(model, "path_") else {}
+    path = getattr(model, "path_", None)
+    losses = {"loss": path["loss"]} if isinstance(path, dict) else {}
     table = model.card_ if own["kernel"] == "card" else pd.DataFrame(chosen | losses)
     write_formats(table, [job.output.features])
     console.info("A model of %d features is in %s", model.k_, job.output.model)
