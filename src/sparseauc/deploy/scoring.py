@@ -82,8 +82,8 @@ class Scorer:
             levels = {name: column.take(places) for name, column in batch.columns.items()}
             results |= reasons.of(X, levels)
         copied = {"row": done + 1 + places} if self.row_id is None else {}
-        copied = self.keep if self.row_id is None else [self.row_id, *self.keep]
-        for name in dict.fromkeys(copied):
+        names = self.keep if self.row_id is None else [self.row_id, *self.keep]
+        for name in dict.fromkeys(names):
             if name in results or name in copied:
                 raise InputError(
                     f"the column {name!r} cannot be copied, since an output column has that name."
