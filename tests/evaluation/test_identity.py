@@ -6,6 +6,8 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 
+from sparseauc.data.columns import DATE, Column, attach_notes
+from sparseauc.data.dates import typed_days
 from sparseauc.data.identity import identify
 
 
@@ -175,3 +177,50 @@ def test_thinning_the_negatives_makes_no_id_of_a_category():
     kept = positive | (rng.random(30_000) < 0.2)
     X = pd.DataFrame({"a": rng.normal(size=30_000), "MGR_ID": manager.astype(str)})
     assert identify(X[kept], positive[kept]).returning == ["MGR_ID"]
+
+
+@pytest.mark.parametrize("scatter", [None, 2])
+@pytest.mark.parametrize(
+    ("form", "placeholders"), [("u{}".format, ["guest"]), (int, [0]), (str, ["guest", "unknown"])]
+)
+def test_an_id_is_found_though_many_rows_have_a_placeholder(form, placeholders, scatter):
+    X, positive, person = visits(0, 600, scatter)
+    is_named = person % 2 == 0
+    ids = [
+        form(10**6 + who) if who % 2 == 0 else placeholders[who // 2 % len(placeholders)]
+        for who in person
+    ]
+    found = identify(X.assign(q=ids), positive)
+    assert left_out(found) == ["q"]
+    assert pd.Series(found.groups[is_named]).groupby(person[is_named]).nunique().max() == 1
+    assert np.bincount(found.groups).max() < 100  # the 2,400 rows of a placeholder are no group
+
+
+DATE_FORMS = {
+    "typed": lambda X: X,
+    "zoned": lambda X: X.assign(day=X.day.dt.tz_localize("UTC")),
+    "objects": lambda X: X.assign(day=X.day.dt.date),
+    "text": lambda X: X.assign(day=X.day.dt.strftime("%d/%m/%Y")),
+    "from a file": lambda X: attach_notes(
+        X.assign(day=typed_days(X.day.to_numpy())), {"day": Column(DATE)}
+    ),
+}
+
+
+@pytest.mark.parametrize("kept", [(), {1}])
+@pytest.mark.parametrize("form", DATE_FORMS)
+def test_a_birth_date_groups_the_rows_and_stays_an_input(form, kept):
+    X, positive, person = visits(0, scatter=2, traits=False)
+    born = np.random.default_rng(1).choice(20_000, 300, replace=False)[person]
+    X = DATE_FORMS[form](X.assign(day=pd.Timestamp("1940") + pd.to_timedelta(born, "D")))
+    found = identify(X, positive, kept=kept)
+    assert not found.left_out and found.keys == ["day"] and same_partition(found.groups, person)
+
+
+@pytest.mark.parametrize("form", DATE_FORMS)
+def test_the_day_of_an_event_groups_nothing_though_the_rate_swings(form):
+    rng = np.random.default_rng(0)
+    day = np.sort(rng.integers(700, size=5000))
+    X = pd.DataFrame({"a": rng.normal(size=5000), "day": pd.to_datetime(19_000 + day, unit="D")})
+    positive = rng.random(5000) < expit(2 * np.sin(day / 40) - 1)
+    assert identify(DATE_FORMS[form](X), positive).groups is None

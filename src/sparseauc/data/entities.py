@@ -1,7 +1,7 @@
 """Columns whose values repeat and name someone: a patient, a device or a shop."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +20,9 @@ _MANY_VALUES = 100
 _MORE_THAN_BINS = 200  # values, which a table of a number cannot keep apart
 _FEW_ROWS = 20  # of one value, on average
 _LEAST_AGREEMENT, _STRONG_AGREEMENT, _PLAIN_AGREEMENT = 0.05, 0.5, 0.75
+_MOST_PLACEHOLDERS = 3
+_FAR_COMMONER = 3  # times the rows of the next commonest value
+_LEAST_PLACEHOLDER_SHARE = 0.02  # of the rows; a rarer value may be one busy person
 _SOME_ROWS, _MOST_ROWS, _NEARLY_ALL = 0.1, 0.75, 0.95
 
 
@@ -32,6 +35,25 @@ def mostly_repeat(codes: NDArray) -> bool:
 def _fill_their_range(distinct: NDArray) -> bool:
     """Whether distinct numbers are whole, and include most whole numbers in their range."""
     return bool(np.ptp(distinct) < 2 * distinct.size and not np.any(distinct % 1))
+
+
+def _effective_count(sizes: NDArray) -> float:
+    """The number of equally common values with which two rows would match as often."""
+    return float(sizes.sum() ** 2 / np.sum(sizes.astype(np.float64) ** 2))
+
+
+def _placeholders(sizes: NDArray) -> NDArray[np.intp]:
+    """The places of values that name nobody, such as "guest" or 0, given the rows of each value.
+
+    They are a few values, each far commoner than any of the many others.
+    """
+    least = max(_FEW_ROWS, _LEAST_PLACEHOLDER_SHARE * sizes.sum())
+    if sizes.size < _MANY_VALUES / 2 or sizes.max() <= least:
+        return np.zeros(0, np.intp)
+    top = np.argpartition(-sizes, range(_MOST_PLACEHOLDERS + 1))[: _MOST_PLACEHOLDERS + 1]
+    stands_out = sizes[top[:-1]] > np.maximum(_FAR_COMMONER * sizes[top[1:]], least)
+    found = top[: np.flatnonzero(stands_out).max(initial=-1) + 1]
+    return found if _effective_count(np.delete(sizes, found)) >= _MANY_VALUES / 2 else found[:0]
 
 
 def _explained(values: NDArray, n_stretches: int) -> float:
@@ -85,12 +107,23 @@ class Repeating:
         rows = np.flatnonzero(codes >= 0)
         numbers = np.asarray(distinct, np.float64) if is_numeric else None
         is_named = is_named and (numbers is None or not np.any(numbers % 1))
-        column = cls(rows, codes[rows], numbers, is_named)
+        column = cls(rows, codes[rows], numbers, is_named)._without_placeholders()
         if column.effective_count < LEAST_VALUES:
             return None
         if numbers is None or is_named or mostly_repeat(column.codes):
             return column
         return column if column.may_count_people else None
+
+    def _without_placeholders(self) -> Self:
+        """The column with its placeholders as missing values."""
+        if not (self.is_discrete and (places := _placeholders(self.sizes)).size):
+            return self
+        is_name = np.ones(self.sizes.size, bool)
+        is_name[places] = False
+        is_filled = is_name[self.codes]
+        codes = (np.cumsum(is_name) - 1)[self.codes[is_filled]]
+        numbers = None if self.numbers is None else self.numbers[is_name]
+        return replace(self, rows=self.rows[is_filled], codes=codes, numbers=numbers)
 
     @cached_property
     def has_a_density(self) -> bool:
@@ -106,7 +139,7 @@ class Repeating:
     @cached_property
     def effective_count(self) -> float:
         """The number of equally common values with which two rows would match as often."""
-        return float(self.rows.size**2 / np.sum(self.sizes.astype(np.float64) ** 2))
+        return _effective_count(self.sizes)
 
     @cached_property
     def is_discrete(self) -> bool:

@@ -1,5 +1,6 @@
 """The columns of a data frame, put through the same conversion as those of a file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -158,14 +159,16 @@ def column_numbers(values: Stored, name: str, frame: Frame, known: Column) -> ND
         raise CellError(message, error.place, name, error.cause) from None
 
 
-def with_words_missing(frame: Frame) -> Frame:
+def with_words_missing(frame: Frame, places: Iterable[int] | None = None) -> Frame:
     """`frame` with floats for each column that has a few words among its numbers or dates.
 
     Its notes keep the words. So any part of its rows gives a model that knows them all, and that
-    can score the other parts.
+    can score the other parts. With `places`, only those columns are looked at.
     """
     converted, columns = frame.copy(deep=False), {}
-    for place, name in enumerate(map(str, frame.columns)):
+    names = list(map(str, frame.columns))
+    for place in range(len(names)) if places is None else places:
+        name = names[place]
         if (values := column_at(frame, place)).dtype.kind in _KINDS:
             continue
         with silenced(CategoriesWarning):  # the fit gives it
@@ -182,14 +185,15 @@ def new_words(values: Stored, name: str, known: Column) -> list[str]:
         return []
     words, _ = Vocabulary.of([to_arrow(values, name).cast(pa.large_string())])
     words = words.without_unit(known.unit) if known.unit else words
-    keys = sorted(set(words.word_keys(np.flatnonzero(words.is_word))) - set(known.words))
+    strays = np.flatnonzero(words.is_word)
+    keys = sorted(set(words.word_keys(strays)) - set(known.words))
     has_numbers = (words.is_filled & ~words.is_word).any()
     if not (keys and has_numbers) or len(keys) + len(known.words) > MOST_WORDS:
         return []
     listed = ", ".join(repr(key[:40]) for key in keys)
     message = f"column {name!r} holds numbers, so {listed} will count as missing."
     warn(MissingValuesWarning(message, name, keys))
-    return keys
+    return sorted({*keys, *words.rare_spellings(strays)} - set(known.words))
 
 
 def distinct_values(values: Stored) -> tuple[NDArray, list]:

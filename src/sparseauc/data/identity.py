@@ -17,7 +17,13 @@ from sparseauc.data.agreement import joint_codes
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, noted_column
 from sparseauc.data.copies import copied_rows, equal_rows, value_codes
 from sparseauc.data.entities import LEAST_VALUES, Repeating, mostly_repeat
-from sparseauc.data.frames import Stored, column_at, infer_column
+from sparseauc.data.frames import (
+    Stored,
+    column_at,
+    column_numbers,
+    infer_column,
+    with_words_missing,
+)
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|number|no|nr)\.?$|^id_|^unnamed: 0$"
@@ -135,6 +141,19 @@ def _is_read_as_text_or_number(frame: Frame, j: int) -> bool:
         return infer_column(values, "", frame.index).kind == CATEGORY
 
 
+def _with_numerals_read(frame: Frame) -> Frame:
+    """`frame` with floats for whole numbers that are text only for a few words, such as "guest"."""
+    step = max(1, len(frame) // _HEAD_ROWS)
+    places = [
+        j
+        for j in range(frame.shape[1])
+        if (values := column_at(frame, j)).dtype.kind in "OU"
+        and any(str(cell).isdecimal() for cell in values[::step].tolist())
+    ]
+    with silenced(DataWarning):  # the fit gives them
+        return with_words_missing(frame, places) if places else frame
+
+
 def _row_ids(frame: Frame, exempt: Collection[int]) -> dict[int, Id]:
     """The columns that name single rows, by their places."""
     if len(frame) < LEAST_VALUES:
@@ -225,6 +244,29 @@ def _by_traits(frame: Frame, positive: NDArray, suspects: list[int]) -> NDArray[
     return copied_rows(frame, positive, varying, _LEAST_TRAIT_AGREEMENT) if varying else None
 
 
+def _by_date(
+    frame: Frame, positive: NDArray, units: NDArray | None, untyped: Collection[int]
+) -> dict[int, NDArray[np.intp]]:
+    """The groups that a date gives if it tells people apart, as a birth date may, by its place.
+
+    The typed dates and durations are tried, and the columns `untyped`, which hold them as text or
+    as floats.
+    """
+    for j, name in enumerate(map(str, frame.columns)):
+        values = column_at(frame, j)
+        if values.dtype.kind not in "mM" and j not in untyped:
+            continue
+        with silenced(DataWarning):  # the fit gives them
+            days = column_numbers(values, name, frame, infer_column(values, name, frame.index))
+        if (
+            (column := Repeating.of(days, False))
+            and (shared := column.label_agreement(positive, units))
+            and column.names_subjects(shared, _others(frame, j))
+        ):
+            return {j: column.groups(positive.size)}
+    return {}
+
+
 def _restates_groups(column: Repeating, groups: NDArray, positive: NDArray) -> bool:
     """Whether a column is another name for the groups, or for parts of them."""
     if not column.is_discrete or not column.lies_within(groups):
@@ -262,6 +304,7 @@ def identify(
     """
     given = None if groups is None else _checked_groups(groups, positive.size)
     is_frame = isinstance(table, pd.DataFrame)
+    table = _with_numerals_read(table) if is_frame else table
     left_out = _row_ids(table, kept) if is_frame else {}
     if len(left_out) == table.shape[1]:
         left_out = {}
@@ -276,15 +319,21 @@ def identify(
     agreements: dict[int, float] = {}
     columns = _repeating_columns(table, left_out) if is_frame else {}
     # A kept measurement stays an input either way, and may still show whose rows these are.
-    columns = {j: c for j, c in columns.items() if j not in kept or c.is_measurement(positive)}
+    columns = {
+        j: column
+        for j, column in columns.items()
+        if j not in kept
+        or column.is_measurement(positive)
+        or not _is_read_as_text_or_number(table, j)
+    }
+    agreeing: dict[int, float] = {}
     while columns and len(keys) < _MOST_KEYS:
-        agreements = {
+        agreeing = {
             j: shared
             for j, column in columns.items()
-            if j not in keys
-            and (shared := column.label_agreement(positive, units))
-            and _is_read_as_text_or_number(table, j)
+            if j not in keys and (shared := column.label_agreement(positive, units))
         }
+        agreements = {j: agreeing[j] for j in agreeing if _is_read_as_text_or_number(table, j)}
         if (key := _best_key(table, columns, agreements)) is None:
             break
         keys[key] = columns[key].groups(positive.size)
@@ -315,6 +364,11 @@ def identify(
             and _is_read_as_text_or_number(table, j)
         )
     ]
+    if is_frame and given is None and people is None and not keys:
+        # Dates come last, or the day of a visit might hide the patient. They stay inputs.
+        keys = _by_date(table, positive, units, agreeing.keys() - agreements.keys())
+        for key_groups in keys.values():
+            units = _joined(units, key_groups)
     names = list(map(str, table.columns)) if is_frame else []
     if len(left_out) + len(repeating) == table.shape[1]:  # nothing else could be learned
         return Identity(left_out, given)

@@ -77,6 +77,11 @@ def word_key(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).lower().split())
 
 
+def _folds_simply(word: str) -> bool:
+    is_paired = all(one in (one.lower(), one.lower().upper()) for one in word)
+    return is_paired and unicodedata.is_normalized("NFKC", word)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The distinct cells of some columns. Each meaning is worked out once, when first asked for."""
@@ -163,6 +168,14 @@ class Vocabulary:
     def word_keys(self, places: NDArray[np.intp]) -> list[str]:
         """The `word_key` of the cells at some `places`."""
         return [word_key(cell) for cell in self.text.take(places).to_pylist()]
+
+    def rare_spellings(self, places: NDArray[np.intp]) -> set[str]:
+        """Those words at some `places` whose keys need Unicode's rules, which SQL does not have.
+
+        Such a word has a full-width sign, say, or a letter whose capital does not lead back to it.
+        """
+        cells = set(self.text.take(places).to_pylist())
+        return {cell.strip() for cell in cells if not _folds_simply(cell.strip())}
 
     def blanked(self, places: NDArray[np.intp]) -> "Vocabulary":
         """The same cells, with those at some `places` left empty."""
