@@ -57,8 +57,10 @@ def check_words(db):
     dose = rng.random(600).round(3)
     frame = pd.DataFrame({"x": np.where(dose < 0.1, "<0.1", dose.astype(str))})
     frame.loc[0, "x"] = "Don't know"
+    words = ["NÉANT", "Отказ", "Not  done", "n.d.", "ΑΓΝΩΣΤΟΣ", "İPTAL", "＜0.1", "<1 µg", "[?]"]
+    frame.loc[10 : 9 + len(words), "x"] = words
     model = SparseAUCClassifier().fit(frame, rng.random(600) < dose)
-    frame.loc[1:3, "x"] = [" don't KNOW ", "NA", None]
+    frame.loc[1:6, "x"] = [" don't KNOW ", "NA", None, "néant\xa0", "ОТКАЗ", "not done"]
     assert_allclose(db(model, frame).ravel(), model.predict_risk(frame), atol=1e-6)
     return model
 

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from sparseauc.deploy import sql_parts as q
 from sparseauc.deploy.plan import RawColumn
-from sparseauc.deploy.sql_levels import as_text, is_unnormalised, level_code
+from sparseauc.deploy.sql_levels import as_text, is_known_word, is_unnormalised, level_code
 from sparseauc.deploy.sql_parts import Sql
 from sparseauc.model.tables import leeway
 
@@ -56,10 +56,12 @@ def _filled(template: str, source: RawColumn, dialect: str) -> Sql:
     return exp.Var(this=template.format(x=q.raw(source.name).sql(dialect)))
 
 
-def _is_missing(source: RawColumn) -> Sql:
+def _is_missing(source: RawColumn, dialect: str) -> Sql:
     """Whether a cell's text is a mark of a missing value, or one of training's words."""
-    marks = list(map(q.text, (*_GAPS, *source.column.words)))
-    return q.among(exp.Lower(this=exp.Trim(this=as_text(source))), marks)
+    is_mark = q.among(exp.Lower(this=exp.Trim(this=as_text(source))), list(map(q.text, _GAPS)))
+    if not source.column.words:
+        return is_mark
+    return exp.Paren(this=exp.or_(is_mark, is_known_word(source, dialect), copy=False))
 
 
 def read_column(source: RawColumn, dialect: str) -> Sql:
@@ -84,7 +86,7 @@ def _number(source: RawColumn, dialect: str) -> Sql:
     """A column that is no category, in the model's unit."""
     value = _filled(_READERS[dialect][source.kind], source, dialect)
     if source.column.words:
-        value = q.case([(_is_missing(source), exp.Null())], value)
+        value = q.case([(_is_missing(source, dialect), exp.Null())], value)
     return value if source.seconds == 1 else q.over(value, q.literal(source.seconds))
 
 
@@ -97,7 +99,7 @@ def is_unreadable(source: RawColumn, dialect: str) -> Sql | None:
     value = _number(source, dialect)
     faults: list[Sql] = [exp.GT(this=exp.Abs(this=value), expression=q.literal(sys.float_info.max))]
     if dialect in ("sqlite", "spark") or source.kind == "date":  # NULL, and no error
-        is_filled = exp.Not(this=_is_missing(source))
+        is_filled = exp.Not(this=_is_missing(source, dialect))
         faults.append(exp.and_(q.is_null(value.copy()), is_filled, copy=False))
     if source.column.spelling == ",":
         thousands = exp.Like(this=as_text(source), expression=q.text("%.___"))

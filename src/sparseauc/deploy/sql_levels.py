@@ -5,6 +5,7 @@ from functools import reduce
 
 from sqlglot import exp
 
+from sparseauc.data.numerals import word_key
 from sparseauc.deploy import sql_parts as q
 from sparseauc.deploy.plan import RawColumn
 from sparseauc.deploy.spellings import SPACES, UNNORMALISED, Spellings, digits_of
@@ -86,20 +87,26 @@ def _glob(key: str) -> str:
     )
 
 
-def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default: Sql) -> Sql:
-    value, alphabet = _trimmed(source), "\n".join(words)
+def _folded(source: RawColumn, alphabet: str, dialect: str) -> Sql:
+    """The column's text in lower case and with single spaces, as far as `alphabet` needs that.
+
+    SQLite lowers only ASCII, so its other capitals are left to `_by_key`.
+    """
+    value = _trimmed(source)
     if (capitals := _capitals(alphabet)) and dialect != "sqlite":
         value = q.call(
             "TRANSLATE", value, *(q.text("".join(c)) for c in zip(*capitals.items(), strict=True))
         )
     value = exp.Lower(this=value)
-    if "ss" in alphabet:
-        value = _replaced(value, ("ß", "ss"))
     if " " in alphabet:  # each space becomes a pair of marks, and those within a run cancel
         marked = ((space, _OPEN + _CLOSE) for space in SPACES)
         value = _replaced(value, *marked, (_CLOSE + _OPEN, ""), (_OPEN + _CLOSE, " "))
-    value = _replaced(_joined(value, _characters(_CLOSE)), ("." + _CLOSE, ""), (_CLOSE, ""))
-    if not capitals or dialect != "sqlite":
+    return value
+
+
+def _by_key(value: Sql, words: Mapping[str, int], dialect: str, default: Sql) -> Sql:
+    """The code of the one of `words` that a `_folded` value spells."""
+    if dialect != "sqlite" or not _capitals("".join(words)):
         return _looked_up(value, words, default, dialect)
     patterns = [
         (exp.Glob(this=q.own("folded"), expression=q.text(_glob(key))), exp.Literal.number(code))
@@ -107,6 +114,24 @@ def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default
     ]
     named = exp.Select(expressions=[exp.Alias(this=value, alias=exp.to_identifier("folded"))])
     return q.select({"code": q.case(patterns, default)}, named.subquery()).subquery()
+
+
+def _by_words(source: RawColumn, words: Mapping[str, int], dialect: str, default: Sql) -> Sql:
+    alphabet = "\n".join(words)
+    value = _folded(source, alphabet, dialect)
+    if "ss" in alphabet:
+        value = _replaced(value, ("ß", "ss"))
+    value = _replaced(_joined(value, _characters(_CLOSE)), ("." + _CLOSE, ""), (_CLOSE, ""))
+    return _by_key(value, words, dialect, default)
+
+
+def is_known_word(source: RawColumn, dialect: str) -> Sql:
+    """Whether a cell is one of the words that training had among the column's numbers or dates."""
+    words = source.column.words
+    keys = {word.replace("ς", "σ"): 1 for word in words if word == word_key(word)}
+    found = _by_key(_folded(source, "\n".join(keys), dialect), keys, dialect, exp.Literal.number(0))
+    exact = {word.strip(SPACES): 1 for word in words if word != word_key(word)}
+    return exp.EQ(this=_switch(_trimmed(source), exact, found), expression=exp.Literal.number(1))
 
 
 def _by_number(source: RawColumn, spellings: Spellings, dialect: str, default: Sql) -> Sql:
