@@ -250,3 +250,9 @@ def test_the_interval_holds_the_auc_of_fresh_rows(kind):
     results = [evaluate(model, rows, "label", **roles) for rows, roles in files]
     with silenced(DriftWarning):  # fresh rows do differ from oversampled ones
         assert sum(holds(result, fresh) for result in results) >= 35
+
+
+def test_a_time_of_dtype_category_is_read_as_its_dates():
+    days = pd.Series(pd.date_range("2022", periods=900).strftime("%d/%m/%Y"), dtype="category")
+    result = evaluate(LINEAR, people(900, 0), "label", time=days)
+    assert result.rows.tolist() == list(range(720, 900))

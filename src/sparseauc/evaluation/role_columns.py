@@ -38,13 +38,16 @@ class RoleColumn:
 
     def _numbers(self, wanted: str) -> NDArray[np.float64]:
         self._refuse(self.values.isna().to_numpy(), "is empty")
-        frame = self.values.to_frame("values")
+        values = self.values
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            values = values.astype(values.dtype.categories.dtype)
+        frame = values.to_frame("values")
         with silenced(CategoriesWarning):
-            column = infer_column(self.values.array, "values", frame.index)
+            column = infer_column(values.array, "values", frame.index)
         if column.kind == CATEGORY:
             example = self.values.iloc[0]
             raise InputError(f"{self.title} must hold {wanted}; it has text such as {example!r}.")
-        numbers = column_numbers(self.values.array, "values", frame, column)
+        numbers = column_numbers(values.array, "values", frame, column)
         self._refuse(~np.isfinite(numbers), f"does not hold {wanted}")
         return numbers
 
