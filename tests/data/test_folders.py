@@ -132,3 +132,28 @@ def test_sparks_and_oracles_timestamps():
         "until,label\n21-JUL-20 06.16.20.000000 PM,0\n21-JUL-20 08.16.20.000000000 PM +02:00,1\n"
     )
     assert read_dataset("t.csv").X["until"].tolist() == pytest.approx([days[1]] * 2, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (
+            "x,label\n01/02/2024,0\n13/02/2024,1\n",
+            "x,label\n02/14/2024,0\n02/15/2024,1\n",
+            r"b\.csv, line 2, .*'02/14/2024' has the month first, but '13/02/2024' \(a\.csv",
+        ),
+        (
+            "x,label\n0.5,0\n2,1\n",
+            "x;label\n1,5;0\n2,5;1\n",
+            r"b\.csv, line 2, .*'1,5' has the decimal mark ',', but '0\.5' \(a\.csv, line 2",
+        ),
+        ("x,label\n1,0\n2,1\n", "3,0\n4,1\n", r"b\.csv: has no header, but a\.csv has one"),
+        ("3,0\n4,1\n", "x,label\n1,0\n2,1\n", r"a\.csv: has no header, but b\.csv has one"),
+        ("x,label\n1,0\n2,1\n", "z,label\n3,0\n4,1\n", r"b\.csv: lacks the column 'x', which a\."),
+    ],
+)
+def test_files_that_disagree_are_both_named(first, second, message):
+    Path("a.csv").write_text(first)
+    Path("b.csv").write_text(second)
+    with pytest.raises(InputError, match=f"^{message}"):
+        read_dataset("*.csv")

@@ -27,6 +27,7 @@ class Cells:
     lines: NDArray[np.int64]
     is_text: bool = True  # False for Parquet, whose columns have their types already
     is_workbook: bool = False
+    has_semicolons: bool = False  # between its cells, as is usual where decimals have commas
     unnamed: frozenset[str] = frozenset()  # columns whose names are only their positions
     files: tuple[tuple[int, str | Path], ...] = ()  # of joined tables: each one's first row
 

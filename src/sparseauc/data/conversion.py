@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from sparseauc.data.columns import (
     Column,
 )
 from sparseauc.data.numerals import Vocabulary, matches, plain_numbers
+from sparseauc.data.thousands import may_have_thousands, shows_thousands
 from sparseauc.data.words import (
     MOSTLY,
     are_codes,
@@ -129,6 +130,31 @@ class Converter:
         is_at_odds = {name: len(hint) == 1 and (m or ".") not in hint for name, m in usual.items()}
         return {name: "?" if is_at_odds[name] else mark for name, mark in usual.items()}
 
+    def _is_open(self, name: str) -> bool:
+        """Whether the user, training and the earlier batches have all left a column's mark open."""
+        known = self.known[name]
+        return not (self.decimal or (known and known.spelling) or name in self._settled)
+
+    @cached_property
+    def _file_marks(self) -> set[str]:
+        """The decimal marks that the file's first rows show, in a cell or by a whole column."""
+        names = [name for name, known in self.known.items() if not known or known.kind != CATEGORY]
+        if shown := _shown_marks(self.table, names, commas_only=False):
+            return shown
+        words, places = Vocabulary.of([self.table.columns[name][:_HEAD_ROWS] for name in names])
+        by_point, by_comma = words.numbers["."], words.numbers[","]
+        return {"," for at in places if shows_thousands(by_point[at], by_comma[at])}
+
+    def _mark_of_points(self, name: str, readings: dict[str, NDArray]) -> str:
+        """The decimal mark of a column whose every point is like that of 1.701; "?" if in doubt."""
+        if self._file_marks == {"."}:
+            return "."
+        if self._file_marks == {","} or shows_thousands(readings["."], readings[","]):
+            return ","
+        known, least = self.known[name], np.abs(readings[","][_differ(readings)]).min()
+        may_be_thousands = not known or least <= max(known.high, -known.low)
+        return "?" if self.table.has_semicolons and may_be_thousands else "."
+
     def _unparsed(self, name: str, known: Column | None) -> Found | None:
         """Convert a typed or plainly spelt column. Return None if its text needs parsing."""
         cells = self.table.columns[name]
@@ -151,6 +177,8 @@ class Converter:
             return None
         numbers = plain_numbers(cells)
         if numbers is None:
+            return None
+        if self._is_open(name) and may_have_thousands(cells, numbers, self.table.has_semicolons):
             return None
         if self.later and np.any(numbers != np.rint(numbers), where=np.isfinite(numbers)):
             self._settled[name] = "."
@@ -208,7 +236,7 @@ class Converter:
             f"rows) will count as missing."
         )
         warn(MissingValuesWarning(message, name, keys))
-        return column._replace(words=keys)
+        return column._replace(words=sorted({*keys, *words.rare_spellings(strays)}))
 
     def _unit(self, name: str, words: Vocabulary, at: NDArray) -> str | None:
         """Training's unit, or else the word that follows every number of the column."""
@@ -262,6 +290,10 @@ class Converter:
             return None
         is_doubtful = _differ(readings)
         mark = self._spelling(name, readings, lambda later: later.numbers)
+        has_only_points = self.table.is_text and not words.has_comma[at].any()
+        is_open = self._is_open(name) and self._marks[name] in (None, ".")
+        if is_open and has_only_points and is_doubtful.any():
+            self._marks[name] = self._mark_of_points(name, readings)
         if mark is None and self._marks[name] in (None, "?"):
             doubted = is_doubtful & (words.has_comma[at] | (self._marks[name] == "?"))
             advice = "Set `decimal` to ',' or '.'"
@@ -270,9 +302,25 @@ class Converter:
         if is_doubtful.any():
             self._settled[name] = mark
         wrong = filled & np.isnan(readings[mark])
+        self._refuse_mixture(name, readings, "has the decimal mark {!r}")
         self.table.refuse(name, wrong, f"lacks the column's decimal mark, {mark!r}")
         is_notable = mark == "," or self.decimal or self._is_mixed or words.has_comma[at].any()
         return readings[mark], Column(NUMBER, mark if is_notable else None)
+
+    def _refuse_mixture(self, name: str, readings: dict[str, NDArray], words: str) -> None:
+        """Refuse a column that needs both of two spellings, and name a cell of each.
+
+        `words` describes a cell, with "{}" in place of its spelling.
+        """
+        (one, first), (other, second) = readings.items()
+        needs = {one: np.isnan(second) > np.isnan(first), other: np.isnan(first) > np.isnan(second)}
+        if not all(rows.any() for rows in needs.values()):
+            return
+        earlier, later = sorted(needs, key=lambda spelling: needs[spelling].argmax())
+        row = int(needs[earlier].argmax())
+        example = f"{self.table.columns[name][row].as_py()!r} ({self.table.place(row)})"
+        cause = f"{words.format(later)}, but {example} {words.format(earlier)}"
+        self.table.refuse(name, needs[later], cause, "Write them all in one way")
 
     def _spelling(
         self,
@@ -305,6 +353,7 @@ class Converter:
         if not known and dates.may_be_a_code(first) and read <= MOSTLY * filled.sum():
             return None
         if self.dayfirst is None:
+            self._refuse_mixture(name, readings, "has the {}")
             order = self._spelling(name, readings, _by_order)
         else:
             order = DAY_FIRST if self.dayfirst else MONTH_FIRST

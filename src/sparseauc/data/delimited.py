@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pyarrow.csv
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
+from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.conversion import Converter, frame_of
 from sparseauc.data.grid import SAMPLE_ROWS, Grid, Part, Row, trimmed
@@ -124,6 +126,10 @@ class Delimited:
                 rows = _rows((line, text), self._blocks, self.delimiter, self.grid.path)
                 yield from self.grid.parts(rows, self.positions)
         self.grid.finish()
+
+    def cells(self, part: Part | None) -> Cells:
+        """One of the `parts` as a table."""
+        return replace(self.grid.cells(part), has_semicolons=self.delimiter == ";")
 
     def _split_plainly(self, line: int, text: str) -> Part | None:
         if self.delimiter not in _DELIMITERS:

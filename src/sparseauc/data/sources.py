@@ -15,6 +15,7 @@ from sparseauc.core import limits
 from sparseauc.core.errors import InputError, NoRowsError, warn
 from sparseauc.core.limits import READ_LESS, too_large
 from sparseauc.data.cells import Cells, joined
+from sparseauc.data.columns import match_name
 from sparseauc.data.delimited import Delimited
 from sparseauc.data.folders import data_files, folder_values, named_files, top_folder
 from sparseauc.data.forms import Form, form_of, own_output
@@ -144,10 +145,10 @@ class Source:
         text = Delimited(self._blocks(file), file, self.header, self.heading)
         parts = text.parts()
         # The first batch has every column, since any of them may show the decimal mark.
-        wanted = choose(first := text.grid.cells(next(parts, None)))
+        wanted = choose(first := text.cells(next(parts, None)))
         text.positions = [j for j, name in enumerate(text.grid.names) if j == 0 or name in wanted]
         yield first
-        yield from map(text.grid.cells, parts)
+        yield from map(text.cells, parts)
 
     def batches_of(
         self, file: Path, choose: Choice = _every, groups: range | None = None
@@ -241,7 +242,14 @@ def aligned(table: Cells, first: Cells) -> Cells:
     """`table` with the columns of `first`, which it may spell in another case or order."""
     if table.path == first.path:
         return table
-    sources = {name: table.find(name, "first file's") for name in first.columns}
+    for one, other in ((table, first), (first, table)):
+        if one.unnamed >= one.columns.keys() and other.columns.keys() - other.unnamed:
+            raise InputError(f"{one.path}: has no header, but {other.path} has one. Add it.")
+    sources = {}
+    for name in first.columns:
+        if (own := match_name(name, table.columns)) is None:
+            raise InputError(f"{table.path}: lacks the column {name!r}, which {first.path} has.")
+        sources[name] = own
     if extra := table.without_blanks().columns.keys() - sources.values():
         raise InputError(f"{table.path}: has a column {min(extra)!r}, which {first.path} lacks.")
     return replace(table, columns={name: table.columns[source] for name, source in sources.items()})
