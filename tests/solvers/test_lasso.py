@@ -9,7 +9,7 @@ from sparseauc.solvers.linalg import lasso
 from sparseauc.solvers.linalg.lasso import SparseLogistic
 
 RNG = np.random.default_rng(0)
-X = sparse.random_array((400, 120), density=0.15, rng=0, format="csr")
+X = sparse.random_array((400, 120), density=0.15, random_state=0, format="csr")
 Y = RNG.random(400) < expit(4 * X[:, :5].sum(axis=1) - 4 * X[:, 5:8].sum(axis=1) - 1)
 WEIGHTS = RNG.uniform(0.2, 2, 400)
 
