@@ -225,7 +225,10 @@ BASE = "(base),everyone; 600 points are 50 good to 1 bad; 20 more double those o
     ("lines", "cause"),
     [
         ("age,age > sixty,1", "line 3: .*no number"),
-        ('age,"age > 1,500",1', "line 3: .*may mean 1500 or 1.500"),
+        ('age,"age > 1,500",1', "line 3: .*may mean 1500 or 1.5;"),
+        ("age,age > 1.500,1", "line 3: '1.500' may mean 1500 or 1.5;"),
+        ('age,age > 2.125,1\nage,"age > 78,5",1', "line 3: '2.125' may mean 2125 or 2.1250;"),
+        ("ward,ward = C or D,1", "line 3: .*write `ward in {C, D}`"),
         ("age,dose > 3,1", "line 3: .*no rule on 'age'"),
         ("age,70 < age <= 60,1", "line 3: .*no number lies"),
         ("age,age > 70,1.5", "line 3: points must be a whole number"),
@@ -249,3 +252,22 @@ def test_a_card_of_an_array_reads_back_by_position(tmp_path):
     rows = X[["noise", "dose", "age"]].to_numpy()
     (model := Scorecard(3).fit(rows, Y)).to_csv(tmp_path / "card.csv")
     assert_array_equal(Scorecard.from_card(tmp_path / "card.csv").points(rows), model.points(rows))
+
+
+def test_a_point_that_cannot_mark_thousands_is_read():
+    rules = [
+        ("a", "a > 2.125", 1),
+        ("b 1.500", "b 1.500 > 0.500", 2),
+        ("c", "c in {1,5, 1.500}", 4),
+    ]
+    card = Scorecard.from_card(pd.DataFrame(rules, columns=["input", "rule", "points"]))
+    rows = pd.DataFrame({"a": [2.1, 2.2], "b 1.500": [0.4, 0.6], "c": ["x", "1.500"]})
+    assert card.points(rows).tolist() == [0, 7]
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_a_credit_card_that_lacks_a_truth_value_names_it(kept, tmp_path):
+    lines = f"flag,flag = {kept},5\nflag,flag is missing,0\n"
+    (path := tmp_path / "card.csv").write_text(f"input,rule,points\n{BASE}{lines}")
+    with pytest.raises(InputError, match=f"Add a line with the rule `flag = {not kept}`"):
+        Scorecard.from_card(path)

@@ -19,7 +19,7 @@ from sparseauc.data.cells import Cells
 from sparseauc.data.columns import match_name
 from sparseauc.data.sources import Source
 from sparseauc.families.cards.features import MOST_POINTS
-from sparseauc.families.cards.rule_text import parse_set, set_text
+from sparseauc.families.cards.rule_text import doubtful_point, parse_set, set_text
 
 BASE = "(base)"
 SCALE = "everyone; {:.10g} points are {:.6g} good to 1 bad; {:.6g} more double those odds"
@@ -135,4 +135,8 @@ def read_lines(source: str | Path | Frame) -> list[Line]:
             raise InputError(f"{place}: the column {needed[cells.index('')]!r} is empty.")
         name = match_name(name, spelt) or name
         lines.append(Line(place, name, rule, _points(place, name, points), *stated))
+    rules = [line for line in lines if line.input != BASE]
+    if doubt := doubtful_point([(line.rule, line.input) for line in rules]):
+        at, cause = doubt
+        raise InputError(f"{rules[at].place}: {cause}.")
     return lines

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.errors import InputError
-from sparseauc.data.columns import CATEGORY, NUMBER
+from sparseauc.data.columns import BOOLEAN, CATEGORY, NUMBER
 from sparseauc.families.cards.card_file import (
     BASE,
     Line,
@@ -136,7 +136,7 @@ def _refuse_clashes(rules: list[Rule], lines: list[Line], is_credit: bool) -> No
             raise InputError(f"{line.place}: the rule {verb} that of {_line_of(other.place)}.")
 
 
-def _refuse_holes(rules: list[Rule], lines: list[Line], levels: list[str]) -> None:
+def _refuse_holes(rules: list[Rule], lines: list[Line], kind: str, levels: list[str]) -> None:
     """In the credit form every value needs a bin. One without would score 0 points unnoticed."""
     axis, name = axis_of(rules), lines[0].input
     masks = np.array([rule.mask(axis) for rule in rules])
@@ -152,6 +152,8 @@ def _refuse_holes(rules: list[Rule], lines: list[Line], levels: list[str]) -> No
     elif axis.is_category:
         listed = [levels[int(code)] for code in axis.cuts]
         what, rule = "the other levels", f"not in {set_text(listed)}" if listed else "is filled"
+    elif kind == BOOLEAN:
+        what, rule = f"the value {bool(at)}", f"= {bool(at)}"
     elif at > n_cuts:
         code = exact_text(axis.specials[at - n_cuts - 1])
         what, rule = f"the value {code}", f"= {code}"
@@ -191,7 +193,7 @@ def card_of_lines(rows: Sequence[Sequence]) -> EditedCard:
         kind, own_levels, input_rules = _column(j, own_lines)
         _refuse_clashes(input_rules, own_lines, base is not None)
         if base is not None:
-            _refuse_holes(input_rules, own_lines, own_levels)
+            _refuse_holes(input_rules, own_lines, kind, own_levels)
             input_rules.sort(key=_bin_order)
         rules += input_rules
         if listed := {word for line in own_lines for word in parse_set(line.as_missing)}:

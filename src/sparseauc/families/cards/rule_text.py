@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparseauc.data.columns import BOOLEAN, CATEGORY, DATE, DURATION, NUMBER
+from sparseauc.data.numerals import unmistakable
 from sparseauc.families.cards.features import AMONG, APART, MISSING, Rule
 from sparseauc.model.schema import Schema
 from sparseauc.model.wording import bound, exact_text, just_below, value_text
@@ -17,6 +18,7 @@ from sparseauc.model.wording import bound, exact_text, just_below, value_text
 _FORMS = "such as x > 60, 30 < x <= 60, x = -9, x in {a, b} or x is missing"
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "\xa0": " "})
 _NUMERAL = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_QUOTES = "\"'"
 _EPOCH = date(1970, 1, 1)
 
 
@@ -85,13 +87,38 @@ class Written(NamedTuple):
     levels: tuple[str, ...] = ()
 
 
+def _two_readings(numeral: str) -> str:
+    """The message for a number such as 1,500. It spells each reading so that it has no other."""
+    whole, decimal = re.sub("[.,]", "", numeral), float(numeral.replace(",", "."))
+    return f"{numeral!r} may mean {whole} or {unmistakable(decimal)}; write one of those"
+
+
+def _numerals(text: str, name: str) -> list[str]:
+    """The numbers with a point or a comma in a rule on `name`, apart from those in its levels."""
+    condition = re.sub(rf"(?is)\{{.*\}}|(?<![\d.,]){re.escape(name)}(?![\d.,])", " ", text)
+    return re.findall(r"\d+(?:[.,]\d+)+(?:[eE][+-]?\d+)?", condition)
+
+
+def doubtful_point(rules: Sequence[tuple[str, str]]) -> tuple[int, str] | None:
+    """Find the first rule in which a point may mark thousands, and return its place and the cause.
+
+    Each rule is its text and the name of its input. A card that we wrote may have 1.234, but has
+    neither a final zero, as in 1.500, nor a decimal comma.
+    """
+    numerals = [(at, one) for at, rule in enumerate(rules) for one in _numerals(*rule)]
+    has_comma = any("," in numeral for _, numeral in numerals)
+    for at, numeral in numerals:
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", numeral) and (has_comma or numeral[-1] == "0"):
+            return at, _two_readings(numeral)
+    return None
+
+
 def _value(text: str) -> tuple[float, str]:
     text = text.strip().lower()
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return float((date.fromisoformat(text) - _EPOCH).days), DATE
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        whole, decimal = text.replace(",", ""), text.replace(",", ".")
-        raise ValueError(f"{text!r} may mean {whole} or {decimal}; write one of those")
+        raise ValueError(_two_readings(text))
     text = re.sub(r"(?<=\d),(?=\d)", ".", text, count=1)
     if not (match := re.fullmatch(rf"({_NUMERAL})( *days?)?", text)) or abs(float(match[1])) > 1e38:
         raise ValueError(f"{text!r} is no number such as 1500.5, nor a date such as 2024-12-31")
@@ -147,7 +174,13 @@ def _parse_condition(text: str, name: str) -> Written:
         ends = (0.0, None) if match[1].lower() == "true" else (None, 0.0)
         return Written(Rule(0, False, APART, [], *ends), BOOLEAN)
     if not before and (match := re.fullmatch(r"==?(.+)", after)):
-        rule = Rule(0, False, AMONG, list(map(value, re.split("(?i) or ", match[1]))))
+        listed = [one.strip() for one in re.split("(?i) or ", match[1])]
+        if any(re.match(r"[^-+.\d]", one) for one in listed):
+            levels_rule = f"{name} in {set_text(one.strip(_QUOTES) for one in listed)}"
+            raise ValueError(
+                f"`=` takes a number, a date, True or False. For a category, write `{levels_rule}`"
+            )
+        rule = Rule(0, False, AMONG, list(map(value, listed)))
     else:
         rule = _range(before, after, value)
     if len(set(kinds)) > 1:
