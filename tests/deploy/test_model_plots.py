@@ -112,3 +112,13 @@ def test_a_report_needs_both_classes_or_no_labels(rows, tmp_path):
     assert not path.exists()
     model.report(X[:1], None, path)
     assert "Shape of idle" in Page(path).pictures and "Lift" not in Page(path).pictures
+
+
+def test_a_pair_of_whole_numbers_is_labelled_with_whole_numbers():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(4, size=(2000, 2)), columns=["a", "b"])
+    y = 4 * ((X["a"] > 0) ^ (X["b"] > 1)) + rng.logistic(size=2000) > 4
+    ax = SparseAUCClassifier().fit(X, y).plot_pair(X, "a", "b", ax=axes())
+    labels = [label.get_text() for label in (*ax.get_xticklabels(), *ax.get_yticklabels())]
+    assert "pair" in ax.figure.axes[1].get_ylabel()
+    assert labels[0] == "≤ 0" and not any("." in label for label in labels)

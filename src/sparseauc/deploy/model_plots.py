@@ -244,6 +244,8 @@ def _groups(rows: Explained, j: int, axis: Axis | None) -> tuple[list[str], NDAr
     if axis is None or axis.cuts.size > 2 * _LEVELS:
         eighths = np.unique(np.nanquantile(x, np.arange(1, 8) / 8, method="lower"))
         axis = Axis(j, False, eighths[eighths < np.nanmax(x)])
+    if not np.any(x[np.isfinite(x)] % 1):  # whole numbers fall on the same side of a whole cut
+        axis = axis._replace(cuts=np.unique(np.floor(axis.cuts)))
     labels, bins = bin_labels(rows.schema, axis), axis.bins(x)
     return _literals([labels[at] for at in np.unique(bins)], 20), bins == np.unique(bins)[:, None]
 
