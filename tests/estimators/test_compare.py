@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 
 from sparseauc import InputError, Scorecard, SparseAUCClassifier, read_dataset
+from sparseauc.core.errors import UnlabelledWarning
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(1500, 2)).round(2), columns=["a", "b"])
@@ -87,3 +88,14 @@ def test_one_of_three_classes_is_compared_by_its_probabilities():
 def test_what_cannot_be_compared_is_refused(model, other, cause):
     with pytest.raises(InputError, match=cause):
         model.compare(other, X, Y)
+
+
+@pytest.mark.parametrize("unknown", ["pending", None])
+def test_rows_without_a_label_are_left_out(model, unknown):
+    card = Scorecard.from_card(pd.DataFrame({"input": ["a"], "rule": ["a > 0"], "points": [1]}))
+    y, weights = IS_BAD.astype(int), np.where(X["a"] > 0, 3.0, 1.0)
+    for ours, labels in ((model, Y), (linear().fit(X, y), y), (card, y)):
+        late = np.where(X.index < 500, unknown, labels.astype(object))
+        with pytest.warns(UnlabelledWarning, match="500 of 1,500 rows have no label"):
+            found = ours.compare(X["b"], X, late, weights)
+        assert found == ours.compare(X["b"][500:], X[500:], labels[500:], weights[500:])

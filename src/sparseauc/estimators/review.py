@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sparseauc.core.arrays import Label, Table, TableLike
 from sparseauc.core.artifacts import write_text
 from sparseauc.core.errors import InputError
+from sparseauc.data.labels import unlabelled_text
 from sparseauc.deploy.explained import Explained
 from sparseauc.deploy.review import Review
 from sparseauc.estimators.deployment import DeploymentMixin
@@ -20,6 +21,7 @@ from sparseauc.estimators.rivals import Rival, class_scores, rival_scores
 from sparseauc.fitting.constraints import position
 from sparseauc.fitting.settings import Settings
 from sparseauc.model.comparison import auc_difference
+from sparseauc.model.labels import labelled_rows
 from sparseauc.model.measures import Estimate
 from sparseauc.model.schema import as_table, take_rows
 from sparseauc.sharding.gathering import in_memory
@@ -189,6 +191,18 @@ class ReviewMixin(DeploymentMixin):
         """Whether this card was read from a file, and has not yet been fitted to labels."""
         return hasattr(self, "_places")
 
+    def _filled_labels(self, y: ArrayLike) -> tuple[ArrayLike, NDArray[np.bool_]]:
+        """Return `y` with a known label in each row that has none, and a mask of the other rows."""
+        labelled = labelled_rows(y, None if self._lacks_classes() else self._fitted())
+        kept = labelled.rows
+        if kept.all():
+            return y, kept
+        if not kept.any():
+            raise InputError(f"{unlabelled_text(labelled.left_out, kept.size)}.")
+        labelled.warn()
+        places = np.where(kept, np.arange(kept.size), kept.argmax())
+        return np.asarray(y, object).ravel()[places].tolist(), kept
+
     def compare(
         self,
         other: Rival,
@@ -209,7 +223,7 @@ class ReviewMixin(DeploymentMixin):
         X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
             Rows with the columns of both models, preferably ones that neither was fitted on.
         y : array-like of shape (n_samples,)
-            The labels.
+            The labels. Rows whose label is missing or unknown are left out, with a warning.
         sample_weight : array-like of shape (n_samples,), optional
             How many rows of the population each row stands for.
         groups : array-like of shape (n_samples,), optional
@@ -233,7 +247,8 @@ class ReviewMixin(DeploymentMixin):
         """
         given: dict[str, Any] = {"y": y, "sample_weight": sample_weight, "groups": groups}
         X, given = in_memory(X, given if hasattr(other, "fit") else given | {"other": other})
-        y, other = given["y"], given.get("other", other)
+        other = given.get("other", other)
+        y, kept = self._filled_labels(given["y"])
         if label is None:
             target, (positive, scores) = 0, self._ranking(X, y)
         else:
@@ -248,11 +263,14 @@ class ReviewMixin(DeploymentMixin):
             theirs = rival_scores(other, X, replace(self.model_, classes=classes))
         else:
             theirs = rival_scores(other, X, self.model_, target)
-        if (missing := np.isnan(theirs)).any():
+        if (missing := np.isnan(theirs) & kept).any():
             raise InputError(f"the other model has no score at position {missing.argmax()}.")
         weights = as_weights(given["sample_weight"], scores.size)
         codes = as_groups(given["groups"], scores.size)
-        return auc_difference(positive, scores, theirs, weights, codes)
+        if not 0 < positive[kept].sum() < kept.sum():
+            raise InputError("the labelled rows are all of one class; AUC needs two.")
+        weights, codes = (None if part is None else part[kept] for part in (weights, codes))
+        return auc_difference(positive[kept], scores[kept], theirs[kept], weights, codes)
 
     def report(
         self,
