@@ -109,3 +109,25 @@ def test_an_underscore_between_digits_makes_another_label(tmp_path):
     (tmp_path / "rows.csv").write_text("x,y\n1,1_2\n2,12\n3,3\n4,12\n")
     data = read_dataset(tmp_path / "rows.csv", positive="1_2")
     assert (data.positive, data.y.tolist()) == ("1_2", [1, 0, 0, 0])
+
+
+@pytest.mark.parametrize("has_zeros", [True, False])
+def test_minus_one_is_no_label_of_a_model_of_zeros_and_ones(tmp_path, has_zeros):
+    y = RARE.astype(int)
+    is_unknown = np.arange(300) < 100 if has_zeros else ~RARE
+    labels = np.where(is_unknown, -1, y)
+    path = saved(tmp_path / "new.csv", labels)
+    for model in (linear().fit(X, y), from_file(saved(tmp_path / "d.csv", y))):
+        in_file = labelled_cells(Source(path).whole_table(), "label", model.model_)
+        for found in (in_file, labelled_rows(labels, model.model_)):
+            assert_array_equal(found.rows, ~is_unknown)
+        with pytest.warns(UnlabelledWarning):
+            data = read_dataset(path, "label", like=model)
+        assert_array_equal(np.isnan(data.y), is_unknown)
+
+
+def test_minus_one_in_libsvm_stays_negative_for_a_model_of_its_rows(tmp_path):
+    lines = [f"{1 if rare else -1} 1:{a}\n" for rare, a in zip(RARE, X["a"], strict=True)]
+    (path := tmp_path / "d.svm").write_text("".join(lines))
+    train = read_dataset(path)
+    assert_array_equal(read_dataset(path, like=linear().fit(train.X, train.y)).y, RARE)

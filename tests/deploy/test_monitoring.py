@@ -308,7 +308,7 @@ def test_a_stored_model_says_what_it_lacks(release, lack):
 def test_bad_arguments_are_named(model):
     with pytest.raises(InputError, match="4,000 rows, but y has 10"):
         model.monitor(X, Y[:10])
-    with pytest.raises(InputError, match="every weight is zero"):
+    with pytest.raises(InputError, match="every weight is 0"):
         model.monitor(X, sample_weight=0)
     with pytest.raises(InputError, match="not negative"):
         model.monitor(X, sample_weight=-X.owed)
@@ -333,3 +333,38 @@ def test_fresh_rows_draw_no_warning_at_any_size(n_training):
             for start in range(0, min(15 * size, 9000), size):
                 model.predict(rows[start : start + size])
     assert caught == []
+
+
+def test_label_names_the_positive_class_in_another_spelling(model):
+    expected = model.monitor(X, Y).loc["score", "auc"]
+    for labels, label in ((np.where(Y, "yes", "no"), "yes"), (np.where(Y, 1, -1), 1), (Y + 1, 2)):
+        assert model.monitor(X, labels, label=label).loc["score", "auc"] == expected
+    with pytest.raises(InputError, match="no row has the label 'yse'"):
+        model.monitor(X, np.where(Y, "yes", "no"), label="yse")
+
+
+def test_labels_of_the_positives_alone_show_no_rate(model):
+    result = model.monitor(X, np.where(Y, 1, -1))
+    assert result.findings == [] and "every labelled row is positive" in result.unchecked[0]
+
+
+def test_the_share_out_of_range_is_true_as_it_is_worded(model):
+    income = X.income.mask(X.index % 5 == 0, -X.income)
+    words = sentence(model.monitor(X.assign(income=income)), "out_of_range")
+    margin, share = map(float, re.search(r"by more than (\d+) in ([\d.]+)%", words).groups())
+    is_beyond = income.dropna() < TRAINING.X.income.min() - margin
+    assert share == pytest.approx(100 * is_beyond.mean(), abs=0.6)
+    assert share < 100 * (income.dropna() < 0).mean() - 1
+
+
+@pytest.mark.parametrize("is_positive", [False, True])
+def test_one_heavy_row_is_no_change_of_rate(model, is_positive):
+    weights = np.ones(Y.size)
+    weights[np.argmax(Y.to_numpy() == is_positive)] = 1e5
+    result = model.monitor(X, Y, weights)
+    assert result.findings == [] and "a few heavy rows" in result.unchecked[0]
+
+
+def test_few_large_groups_are_named_as_the_cause_of_doubt(model):
+    result = model.monitor(X, Y, groups=np.arange(Y.size) % 25)
+    assert "groups of about 160, and each counts as one observation" in result.unchecked[0]

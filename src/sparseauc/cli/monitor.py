@@ -42,6 +42,7 @@ class _Columns(NamedTuple):
     label: str | None
     weight: str | None
     group: str | None
+    positive: list[str] | None  # the positive labels, if all the others are to be negative
 
 
 class _Scored(NamedTuple):
@@ -66,7 +67,9 @@ def _target(options: Namespace, model: Model) -> int:
 def _columns(options: Namespace, model: Model, source: Source, file: Path) -> _Columns:
     """The columns that the options name, or else those of training that this file has."""
     if source.form == "libsvm":
-        return _Columns(options.label or "label", options.weight, options.group)
+        # Sparse rows cannot tell a fit whether its file's negative label was 0 or -1.
+        positive = options.positive or (model.file_positive if model.layout.is_guess else None)
+        return _Columns(options.label or "label", options.weight, options.group, positive)
     with silenced(DataWarning):  # the batches give them
         first = next(source.batches_of(file), None)
     headings, roles = first.columns if first else (), model.roles
@@ -77,6 +80,7 @@ def _columns(options: Namespace, model: Model, source: Source, file: Path) -> _C
         label,
         options.weight or (roles.weight and match_name(roles.weight, headings)),
         options.group or (roles.group and match_name(roles.group, headings)),
+        options.positive,
     )
 
 
@@ -87,7 +91,7 @@ def _batches(options: Namespace, model: Model) -> Iterator[tuple[Batch, _Columns
     by_file = {file: _columns(options, model, source, file) for file in source.files}
     if options.label and not any(columns.label for columns in by_file.values()):
         raise InputError(f"{options.data}: no file has the column {options.label!r}.")
-    is_uniform = len(set(by_file.values())) == 1
+    is_uniform = all(columns == by_file[source.files[0]] for columns in by_file.values())
     for file, columns in list(by_file.items())[: 1 if is_uniform else None]:
         for batch in scoring_batches(
             model,
@@ -163,7 +167,7 @@ def _count(options: Namespace, monitor: Monitor, kept: list[_Scored] | None) -> 
                 for j, column in enumerate(batch.values.values())
                 if isinstance(column, Text) and j in monitor.new_levels
             }
-            labels = _labels(batch, columns.label, model, options.positive)
+            labels = _labels(batch, columns.label, model, columns.positive)
             weights = _weights(batch, columns.weight)
             groups = batch.kept.columns[columns.group].to_pandas() if columns.group else None
             coded = model.read(batch.X)

@@ -181,6 +181,8 @@ def _from_libsvm(
     first, count = rows.first_index, rows.X.shape[1] - rows.first_index
     if like:
         first, count = like.libsvm_indices([rows], path)
+        if like.is_guess:  # sparse rows cannot tell a fit which of the two its file had
+            like = replace(like, negative=("0", "-1"))
     name = "label" if labelled and rows.labels.null_count < len(rows.labels) else None
     labels = _labels(Cells(path, {"label": rows.labels}, rows.lines), name, positive, like)
     if labels.found and labels.left_out and not like:

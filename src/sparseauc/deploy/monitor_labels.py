@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparseauc.data.labels import unlabelled_text
 from sparseauc.deploy.monitor_result import Finding
@@ -23,6 +24,7 @@ _GROSS_FALL = 0.15
 _USELESS_AUC = 0.6
 _USEFUL_AUC = 0.7
 _FEW_OF_A_CLASS = 10
+_UNEVEN = 3  # the ratio of a class's rows to its effective rows
 
 
 class LabelChecks:
@@ -51,12 +53,29 @@ class LabelChecks:
         """Whether the model holds an AUC of rows that its fit did not see."""
         return not np.isnan(self.held_out.get("auc", np.nan))
 
+    @property
+    def _lacks_negatives(self) -> bool:
+        """Whether only the positives have a label, so that the rate among them says nothing."""
+        return self.tally.labelled < self.tally.rows and not self.rows.sums[0].any()
+
+    @property
+    def _has_heavy_rows(self) -> bool:
+        """Whether the weights are very uneven within a class.
+
+        Chance then decides which class gets the heaviest rows, and the other's weights seem lighter
+        than they are.
+        """
+        weighted, counted = self.tally.ranked, self.tally.observed
+        assert weighted is not None and counted is not None
+        return bool(np.any(_class_sizes(counted) > _UNEVEN * _class_sizes(weighted)))
+
     def _grade(self, expected: float) -> Severity | None:
         """The severity of an observed rate that is not the `expected` one."""
         down, up, down_squares, up_squares = self.rows.sums[:4].sum(axis=1)
         n_rows = (down + up) ** 2 / (down_squares + up_squares)
         if down and up:  # where only one class was sampled, the other's weights set the error
-            n_rows = (down + up) ** 2 / (down / up * up_squares + up / down * down_squares)
+            by_class = (down + up) ** 2 / (down / up * up_squares + up / down * down_squares)
+            n_rows = min(n_rows, by_class) if self._has_heavy_rows else by_class
         rate = up / (down + up)
         if (ratio := odds_ratio(rate, expected)) < _NOTABLE_ODDS:
             return None
@@ -120,6 +139,8 @@ class LabelChecks:
 
     def findings(self) -> list[Finding]:
         """The findings on the ranking, the rate and the calibration."""
+        if self._lacks_negatives:
+            return []
         return list(filter(None, [self._ranking(), self._rate(), self._calibration()]))
 
     def columns(self) -> dict[str, float]:
@@ -129,6 +150,8 @@ class LabelChecks:
 
     def lines(self) -> list[str]:
         """The measures, for the console and the page."""
+        if self._lacks_negatives:
+            return []
         rows, held, lines = self.rows, self.held_out, []
         if rows.has_both:
             before = f"; held out, {held['auc']:.3f}" if self.has_reference else ""
@@ -137,8 +160,29 @@ class LabelChecks:
         rates = f"Predicted {rows.predicted():.2%}, observed {rows.rate().text('.2%')}{before}"
         return [*lines, rates]
 
+    def _cause_of_doubt(self) -> str:
+        """Why one class has few effective rows."""
+        tally = self.tally
+        assert tally.ranked is not None and tally.observed is not None
+        if _class_sizes(tally.observed).min() < _FEW_OF_A_CLASS:
+            return "one class has too few labelled rows"
+        if _class_sizes(tally.ranked).min() < _FEW_OF_A_CLASS:
+            return "a few heavy rows hold most of one class's weight"
+        cause = f"the rows come in groups of about {tally.group_size:,.0f}"
+        if tally.drift.profile.group_size > 1:
+            return f"{cause}, and the rows of a group were much alike in training"
+        return (
+            f"{cause}, and each counts as one observation, since training had no such groups. If "
+            f"they are fixed sites and not a sample, monitor without them"
+        )
+
     def checks(self) -> tuple[list[str], list[str]]:
         """What is checked on these rows, and what is not."""
+        if self._lacks_negatives:
+            return [], [
+                "The ranking, the rate and the calibration: every labelled row is positive. If the "
+                "other rows are negative, name the positive label with `label` (--positive)."
+            ]
         checks, unchecked = ["the rate of positives", "the mean risk against that rate"], []
         if not self.rows.has_both:
             side = "positive" if self.rows.sums[1].any() else "negative"
@@ -148,8 +192,8 @@ class LabelChecks:
         else:
             checks.append("AUC against chance")
             unchecked.append("A fall in AUC: the model holds no held-out AUC to compare with.")
-        if self.rows.has_both and _rarer_class(self.ranking) < _FEW_OF_A_CLASS:
-            unchecked.append("All but a gross fall in AUC: one class has too few labelled rows.")
+        if self.rows.has_both and _class_sizes(self.ranking).min() < _FEW_OF_A_CLASS:
+            unchecked.append(f"All but a gross fall in AUC: {self._cause_of_doubt()}.")
         count = self.tally.labelled
         rows = "The one labelled row" if count == 1 else f"The {count:,} labelled rows"
         return [f"{rows}: {', '.join(checks)}."], unchecked
@@ -161,9 +205,9 @@ def _widened(rows: Ranked, design_effect: float) -> Ranked:
     return replace(rows, sums=rows.sums * factors[:, None])
 
 
-def _rarer_class(rows: Ranked) -> float:
-    """The effective number of rows in the rarer class."""
-    return float(np.min(rows.sums[:2].sum(axis=1) ** 2 / rows.sums[2:4].sum(axis=1)))
+def _class_sizes(rows: Ranked) -> NDArray[np.float64]:
+    """The effective numbers of negative and of positive rows."""
+    return rows.sums[:2].sum(axis=1) ** 2 / rows.sums[2:4].sum(axis=1)
 
 
 def missing_labels(tally: Tally) -> list[str]:

@@ -19,7 +19,9 @@ from sparseauc.model.labels import labelled_rows
 from sparseauc.model.schema import as_table
 
 
-def _counted(empty: Callable[[], Monitor], table: Table, given: Mapping[str, Any]) -> Monitor:
+def _counted(
+    empty: Callable[[], Monitor], positive: Label | None, table: Table, given: Mapping[str, Any]
+) -> Monitor:
     """A monitor of some rows in memory, with the "y", "sample_weight" and "groups" `given`."""
     monitor, n_rows = empty(), table.shape[0]
     if not n_rows:
@@ -36,7 +38,7 @@ def _counted(empty: Callable[[], Monitor], table: Table, given: Mapping[str, Any
         levels = {j: distinct_values(column_at(table, places[j])) for j in monitor.new_levels}
     if weights is not None:  # one partition may have no weight at all
         weights = as_weights(weights, n_rows) if np.any(weights) else np.zeros(n_rows)
-    labels = None if given.get("y") is None else labelled_rows(given["y"], model)
+    labels = None if given.get("y") is None else labelled_rows(given["y"], model, positive)
     monitor.add_labelled(coded, labels, weights, levels=levels, groups=given.get("groups"))
     return monitor
 
@@ -71,7 +73,8 @@ class MonitoringMixin(DeploymentMixin):
             A value that is shared by rows that are not independent. Without it, the rows are
             assumed to come in groups as large as those of training.
         label : int or str, optional
-            With more than two classes, the one to monitor against the rest.
+            With more than two classes, the one to monitor against the rest. With two, the positive
+            label, if `y` spells its classes differently from training.
 
         Returns
         -------
@@ -94,7 +97,9 @@ class MonitoringMixin(DeploymentMixin):
         >>> [(found.kind, found.direction) for found in model.monitor(X[1000:] / 100).findings]
         [('rescaled', 'down'), ('score', 'down')]
         """
-        model, target = self._fitted(), self._target(label)
+        model = self._fitted()
+        positive = label if model.classes.size == 2 else None
+        target = self._target(label) if positive is None else 0
         empty = partial(Monitor, model, target, self.threshold_)
         table: Any = X if is_dask(X) else as_table(X)
         given, notes = {"y": y, "sample_weight": sample_weight, "groups": groups}, []
@@ -105,9 +110,15 @@ class MonitoringMixin(DeploymentMixin):
                 given[key] = table[columns[name]]
         if given["sample_weight"] is None and model.roles.weight:
             notes.append(f"The rows have no column {model.roles.weight!r}, so each counts once.")
-        if not is_dask(table):
-            return _counted(empty, table, given).result(notes)
-        from sparseauc.estimators.monitoring_dask import counted_partitions
+        count = partial(_counted, empty, positive)
+        if is_dask(table):
+            from sparseauc.estimators.monitoring_dask import counted_partitions
 
-        names = model.input_names if model.schema.names else None
-        return counted_partitions(partial(_counted, empty), table, given, names).result(notes)
+            names = model.input_names if model.schema.names else None
+            monitor = counted_partitions(count, table, given, names)
+        else:
+            monitor = count(table, given)
+        is_new = positive is not None and positive != model.classes.tolist()[1]
+        if is_new and monitor.ranked is not None and not monitor.ranked.sums[1].any():
+            raise InputError(f"no row has the label {positive!r}, which `label` names as positive.")
+        return monitor.result(notes)

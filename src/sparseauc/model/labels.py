@@ -32,7 +32,8 @@ def labelled_rows(y: ArrayLike, model: Model | None = None, positive: Any = None
         training file, or 1 and 0 where those cannot mean anything else. Without a model, the rows
         to leave out are those with a missing value, or a word such as "pending" beside two classes.
     positive : label or list of labels, optional
-        Without a model: labels that are classes, whatever they say.
+        Without a model: labels that are classes, whatever they say. With a model of two classes:
+        the positive labels, if `y` spells its classes differently from training.
 
     Returns
     -------
@@ -58,7 +59,17 @@ def labelled_rows(y: ArrayLike, model: Model | None = None, positive: Any = None
             readings.append([model.file_negative, model.file_positive])
     # One reading serves all the rows: 1 may be a class in one, and the other class in another.
     options = [class_places(labels, classes) for classes in readings]
-    return Labelled.of(labels, codes, min(options, key=lambda places: places.count(NO_CLASS)))
+    places = min(options, key=lambda places: places.count(NO_CLASS))
+    if positive is not None:
+        named = class_places(labels, _against_the_rest(positive))
+        is_as_trained = 0 in places and [p == 1 for p in places] == [p == 1 for p in named]
+        places = places if is_as_trained else named
+    return Labelled.of(labels, codes, places)
+
+
+def _against_the_rest(positive: Any) -> list[list[str]]:
+    """The two classes for `class_places`, if all but the `positive` labels are negative."""
+    return [[], [spelling(label) for label in np.ravel(np.array(positive, object))]]
 
 
 def _is_marked(model: Model) -> bool:
@@ -87,5 +98,5 @@ def labelled_cells(table: Cells, name: str, model: Model, positive: Any = None) 
     labels, codes = column_labels(table, name)
     classes = [model.file_negative, model.file_positive]
     if positive is not None:
-        classes = [[], [spelling(label) for label in np.ravel(np.array(positive, object))]]
+        classes = _against_the_rest(positive)
     return Labelled.of(labels, codes, class_places(labels, classes))

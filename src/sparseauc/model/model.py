@@ -218,10 +218,7 @@ class Model:
         if self.file_positive != [positive] or (negative == OTHER_LABELS and self.schema.positive):
             return noted
         is_marked = self.schema.positive == [positive] and (negative, positive) == ("0", "1")
-        if is_marked:
-            return noted
-        is_signed = negative in ("0", "-1") and positive == "1" and not self.schema.positive
-        return ["0", "-1"] if is_signed else [negative]
+        return noted if is_marked else [negative]
 
     @property
     def marks_mislead(self) -> bool:

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseauc.data.columns import DATE
+from sparseauc.data.columns import DATE, DURATION
 from sparseauc.model.chance import odds_ratio, psi, psi_by_chance, surprise
 from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis
-from sparseauc.model.wording import bound, edge_text, value_text
+from sparseauc.model.wording import bound, edge_text, number_text, value_text
 
 Severity = Literal["major", "minor"]
 Direction = Literal["up", "down"]
@@ -182,7 +182,11 @@ class Shift:
         span = " to ".join(value_text(self.schema, j, end) for end in (column.low, column.high))
         below, above = (self.found * self.is_outside)[[0, -2]]
         state = f"lies outside the training range, {span},"
+        margin = number_text(column.low - self.axis.cuts[0], 2)
+        unit = " days" if column.kind in (DATE, DURATION) else ""
         figures = f"in {percent(share)} of {self._of(among)}"
+        if column.low < column.high:  # the rows that lie only a little outside are not counted
+            figures = f"by more than {margin}{unit} {figures}"
         direction = direction_of(above, below)
         return Change("out_of_range", severity, direction, share, usual, state, figures)
 
