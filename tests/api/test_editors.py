@@ -86,7 +86,9 @@ def test_jedi_completes_every_name_with_its_signature(package):
         if path.rpartition(".")[0] == package:
             assert path in completed
             shown = {one.name for call in typed(f"{path}(").get_signatures() for one in call.params}
-            assert shown >= parameters(exported(path)).keys(), path
+            # Jedi replaces **keywords with the parameters of whatever receives them.
+            wanted = parameters(exported(path)).values()
+            assert shown >= {one.name for one in wanted if one.kind != one.VAR_KEYWORD}, path
 
 
 @pytest.mark.slow
