@@ -33,7 +33,8 @@ def streaming(data: Datasets) -> Iterator[Comparison]:
         model.save(saved := Path(folder, "model.parquet"))
 
         def ours() -> None:
-            cli.main(["predict", str(saved), str(source), "--id", "id", "-o", str(target)])
+            options = "--id", "id", "--force", "-o", str(target)  # over the peer's output
+            cli.main(["predict", str(saved), str(source), *options])
 
         def theirs() -> None:
             frame = pd.read_parquet(source)

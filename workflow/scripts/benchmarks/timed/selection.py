@@ -98,7 +98,7 @@ def _over_splits(
 ) -> Contender:
     """It is timed on the first split, and its AUC is the mean over all."""
     aucs = [roc_auc(y_test, method(X, y, k)(X_test)) for X, y, X_test, y_test in splits]
-    work = partial(method, *splits[0][:2], k)
+    work = partial(method, splits[0][0], splits[0][1], k)
     stages = _STAGES if method is _ours else None
     return Contender(name, work, lambda _: float(np.mean(aucs)), 7, target=target, stages=stages)
 
