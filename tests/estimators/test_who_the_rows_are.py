@@ -15,6 +15,7 @@ from sparseauc import (
     load,
 )
 from sparseauc.core.errors import ColumnWarning, IdWarning, UnlabelledWarning
+from sparseauc.data.agreement import counted_codes
 from sparseauc.families.tables.dependence import excess_scatter, likeness
 from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.weights import is_table_of_counts, observations
@@ -311,3 +312,14 @@ def test_stability_tells_a_true_input_from_noise():
     model = Scorecard(2, cv=2)
     assert model.fit(noise, labels).stability(noise, labels).max() <= 0.7
     assert model.fit(X[:900], Y[:900]).stability(X[:900], Y[:900], refits=4)["a"] == 1
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.float32, np.float64])
+def test_counting_whole_numbers_gives_the_codes_that_hashing_does(dtype):
+    values = np.random.default_rng(0).integers(-128, 128, 300).astype(dtype)
+    if values.dtype.kind == "f":
+        for stray in (0.5, np.inf, 1e9):
+            assert counted_codes(np.append(values, stray)) is None
+        values[::7] = np.nan
+    counted, hashed = counted_codes(values), pd.factorize(values, sort=True)
+    assert [part.tolist() for part in counted] == [part.tolist() for part in hashed]

@@ -55,6 +55,30 @@ def neighbour_agreement(ranks: NDArray, positive: NDArray) -> float:
     return float(np.average(means[1:] * means[:-1], weights=weights) / np.mean(residuals**2))
 
 
+def counted_codes(values: object) -> tuple[NDArray[np.intp], NDArray] | None:
+    """What `pd.factorize(values, sort=True)` gives, for whole numbers in a narrow range; else None.
+
+    Counting them is several times quicker than hashing.
+
+    Examples
+    --------
+    >>> [part.tolist() for part in counted_codes(np.array([7, np.nan, 5, 7]))]
+    [[1, -1, 0, 1], [5.0, 7.0]]
+    """
+    if not (isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.size):
+        return None
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not (high - low < 2 * values.size and abs(low) < 2**31 and low.is_integer()):
+        return None
+    filled = np.fmax(values, low - 1, dtype=np.float64)  # a missing value lies below the others
+    if np.any((whole := filled.astype(np.intp)) != filled):
+        return None
+    places = whole - int(low - 1)
+    occurs = np.bincount(places) > 0
+    occurs[0] = False
+    return (np.cumsum(occurs) - 1)[places], np.flatnonzero(occurs) + (low - 1)
+
+
 def joint_codes(first: NDArray, second: NDArray) -> NDArray[np.int64]:
     """A number for each row, the same for rows that share both of two codes."""
     return first.astype(np.int64) * (int(second.max()) + 1) + second

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table, is_sparse
-from sparseauc.data.agreement import agreement, joint_codes
+from sparseauc.data.agreement import agreement, counted_codes, joint_codes
 from sparseauc.data.frames import Stored, column_at
 from sparseauc.data.patterns import patterns, scrambled
 
@@ -18,6 +18,9 @@ _MOST_BY_CHANCE = 0.05  # the equal rows that independent columns would give a c
 
 def value_codes(values: Stored) -> NDArray[np.intp]:
     """A number for each distinct value. Missing values share one."""
+    if counted := counted_codes(values.codes if isinstance(values, pd.Categorical) else values):
+        codes, distinct = counted
+        return np.where(codes < 0, distinct.size, codes)
     try:
         return pd.factorize(values, use_na_sentinel=False)[0]
     except TypeError:  # cells such as lists, which the fit refuses or reads as text
@@ -82,9 +85,11 @@ def _log_chances(table: Table, left_out: Collection[int]) -> NDArray[np.float64]
 
 
 def _are_many(alike: NDArray, positive: NDArray) -> bool:
+    if alike.size - np.count_nonzero(np.bincount(alike)) < _LEAST_COPIES:
+        return False
     is_copy = pd.Series(alike).duplicated().to_numpy()
     shares = np.bincount(positive, is_copy, 2) / np.maximum(np.bincount(positive, minlength=2), 1)
-    return bool(is_copy.sum() >= _LEAST_COPIES and shares.max() >= _LEAST_SHARE)
+    return bool(shares.max() >= _LEAST_SHARE)
 
 
 def _joined_where(is_joined: NDArray[np.bool_], sets: NDArray) -> NDArray[np.intp]:

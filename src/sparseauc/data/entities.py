@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.data.agreement import agreement, joint_codes, neighbour_agreement
+from sparseauc.data.agreement import agreement, counted_codes, joint_codes, neighbour_agreement
 from sparseauc.data.frames import Stored
 
 LEAST_VALUES = 20
@@ -87,6 +87,8 @@ class Repeating:
     @classmethod
     def of(cls, values: Stored, is_named: bool) -> Self | None:
         """The description of a column, or None if its values are too few or repeat by chance."""
+        if isinstance(values, pd.Categorical) and len(values.categories) < LEAST_VALUES:
+            return None
         glance = values.take((_GLANCE * len(values)).astype(np.intp))
         if values.dtype.kind in "bcmM" or (count := len(pd.unique(glance))) < LEAST_VALUES:
             return None
@@ -103,7 +105,7 @@ class Repeating:
             may_be_id = is_named or _fill_their_range(distinct.astype(np.float64))
             if repeated < (_SOME_ROWS if may_be_id else _MOST_ROWS / 2):
                 return None
-        codes, distinct = pd.factorize(values, sort=is_numeric)
+        codes, distinct = counted_codes(values) or pd.factorize(values, sort=is_numeric)
         rows = np.flatnonzero(codes >= 0)
         numbers = np.asarray(distinct, np.float64) if is_numeric else None
         is_named = is_named and (numbers is None or not np.any(numbers % 1))

@@ -106,17 +106,29 @@ def _checked_groups(groups: ArrayLike, n_rows: int) -> NDArray[np.intp]:
     return group_codes(groups)
 
 
+def _may_name_rows(name: str, head: Stored) -> bool:
+    """A quick test of a column's first cells, which most columns that name no rows fail."""
+    if head.dtype.kind in "bcmM":
+        return False
+    is_numeric = head.dtype.kind in "iuf"
+    if isinstance(head, pd.Categorical):
+        cells = head.codes[head.codes >= 0].tolist()
+    else:
+        cells = [x for x in head.tolist() if x is not pd.NA and x is not None and x == x]
+    if is_numeric and any(x % 1 for x in cells):
+        return False
+    try:
+        return len(set(cells)) >= len(cells) * (1 if is_numeric and not _is_named(name) else 0.5)
+    except TypeError:  # cells such as lists
+        return False
+
+
 def _names_rows(name: str, values: Stored) -> bool:
     """Whether nearly every row has a value of its own, which is no measurement."""
     is_numeric, is_named = values.dtype.kind in "iuf", _is_named(name)
-    if values.dtype.kind in "bcmM":
-        return False
-    head = [x for x in values[:_HEAD_ROWS].tolist() if x is not pd.NA and x is not None and x == x]
-    if is_numeric and any(x % 1 for x in head):
+    if not _may_name_rows(name, values[:_HEAD_ROWS]):
         return False
     try:
-        if len(set(head)) < len(head) * (1 if is_numeric and not is_named else 0.5):
-            return False
         codes, distinct = pd.factorize(values)
     except TypeError:  # cells such as lists
         return False
@@ -141,14 +153,20 @@ def _is_read_as_text_or_number(frame: Frame, j: int) -> bool:
         return infer_column(values, "", frame.index).kind == CATEGORY
 
 
+def _has_numerals(cells: Stored) -> bool:
+    """Whether any of some cells is made of digits alone."""
+    if isinstance(cells, pd.Categorical):  # its own `tolist` is slow
+        cells = cells.categories.array[np.flatnonzero(np.bincount(cells.codes[cells.codes >= 0]))]
+    return any(str(cell).isdecimal() for cell in cells.tolist())
+
+
 def _with_numerals_read(frame: Frame) -> Frame:
     """`frame` with floats for whole numbers that are text only for a few words, such as "guest"."""
     step = max(1, len(frame) // _HEAD_ROWS)
     places = [
         j
         for j in range(frame.shape[1])
-        if (values := column_at(frame, j)).dtype.kind in "OU"
-        and any(str(cell).isdecimal() for cell in values[::step].tolist())
+        if (values := column_at(frame, j)).dtype.kind in "OU" and _has_numerals(values[::step])
     ]
     with silenced(DataWarning):  # the fit gives them
         return with_words_missing(frame, places) if places else frame
@@ -177,7 +195,11 @@ def _copied_ids(
     n_distinct = alike.max() + 1
     if n_distinct == alike.size or not (are_copies or n_distinct >= _NEARLY_ALL * alike.size):
         return {}
-    originals = frame.iloc[np.unique(alike, return_index=True)[1]]
+    first = np.flatnonzero(~pd.Series(alike).duplicated())
+    heads = (column_at(frame, j).take(first[:_HEAD_ROWS]) for j in range(frame.shape[1]))
+    if not any(map(_may_name_rows, map(str, frame.columns), heads)):
+        return {}
+    originals = frame.iloc[first]
     row_ids = _row_ids(originals, exempt)
     return {j: one._replace(repeats=are_copies) for j, one in row_ids.items()}
 
