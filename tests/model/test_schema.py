@@ -232,7 +232,9 @@ def test_numbers_that_one_cell_made_text_are_numbers(mark, form):
 def test_text_that_cannot_be_numbers_stays_categories_aloud():
     X, y = normal(100)
     rows = X.assign(a=["1.234", *map(str, X.a.round(1)[2:]), "1,5"], zip=["01234", "?"] * 50)
-    with pytest.warns(DataWarning, match="'a' is read as categories.*'1,5' lacks the column's"):
+    with pytest.warns(
+        DataWarning, match="'a' is read as categories.*'1,5' has the decimal mark ','"
+    ):
         assert list(SparseAUCClassifier(kernel="linear").fit(rows, y).model_.schema.levels) == [
             "0",
             "4",
