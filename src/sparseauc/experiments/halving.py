@@ -1,6 +1,7 @@
 """Grid search by cross-validation with successive halving, the same for every method."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,9 +20,10 @@ from sparseauc.experiments.measures import Measure
 FEWEST_SURVIVORS = 3
 HEADROOM = 1.25  # a winning step must be stable when it is this much greater
 _NUDGE = 1e-6  # a relative change of the step, about as large as another processor's rounding
-# Scores that move by a tenth of their spread have this correlation. On Table 2's data, a nudge
-# moves them by at most 0.06 of it at a stable step, and by 0.2 to 0.5 at a chaotic one.
-_STEADY = 0.995
+_STEADY = 0.995  # the correlation of scores that move by a tenth of their spread
+# On Table 2's data, HT-SVRG's last two stages correlate by over 0.9998 at a step that settles, and
+# by under 0.9989 at one that wanders.
+_SETTLED = 0.999
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,11 @@ def _validate(
         del design, features  # before the next pair is built
 
 
+def _are_alike(first: NDArray, second: NDArray, correlation: float) -> bool:
+    first, second = first - first.mean(), second - second.mean()
+    return bool(first @ second >= correlation * np.linalg.norm(first) * np.linalg.norm(second))
+
+
 def _is_stable(
     method: str,
     point: Point,
@@ -102,22 +109,24 @@ def _is_stable(
     representation: Representation,
     seed: int,
 ) -> bool:
-    """Whether a somewhat greater step neither diverges nor lets rounding decide the model.
+    """Whether a somewhat greater step neither diverges nor wanders at the mercy of rounding.
 
-    A loss with a bounded gradient never overflows. Past its edge of stability, it wanders.
+    A loss with a bounded gradient never overflows: past its edge of stability, it wanders. It takes
+    both signs to show that. Sampling alone keeps a stochastic method's output moving, and rounding
+    can sway hard thresholding to another support on which it then settles.
     """
     train, valid = split
     design = Design(X[train], positive[train], representation, point.get("bandwidth"))
-    scores = []
+    ends, has_settled = [], True
     for factor in (HEADROOM, HEADROOM * (1 + _NUDGE)):
         solver = solver_for(method, point | {"step": factor * point["step"]}, design.problem.d)
-        fit = solver.fit(design.problem, seed)
-        if fit.diverged:
+        fits = deque(solver.trace(design.problem, seed), maxlen=2)
+        if fits[-1].diverged:
             return False
-        own = design.scores(solver, fit, X[valid])
-        scores.append(own - own.mean())
-    first, second = scores
-    return bool(first @ second >= _STEADY * np.linalg.norm(first) * np.linalg.norm(second))
+        scores = [design.scores(solver, fit, X[valid]) for fit in fits]
+        has_settled &= len(scores) == 2 and _are_alike(scores[0], scores[1], _SETTLED)
+        ends.append(scores[-1])
+    return has_settled or _are_alike(ends[0], ends[1], _STEADY)
 
 
 def tune(
