@@ -10,6 +10,7 @@ from scipy.io import savemat
 from scipy.sparse import csr_array
 from scipy.stats import ttest_rel
 
+from sparseauc.core.artifacts import read_table
 from sparseauc.core.errors import InputError
 from sparseauc.deploy.tables import to_latex
 from sparseauc.experiments.datasets.prepared import Prepared, Run
@@ -228,3 +229,36 @@ def test_a_matlab_file_gives_the_rows_of_its_libsvm_copy(layout, tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(InputError, match="words.mat: not a whole MATLAB file"):
             read_copy(entry, [str(path)])
+
+
+def test_the_recorded_leaderboard_follows_from_the_recorded_runs():
+    runs = read_table(SHIPPED / "runs.parquet").to_pandas()
+    table, recorded = standings(runs, TRACKS), pd.read_csv(SHIPPED / "leaderboard.csv")
+    columns = ["track", "method", "auc", "mean_rank", "lead_low", "lead_high", "weights"]
+    pd.testing.assert_frame_equal(table[columns], recorded[columns], check_dtype=False, atol=1e-5)
+    expected = {(name, method) for name, track in TRACKS.items() for method in track["entrants"]}
+    assert set(zip(table["track"], table["method"], strict=True)) == expected
+
+
+def manual_table(recorded):
+    """Mean AUC by method and track, with marks for those ahead of and behind the control."""
+    lines = ["| Method | " + " | ".join(f"`{name}`" for name in TRACKS) + " |"]
+    lines.append("|---|" + "--:|" * len(TRACKS))
+    counts = recorded.groupby("track")["datasets"].max()
+    lines.append("| *Datasets* | " + " | ".join(str(counts[name]) for name in TRACKS) + " |")
+    for method, rows in recorded.sort_values("role", kind="stable").groupby("method", sort=False):
+        cells = dict.fromkeys(TRACKS, "")
+        for row in rows.itertuples():
+            cell = f"**{row.auc:.3f}**" if row.versus_best == "best" else f"{row.auc:.3f}"
+            if row.lead_low > 0:
+                cell += " ▲"
+            elif row.lead_high < 0:
+                cell += " ▼"
+            cells[row.track] = cell
+        lines.append(f"| {method} | " + " | ".join(cells.values()) + " |")
+    return "\n".join(lines)
+
+
+def test_the_manual_shows_the_recorded_leaderboard():
+    expected = manual_table(pd.read_csv(SHIPPED / "leaderboard.csv"))
+    assert expected in (ROOT / "docs/equal-terms.md").read_text(encoding="utf-8"), expected

@@ -40,10 +40,10 @@ def _draw_leads(ranked: Frame, axis: Axes) -> None:
 
 def _free_place(point: NDArray, taken: list[NDArray]) -> NDArray:
     """The nearest place to `point`, inside the axes, where a number covers nothing."""
-    places = point + _LABEL * np.array(list(product(range(-6, 7), repeat=2))) * [0.75, 1]
+    places = point + _LABEL * np.array(list(product(range(-6, 7), repeat=2))) * [0.9, 1]
     places = places[((places > _LABEL / 2) & (places < 1 - _LABEL / 2)).all(axis=1)]
     distances = np.abs(places[:, None] - np.array(taken)) / _LABEL
-    is_crowded = (distances < [0.74, 0.9]).all(axis=2).any(axis=1)
+    is_crowded = (distances < [0.89, 0.9]).all(axis=2).any(axis=1)
     return places[np.argmin(np.linalg.norm(places - point, axis=1) + is_crowded)]
 
 
