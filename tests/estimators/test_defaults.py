@@ -141,11 +141,14 @@ def test_a_declared_code_inside_the_range_gets_its_own_rate():
         assert_allclose(risks, [0.1, 0.6, 0.1], atol=0.05)
 
 
-def test_a_far_code_spoils_no_default_model_and_draws_a_linear_ones_warning():
+def test_a_far_code_spoils_neither_the_default_model_nor_a_linear_one():
     spoilt = X.mask(np.random.default_rng(0).random(X.shape) < 0.12, 999999)
     assert SparseAUCClassifier().fit(spoilt[:1000], Y[:1000]).score(spoilt[1000:], Y[1000:]) > 0.84
-    with pytest.warns(DataWarning, match="far values such as 999999"):
-        SparseAUCClassifier(kernel="linear").fit(spoilt, Y)
+    with pytest.warns(DataWarning, match="999999 far from its other values, so that will count as"):
+        linear = SparseAUCClassifier(kernel="linear").fit(spoilt[:1000], Y[:1000])
+    missing = spoilt.replace(999999, np.nan)
+    clean = SparseAUCClassifier(kernel="linear").fit(missing[:1000], Y[:1000])
+    assert linear.score(spoilt[1000:], Y[1000:]) > clean.score(missing[1000:], Y[1000:]) - 0.01
 
 
 def test_a_flag_on_the_only_two_positives_ranks_them_first():

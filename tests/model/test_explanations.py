@@ -14,11 +14,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFE, SelectFromModel
 
 from sparseauc import InputError, SparseAUCClassifier, SparseAUCClassifierCV, load
+from sparseauc.core.errors import DriftWarning
 from sparseauc.families.registry import KERNELS
 from sparseauc.model.description import describe
 from sparseauc.model.formula import evaluate
 
 RELEASED = Path(__file__).parents[1] / "released/571b81c"
+# Rows in which an input is held at its mean are rightly unlike those of training.
+HOLDS_INPUTS_FIXED = pytest.mark.filterwarnings("ignore::sparseauc.core.errors.DriftWarning")
 
 
 def loans(n=600):
@@ -50,7 +53,8 @@ def test_shares_sum_and_importances_survive_a_file(kernel, tmp_path):
     X, y = loans()
     model = fitted(kernel, X, y)
     odd = X.assign(job=np.resize(["new", None, "cook"], len(X)), debt=X["debt"].shift())
-    shares = assert_sums(model, pd.concat([X, odd]))[: len(X)]
+    with pytest.warns(DriftWarning, match="'job' has a level that the model does not know"):
+        shares = assert_sums(model, pd.concat([X, odd]))[: len(X)]
     assert list(shares) == [*model.inputs_, "baseline"] and shares.index.equals(X.index)
     assert_allclose(model.explain(X[5:6]), shares[5:6], atol=1e-9)
 
@@ -65,6 +69,7 @@ def test_shares_sum_and_importances_survive_a_file(kernel, tmp_path):
     assert_allclose(load(tmp_path / "model.parquet").feature_importances_, importances)
 
 
+@HOLDS_INPUTS_FIXED
 def test_a_linear_share_is_the_slope_times_the_distance_from_the_mean():
     X, y = loans()
     X = X[["debt", "noise"]]
@@ -76,6 +81,7 @@ def test_a_linear_share_is_the_slope_times_the_distance_from_the_mean():
     assert_allclose(model.explain(X)["baseline"], base)
 
 
+@HOLDS_INPUTS_FIXED
 def test_cosines_are_shared_by_integrated_gradients():
     X, y = loans()
     X = X[["debt", "noise", "idle"]]
@@ -109,7 +115,7 @@ def test_solvers_that_are_no_sum_of_features(solver):
 
 
 def test_sparse_rows_and_documents():
-    words = sparse.random_array((200, 1500), density=0.02, rng=0, format="csr")
+    words = sparse.random_array((200, 1500), density=0.02, random_state=0, format="csr")
     y = words[:, :40].sum(axis=1) > 0.5
     for options in ({}, {"kernel": "adaptive", "bandwidth": np.inf}, {"kernel": "adaptive"}):
         assert_sums(SparseAUCClassifier(8, random_state=0, **options).fit(words, y), words[:20])

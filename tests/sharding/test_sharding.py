@@ -132,7 +132,7 @@ def test_linear_and_rbf_have_the_exact_moments_of_the_training_rows(folders, opt
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda f: f.drop(columns="x"), "b.parquet: unknown .* column 'x'"),
+        (lambda f: f.drop(columns="x"), "b.parquet: lacks the column 'x'"),
         (lambda f: f.assign(x=f.x.mask(f.index == 700, np.inf)), "b.parquet, row 701, .* infinite"),
     ],
 )

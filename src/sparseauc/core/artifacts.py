@@ -67,6 +67,7 @@ def write_table(table: Any, path: str | Path, **metadata: Any) -> None:
             table.replace_schema_metadata({_KEY: header}),
             partial,
             compression="zstd",
+            write_statistics=False,  # they would repeat a small model's largest row four times
             write_page_checksum=True,
         )
 

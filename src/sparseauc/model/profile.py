@@ -14,6 +14,8 @@ from sparseauc.model.schema import Schema
 from sparseauc.model.tables import Axis
 
 MOST_INPUTS = 512
+# Closer together in the tails, where thresholds lie. Their number is part of the file format.
+SCORE_QUANTILES = np.sin(np.linspace(0, np.pi / 2, 97)) ** 2
 _MARGIN = 0.05  # of the range
 _DATE_MARGIN = 5 * 365  # days: new rows are expected to be later than the old ones
 
@@ -99,7 +101,7 @@ class Profile:
             (self.joined is None or np.all(self.joined >= 0))
             and (self.magnitudes is None or self.magnitudes.shape[1] == 5)
             and (self.labels is None or self.labels.shape[1] == 4)
-            and (self.quantiles is None or self.quantiles.shape[1] == 3)
+            and (self.quantiles is None or self.quantiles.shape[1:] == (3, SCORE_QUANTILES.size))
             and self.group_size >= 1,
             "the distributions of training are misshapen",
         )

@@ -15,7 +15,7 @@ from sparseauc.model.importances import importances, some_rows
 from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
 from sparseauc.model.magnitudes import training_magnitudes
 from sparseauc.model.model import Coded, Model
-from sparseauc.model.profile import MOST_INPUTS, Profile, padded
+from sparseauc.model.profile import MOST_INPUTS, SCORE_QUANTILES, Profile, padded
 from sparseauc.model.profile_bins import (
     Bins,
     category_bins,
@@ -30,8 +30,6 @@ from sparseauc.model.schema import is_frame, take_rows
 _COUNTED_ROWS = 6000
 _EXPLAINED_ROWS = 2048
 _MANY_LEVELS = 20
-# Closer together in the tails, where thresholds lie.
-_SCORE_QUANTILES = np.sin(np.linspace(0, np.pi / 2, 97)) ** 2
 
 
 def with_profile(
@@ -202,10 +200,10 @@ def _would_be_unknown(
 
 def _score_quantiles(distinct: NDArray, shares: NDArray) -> NDArray[np.float64]:
     """A row of `Profile.quantiles`. Few scores, as a card has, are all there."""
-    if distinct.size <= _SCORE_QUANTILES.size:
-        places = np.arange(_SCORE_QUANTILES.size).clip(max=distinct.size - 1)
+    if distinct.size <= SCORE_QUANTILES.size:
+        places = np.arange(SCORE_QUANTILES.size).clip(max=distinct.size - 1)
     else:
-        places = quantile_places(shares, _SCORE_QUANTILES)
+        places = quantile_places(shares, SCORE_QUANTILES)
     above = np.maximum(1 - np.cumsum(shares), 0)
     return np.array([distinct[places], above[places], shares[places]])
 
