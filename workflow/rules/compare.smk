@@ -31,7 +31,10 @@ rule compare_prepare:
             "categories": listed(config["categories"]),
             **spelling_options(),
         },
-        roles={key: None if config[key] is None else str(config[key]) for key in ("time", "group", "id")},
+        roles={
+            key: None if config[key] is None else str(config[key])
+            for key in ("time", "group", "id")
+        },
         plan={key: COMPARE[key] for key in ("seed", "test_share", "cv")},
         stamp=file_stamp("data"),
         code=code("compare/prepare"),

@@ -42,7 +42,10 @@ rule sharded:
             "drop": listed(config["drop"]),
             "categories": listed(config["categories"]),
         },
-        roles={key: None if config[key] is None else str(config[key]) for key in ("time", "group", "id")},
+        roles={
+            key: None if config[key] is None else str(config[key])
+            for key in ("time", "group", "id")
+        },
         settings=SHARDED,
         stamps=shard_stamps,
         code=code("shards/fit"),
