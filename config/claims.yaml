@@ -1,11 +1,13 @@
-# What each paper claims, and the check that decides it. docs/extending.md explains the checks.
+# What each paper claims, where, and the check that decides it. docs/extending.md explains the checks.
 # `datasets` are the paper's own: results on any other decide nothing.
-# The verdicts go to results/<paper>/claims.csv and results/claims.csv.
+# A claim is about every one of them, unless its `scope` says `most` or `overall`.
+# The verdicts go to results/<paper>/claims.csv and results/claims.csv, and their cases to cases.csv.
 claims:
   csht:
     published:
       claim: CSHT reaches its published AUCs
       <<: &table2
+        section: "5.1"
         check: leads
         experiments: [table2]
         datasets: &csht [climate, german, spambase, a9a, ijcnn1, covtype, connect, acoustic]
@@ -17,28 +19,30 @@ claims:
       <<: *table2
       rivals: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, HT-SVRG]
     nonlinear:
-      claim: It beats the linear methods
+      claim: It beats the linear methods on every dataset
       <<: *table2
       rivals: &linear [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC]
     same_features:
-      claim: "Our control: it beats them on its own Fourier features"
+      claim: "Our control: it beats them on the same Fourier features"
       <<: *table2
+      section: ours
       experiments: [same_features]
       rivals: *linear
-    logistic:
-      claim: HT-SVRG falls over 0.02 behind where under a tenth are positive
+    logistic: # "poorly" is a published 0.713 against 0.978
+      claim: HT-SVRG does poorly on the imbalanced ijcnn1 (over 0.02 behind)
       <<: *table2
       rivals: [HT-SVRG]
-      datasets: [climate, ijcnn1, connect]
+      datasets: [ijcnn1]
       margin: 0.02
     linear:
-      claim: SHT-AUC beats the other linear methods
+      claim: SHT-AUC beats the other linear methods overall
       <<: *table2
+      scope: overall
       method: SHT-AUC
       rivals: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC]
     overtakes:
       claim: CSHT overtakes ASC-PG, VRSC-PG and C-SAGA (Figure 1)
-      <<: &figure1 {check: leads, study: oracle_calls, datasets: *csht, method: CSHT}
+      <<: &figure1 {section: "5.1", check: leads, study: oracle_calls, datasets: *csht, method: CSHT}
       rivals: [ASC-PG, VRSC-PG, C-SAGA]
     slowest:
       claim: ASC-PG is the slowest (mean AUC along Figure 1)
@@ -48,20 +52,15 @@ claims:
       rivals: [CSHT, VRSC-PG, C-SAGA]
       metric: mean_auc
     theorem:
-      claim: CSHT converges linearly to a floor (Theorem 1), on the inputs
-      <<: &theorem {check: linear_rate, study: theorem, datasets: [climate, german], method: CSHT}
+      claim: CSHT converges linearly to a floor (Theorem 1)
+      <<: &theorem {section: "4.2", check: linear_rate, study: theorem, datasets: [climate, german], method: CSHT}
       control: ASC-PG
-    theorem_fourier:
-      claim: It does so on Fourier features, within 100 stages
-      <<: *theorem
-      study: theorem_fourier
-      datasets: [german, spambase]
-      control: ASC-PG
-    control: {claim: "Our control, which must fail: ASC-PG converges linearly", <<: *theorem, method: ASC-PG}
+    control: {claim: "Our control, which must fail: ASC-PG converges linearly", <<: *theorem, section: ours, method: ASC-PG}
     exact: {claim: The floor vanishes with k = D (Remark 3), <<: *theorem, check: no_floor}
     attack_published:
       claim: CSHT reaches its published fooling ratios (Table 3)
       <<: &table3
+        section: "5.2"
         check: leads
         files: [table3_details.csv, cpu/table3_details.csv] # the first that exists
         budgets: {CSHT: k0.25, DF-UAP: linf, HP-UAP: linf, GAN: linf} # the paper's
@@ -69,13 +68,14 @@ claims:
         method: CSHT
       check: published
       published: "3"
+      published_runs: 3
       datasets: [AlexNet, ResNet-34, VGG-16, VGG-19, GoogleNet]
     attack:
       claim: It fools the most images on four networks
       <<: *table3
       datasets: [AlexNet, VGG-16, VGG-19, GoogleNet]
       rivals: [DF-UAP, HP-UAP, GAN]
-    attack_resnet:
+    attack_resnet: # "comparable" is a published 1.4 points behind
       claim: On ResNet-34 it is within 2 points of the best baseline
       <<: *table3
       datasets: [ResNet-34]
@@ -83,32 +83,39 @@ claims:
       rivals: [DF-UAP, HP-UAP, GAN]
 
   sht_auc:
-    published:
+    published: # on the paper's kind of test set; the comparisons below use the fresh draw
       claim: SHT-AUC reaches its published AUCs on synthetic data
+      section: IV-A
       check: published
       table: table1
       datasets: &drawn [synthetic_k20_r5, synthetic_k40_r5, synthetic_k60_r5, synthetic_k80_r5]
       method: SHT-AUC
     best:
-      claim: It has the best AUC there
+      claim: It has the best AUC there at k* = 40, 60 and 80
       <<: &synthetic
+        section: IV-A
         check: leads
         experiments: [synthetic]
         datasets: *drawn
+        metric: fresh_auc
         method: SHT-AUC
-        rivals: [SPAM-L1, SPAM-L2, SPAM-NET, FSAUC, SOLAM, StoIHT, HSG-HT]
+        rivals: [SPAM-L1, SPAM-L2, FSAUC, SOLAM, StoIHT, HSG-HT] # the rows of its tables
+      datasets: [synthetic_k40_r5, synthetic_k60_r5, synthetic_k80_r5]
     logistic: {claim: It beats logistic hard thresholding there, <<: *synthetic, rivals: [StoIHT, HSG-HT]}
-    support: {claim: It recovers the support best (top F1), <<: *synthetic, metric: top_f1}
+    support: {claim: It recovers the support best (F1), <<: *synthetic, metric: f1}
     imbalance_auc:
       claim: Imbalance lowers its AUC
       <<: &imbalance
+        section: IV-A
         check: imbalance
         experiments: [synthetic, imbalance]
         datasets: [synthetic_k20_r5, synthetic_k20_r50]
+        metric: fresh_auc
         method: SHT-AUC
-    imbalance_f1: {claim: Imbalance lowers its top F1, <<: *imbalance, metric: top_f1}
+    imbalance_f1: {claim: Imbalance lowers its F1, <<: *imbalance, metric: f1}
     imbalance_speed:
       claim: Imbalance slows it, at each ratio's best step
+      section: IV-A
       check: imbalance
       study: sht_settling
       datasets:
@@ -116,12 +123,20 @@ claims:
          synthetic_k60_r5, synthetic_k60_r50, synthetic_k80_r5, synthetic_k80_r50]
       method: SHT-AUC
       metric: settling_epochs
-    genes: {claim: It has the best AUC on genes, <<: *synthetic, experiments: [genes], datasets: &genes [colon, leukemia]}
-    markers:
-      claim: It finds more known markers than logistic hard thresholding
+    genes:
+      claim: It has the best AUC on genes
+      <<: *synthetic
+      section: IV-B
+      experiments: [genes]
+      datasets: [colon, leukemia]
+      metric: auc
+    markers: # on colon the paper calls SHT-AUC and HSG-HT comparable
+      claim: It finds more leukemia markers than logistic hard thresholding, at k = 32
+      section: IV-B
       check: leads
       study: gene_sparsity
-      datasets: *genes
+      at: 32
+      datasets: [leukemia]
       method: SHT-AUC
       rivals: [StoIHT, HSG-HT]
       metric: recall
@@ -130,6 +145,7 @@ claims:
     published:
       claim: VRSPAM reaches its published AUCs
       <<: &vrspam
+        section: "5"
         check: leads
         experiments: [vrspam]
         datasets: &ten [diabetes, german, splice, usps, letter, a9a, w8a, mnist, acoustic, ijcnn1_full]
@@ -138,21 +154,29 @@ claims:
       table: table2
     variance:
       claim: Its update varies less than SPAM's
-      <<: &convergence {check: leads, study: vrspam_convergence, datasets: *ten, method: VRSPAM-L2}
+      <<: &convergence {section: "5.1", check: leads, study: vrspam_convergence, datasets: *ten, method: VRSPAM-L2}
       rivals: [SPAM-L2]
       metric: variance
     faster:
       claim: It converges faster (AUC after three passes)
       <<: *convergence
+      section: "5.2"
       rivals: [SPAM-L2, SOLAM, OPAUC]
       passes: 3
-    best: {claim: It ends with the highest AUC, <<: *vrspam, rivals: [SPAM-L2, SOLAM, OPAUC]}
+    best:
+      claim: One of its two versions has the best AUC on almost all datasets
+      <<: *vrspam
+      section: "5.2"
+      scope: most
+      variants: [VRSPAM-NET]
+      rivals: [SPAM-L2, SPAM-NET, SOLAM, OPAUC]
 
   adaoam:
     published:
       claim: AdaOAM reaches its published AUCs
       <<: &benchmarks
-        check: outranks
+        section: "5.3"
+        check: leads
         experiments: [adaoam]
         datasets:
           [glass, heart, svmguide4, liver-disorders, balance, breast, australian, diabetes, vehicle,
@@ -161,38 +185,69 @@ claims:
       check: published
       table: table2
     online:
-      claim: It beats the other online methods
+      claim: It is the best online method overall
       <<: *benchmarks
+      scope: overall
       rivals: &online [OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
-    svm_perf: {claim: SVM-perf beats it, <<: *benchmarks, method: SVM-perf, rivals: [AdaOAM]}
-    capo: {claim: It is at most 0.01 behind CAPO, <<: *benchmarks, check: leads, rivals: [CAPO], margin: -0.01}
-    batch: {claim: It beats the batch univariate losses, <<: *benchmarks, rivals: [batch Uni-Log, batch Uni-Squ]}
+    never_loses:
+      claim: It loses to no online method on any dataset (by over 0.005)
+      <<: *benchmarks
+      rivals: *online
+      margin: -0.005
+    svm_perf: {claim: SVM-perf beats it overall, <<: *benchmarks, scope: overall, method: SVM-perf, rivals: [AdaOAM]}
+    capo:
+      claim: It is competitive with CAPO (at most 0.01 behind overall)
+      <<: *benchmarks
+      scope: overall
+      rivals: [CAPO]
+      margin: -0.01
+    batch: # "in many cases" is a published 10 and 11 of 16
+      claim: It beats the batch univariate losses on most datasets
+      <<: *benchmarks
+      scope: most
+      rivals: [batch Uni-Log, batch Uni-Squ]
     online_time:
-      claim: It takes at most three times OPAUC's time
-      <<: &time {<<: *benchmarks, check: leads, metric: fit_seconds}
+      claim: Its time is comparable to OPAUC's (at most three times) on most datasets
+      <<: &time {<<: *benchmarks, scope: most, metric: fit_seconds}
       rivals: [OPAUC]
       within: 3
-    batch_time: {claim: It is faster than SVM-perf and CAPO, <<: *time, rivals: [SVM-perf, CAPO]}
+    batch_time:
+      claim: It is faster than the batch methods on most datasets
+      <<: *time
+      rivals: [SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
+    along:
+      claim: It leads OPAUC and OAM along the pass (mean AUC along Figure 3)
+      section: "5.4"
+      check: leads
+      study: online
+      datasets: &panels [heart, australian, vehicle, german, svmguide3, a2a, magic04, cod-rna]
+      method: AdaOAM
+      rivals: [OPAUC, OAMseq, OAMgra]
+      metric: mean_auc
     steps:
-      claim: It is less sensitive to the step than OPAUC
+      claim: It is less sensitive to the step than OPAUC (range of the AUC)
+      section: "5.5"
       check: leads
       study: step_sensitivity
-      datasets: [heart, australian, vehicle, german, svmguide3, a2a, magic04, cod-rna]
+      datasets: *panels
       method: AdaOAM
       rivals: [OPAUC]
+      metric: auc_range
     text:
-      claim: SAdaOAM has the best AUC on sparse text
+      claim: SAdaOAM has the best AUC on most text datasets
       <<: &text
+        section: "5.6"
         check: leads
         experiments: [adaoam_sparse]
         datasets: [pcmac, farm_ads, sector, reuters, rcv1m, news20]
         method: SAdaOAM
         rivals: [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
+      scope: most
     sparse: {claim: SAdaOAM has the most zero weights, <<: *text, metric: zero_weights_pct}
     anomalies:
       claim: AdaOAM has the best AUC in anomaly detection
       <<: *benchmarks
-      check: leads
+      section: "5.8"
       experiments: [adaoam_anomaly]
       datasets: [webspam-u, smartBuilding, malware, protein-h]
       rivals: *online

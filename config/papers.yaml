@@ -6,11 +6,12 @@ papers:
       The paper's appendices, which hold its proofs, settings and sensitivity study, were not available.
     tables:
       table1: {kind: datasets, experiment: table2, caption: The datasets.}
-      table2: {kind: scores, experiment: table2, published: "2", caption: "Test AUC, mean ± standard deviation over seeds."}
+      table2: {kind: scores, experiment: table2, published: "2", published_runs: 3, caption: "Test AUC, mean ± standard deviation over seeds."}
       same_features:
         kind: scores
         experiment: same_features
         caption: Test AUC with every method on one set of Fourier features.
+      compositional: {kind: scores, experiment: compositional, caption: Test AUC at the end of Figure 1.}
       ranks: {kind: ranks, experiment: table2, caption: Table 2's methods across its datasets.}
       costs:
         kind: scores
@@ -18,7 +19,7 @@ papers:
         metrics: [fit_seconds, epochs, nonzeros]
         caption: "The cost of Table 2's final fits: CPU seconds, passes over the rows, and nonzero weights."
     figures:
-      figure1: {kind: oracle_calls, study: oracle_calls, caption: Test AUC against oracle calls.}
+      figure1: {kind: oracle_calls, study: oracle_calls, caption: "Test AUC against oracle calls, on one set of Fourier features. Bands are a standard error either side, without the part that a split gives all methods alike."}
       convergence:
         kind: curves
         study: oracle_calls
@@ -32,7 +33,8 @@ papers:
 
   sht_auc:
     tables:
-      table1: {kind: scores, experiment: synthetic, published: I, caption: Test AUC on synthetic data with 5% positives.}
+      # The paper does not say how often it drew its synthetic data. We take 20, as for its genes.
+      table1: {kind: scores, experiment: synthetic, published: I, published_runs: 20, caption: Test AUC on synthetic data with 5% positives.}
       fresh_draw:
         kind: scores
         experiment: synthetic
@@ -43,8 +45,9 @@ papers:
         experiment: synthetic
         metrics: [f1, jaccard, top_f1]
         published: II
+        published_runs: 20
         caption: Recovery of the true support on synthetic data with 5% positives. top_f1 takes each method's k* largest weights.
-      table3: {kind: scores, experiment: genes, published: III, caption: Test AUC on gene expression data.}
+      table3: {kind: scores, experiment: genes, published: III, published_runs: 100, caption: Test AUC on gene expression data.}
       table4: {kind: markers, experiment: genes, dataset: leukemia, caption: Share of runs that select each known leukemia marker.}
       table5: {kind: markers, experiment: genes, dataset: colon, caption: Share of runs that select each known colon cancer marker.}
     figures:
@@ -56,7 +59,7 @@ papers:
   vrspam:
     tables:
       table1: {kind: datasets, experiment: vrspam, caption: The datasets.}
-      table2: {kind: scores, experiment: vrspam, published: "2", caption: "Test AUC, mean ± standard deviation over splits."}
+      table2: {kind: scores, experiment: vrspam, published: "2", published_runs: 20, caption: "Test AUC, mean ± standard deviation over splits."}
       ranks: {kind: ranks, experiment: vrspam, caption: Table 2's methods across its datasets.}
     figures:
       figure1: {kind: variance, study: vrspam_convergence, caption: "Variance of the update, and test AUC, by pass."}
@@ -77,6 +80,7 @@ papers:
         methods: &online [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp]
         against: AdaOAM
         published: "2"
+        published_runs: 20
         caption: Test AUC of the online methods.
       table3:
         kind: scores
@@ -84,18 +88,20 @@ papers:
         methods: &batch [AdaOAM, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
         against: AdaOAM
         published: "3"
+        published_runs: 20
         caption: Test AUC of AdaOAM and the batch methods.
       table4: {kind: datasets, experiment: adaoam_sparse, caption: The sparse datasets.}
-      table5: {kind: scores, experiment: adaoam_sparse, against: SAdaOAM, published: "5", caption: Test AUC on sparse text.}
+      table5: {kind: scores, experiment: adaoam_sparse, against: SAdaOAM, published: "5", published_runs: 20, caption: Test AUC on sparse text.}
       table6:
         kind: scores
         experiment: adaoam_sparse
         metrics: [zero_weights_pct]
         against: SAdaOAM
         published: "6"
+        published_runs: 20
         caption: Percentage of weights that are zero.
       table7: {kind: datasets, experiment: adaoam_anomaly, caption: The anomaly datasets.}
-      table8: {kind: scores, experiment: adaoam_anomaly, against: AdaOAM, published: "8", caption: Test AUC on anomaly detection.}
+      table8: {kind: scores, experiment: adaoam_anomaly, against: AdaOAM, published: "8", published_runs: 20, caption: Test AUC on anomaly detection.}
       ranks: {kind: ranks, experiment: adaoam, against: AdaOAM, caption: The methods of Tables 2 and 3 across the datasets.}
     figures:
       figure1: {kind: run_time, experiments: [adaoam], methods: *online, caption: Time of one fit of each online method.}

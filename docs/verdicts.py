@@ -13,25 +13,76 @@ import pandas as pd
 
 from sparseauc.deploy.tables import to_csv, to_markdown
 from sparseauc.experiments.configuration import load_defaults
-from sparseauc.experiments.reporting.claims import judge_files
+from sparseauc.experiments.reporting.claims import judge_files, verdict_tables
 from sparseauc.experiments.reporting.recorded import record
+from sparseauc.experiments.reporting.verdicts import OUTCOMES
 
 ROOT = Path(__file__).parents[1]
 CONFIG = load_defaults(ROOT / "config")
 PAGE = ROOT / "docs/reproduction.md"
 
 
-def verdicts(paper: str, recorded: Path) -> pd.DataFrame:
-    """A paper's recorded verdicts, with those that rest on `files` judged anew."""
-    rows = pd.read_csv(recorded / paper / "claims.csv").set_index("claim", drop=False)
-    published, fresh = ROOT / "config/published.csv", []
+def judged(paper: str, spec: dict, recorded: Path) -> dict:
+    """A claim's verdict and cases, from the recorded runs alone."""
+    if "files" in spec:
+        paths = [recorded / name for name in spec["files"] if (recorded / name).exists()][:1]
+    elif "study" in spec:
+        paths = [recorded / f"studies/{spec['study']}.parquet"]
+    else:
+        table = CONFIG["papers"][paper]["tables"].get(spec.get("table"), {})
+        names = spec.get("experiments") or [table["experiment"]]
+        paths = [recorded / f"runs/{name}.parquet" for name in names]
+    return judge_files(paper, spec, list(map(str, paths)), ROOT / "config/published.csv", CONFIG)
+
+
+def verdicts(paper: str, recorded: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A paper's recorded verdicts and cases, with those that rest on `files` judged anew."""
+    claims, cases = (
+        pd.read_csv(recorded / paper / f"{name}.csv", dtype=str, keep_default_na=False)
+        for name in ("claims", "cases")
+    )
+    rows = []
     for spec in CONFIG["claims"][paper].values():
         if "files" in spec:
-            paths = [str(recorded / name) for name in spec["files"] if (recorded / name).exists()]
-            fresh.append(judge_files(paper, spec, paths[:1], published, CONFIG))
+            rows.append(judged(paper, spec, recorded))
         else:
-            fresh.append(rows.loc[spec["claim"]].to_dict())
-    return pd.DataFrame(fresh)
+            (row,) = claims[claims["claim"] == spec["claim"]].to_dict("records")
+            rows.append(row | {"cases": cases[cases["claim"] == spec["claim"]].to_dict("records")})
+    return verdict_tables(rows)
+
+
+def _rounded(number: str) -> str:
+    return f"{float(number):+.{0 if abs(float(number)) >= 10 else 3}f}"
+
+
+def decisive(verdict: str, cases: pd.DataFrame) -> str:
+    """The cases that refute a claim; or the open ones, with intervals and the runs they need."""
+    if verdict == "does not hold":
+        return "against: " + ", ".join(cases.loc[cases["outcome"] == "against", "case"])
+    parts = []
+    for case in cases[cases["outcome"] == "open"].itertuples():
+        needed = f"{case.runs_to_settle} runs" if case.runs_to_settle else "no number of runs"
+        interval = f" ({_rounded(case.low)} to {_rounded(case.high)}; {needed})"
+        parts.append(case.case + interval if verdict == "inconclusive" else case.case)
+    return "open: " + ", ".join(parts) if parts else ""
+
+
+def verdict_page(claims: pd.DataFrame, cases: pd.DataFrame) -> str:
+    """A paper's verdicts, as the manual shows them."""
+    rows = []
+    for claim in claims.to_dict("records"):
+        own = cases[cases["claim"] == claim["claim"]]
+        rows.append(
+            {
+                "Claim": claim["claim"],
+                "Section": claim["section"],
+                "Verdict": claim["verdict"],
+                "Cases": "/".join(str(claim[name]) for name in OUTCOMES) if len(own) else "",
+                "Datasets": claim["datasets"],
+                "Where": decisive(claim["verdict"], own),
+            }
+        )
+    return to_markdown(pd.DataFrame(rows), bold=[(row, "Verdict") for row in range(len(rows))])
 
 
 def attack(path: Path) -> pd.DataFrame:
@@ -59,23 +110,23 @@ def attack(path: Path) -> pd.DataFrame:
 
 def texts(recorded: Path = ROOT / "recorded") -> dict[Path, str]:
     """What each generated file should hold."""
-    judged = {paper: verdicts(paper, recorded) for paper in CONFIG["claims"]}
+    tables = {paper: verdicts(paper, recorded) for paper in CONFIG["claims"]}
 
     def block(match: re.Match[str]) -> str:
         if read := {"table": pd.read_csv, "attack": attack}.get(match[2]):
             return match[1] + to_markdown(read(recorded / f"{match[3]}.csv")) + match[4]
-        rows = judged[match[3]].astype(str)
-        cases = (rows["for"] + "/" + rows["against"] + "/" + rows["open"]).replace("0/0/0", "")
-        shown = rows.assign(cases=cases)[["claim", "verdict", "cases", "datasets"]]
-        bold = [(row, "Verdict") for row in range(len(rows))]
-        return match[1] + to_markdown(shown.rename(columns=str.capitalize), bold=bold) + match[4]
+        return match[1] + verdict_page(*tables[match[3]]) + match[4]
 
     marked = re.compile(r"(<!-- (verdicts|table|attack): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
     pages = {
         page: marked.sub(block, page.read_text("utf-8"))
         for page in (ROOT / "README.md", ROOT / "docs/attacks.md", PAGE)
     }
-    return pages | {recorded / name / "claims.csv": to_csv(rows) for name, rows in judged.items()}
+    return pages | {
+        recorded / paper / f"{name}.csv": to_csv(rows)
+        for paper, both in tables.items()
+        for name, rows in zip(("claims", "cases"), both, strict=True)
+    }
 
 
 def main(results: Path | None) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _WIDTH = 110
-_SHOWN = ("table", "table2", "paper_claims")  # the rules whose tables are printed
+_SHOWN = ("table", "table2", "paper_claims", "claim")  # the rules whose tables are printed
 
 
 class Progress:

@@ -1,8 +1,12 @@
 """Splits, scaling, grids and tuning."""
 
+import json
+
 import numpy as np
 import pytest
+from project import configured
 from scipy.sparse import csr_array
+from scipy.stats import norm
 
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.errors import InputError
@@ -11,11 +15,14 @@ from sparseauc.core.splits import capped_rows, folds
 from sparseauc.experiments import grids
 from sparseauc.experiments.datasets.prepared import Prepared, read_prepared, write_dataset
 from sparseauc.experiments.datasets.splits import make_runs
-from sparseauc.experiments.design import Representation, fit_scaling
-from sparseauc.experiments.halving import Rung, tune
+from sparseauc.experiments.design import Representation, fit_scaling, solver_for
+from sparseauc.experiments.halving import Rung, halve, tune
+from sparseauc.experiments.protocol import seeds_of
 from sparseauc.experiments.task import Task, support_recovery
 from sparseauc.families.fourier.maps import FourierMap
+from sparseauc.solvers.problem import Problem
 
+HOLD_OUT = {"folds": None, "test_share": 0.2}
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 5)).astype(np.float32)
 POSITIVE = X[:, 0] + RNG.normal(size=400) > 1
@@ -81,6 +88,73 @@ def test_halving_spends_folds_on_the_best_points():
     assert trials[-1].diverged
     with pytest.raises(InputError, match="every grid point diverged"):
         tune("SPAM-L1", {"step": [1e12]}, X, POSITIVE, splits, Representation())
+
+
+def test_a_step_that_rounding_sways_or_that_nearly_diverges_does_not_win():
+    splits, representation = folds(POSITIVE, 3, 0)[:1], Representation(["center"])
+    grid = {"step": [0.5, 1, 200, 400], "k": [2]}
+
+    def run(method, grid, measure):
+        return tune(method, grid, X, POSITIVE, splits, representation, measure=measure)
+
+    # This measure prefers the greatest weights, and so the greatest step.
+    trials = run("HT-SVRG", grid, lambda labels, scores: scores.std())
+    assert {trial.point["step"] for trial in trials if trial.unstable} == {200, 400}
+    assert trials[0].point["step"] <= 1
+
+    # Full gradients diverge from a step of about 10.5. This measure ties, which favours the middle.
+    grid = {"step": [1, 9.8, 100], "blocks": [1], "passes": [200]}
+    trials = run("SHT-AUC", grid, lambda labels, scores: 0.5)
+    outcomes = [(trial.point["step"], trial.unstable, trial.diverged) for trial in trials]
+    assert outcomes == [(1, False, False), (9.8, True, False), (100, True, True)]
+
+
+def test_an_unstable_winner_gives_its_place_to_one_validated_as_fully():
+    def validate(trials, fold, tick):
+        for trial in trials:
+            trial.fold_scores.append(trial.point["step"])
+
+    grid, rungs = {"step": list(range(1, 10))}, [Rung(folds=1, keep=0.1), Rung()]
+    best = halve("any", grid, 4, validate, rungs, print, lambda point: point["step"] < 5)[0]
+    assert (best.point["step"], len(best.fold_scores)) == (4, 4)
+    assert halve("any", grid, 4, validate, rungs, print, lambda point: False)[0].point["step"] == 9
+
+
+def test_a_synthetic_models_fresh_auc_is_that_of_its_population():
+    about = {"features": 30, "generator": {"support": 5, "shift": 0.5}}
+    data = Prepared(None, np.arange(200) < 40, about).for_seed(3)
+    task = Task("SHT-AUC", data, make_runs(data.positive, HOLD_OUT, [3], 3)[0], [])
+    point = {"k": 8, "step": 0.5}
+    trial = {
+        "params": json.dumps(point),
+        "rank": 0,
+        "edge": "",
+        "diverged": False,
+        "unstable": False,
+    }
+    w = solver_for("SHT-AUC", point, 30).fit(task.design(point).problem, task.solver_seed).coef
+    exact = norm.cdf(0.5 * w[data.about["support"]].sum() / np.sqrt(2 * w @ w))
+    assert exact > 0.6 and task.solve([trial], print)["fresh_auc"] == pytest.approx(
+        exact, abs=0.015
+    )
+
+
+def test_batches_compete_at_one_number_of_oracle_calls():
+    for batch in (1, 4, 16):
+        solver = solver_for("CSHT", {"calls": 200, "batch": batch, "step": 0.01}, 5)
+        calls = solver.fit(Problem(X, POSITIVE)).oracle_calls / len(X)
+        assert 200 - solver.calls_per_stage < calls <= 200
+
+
+def test_further_seeds_go_to_their_datasets_unless_the_user_chose_the_seeds():
+    def seeds(given):
+        settings = configured(given)[1]["table2"]
+        return [seeds_of(settings, dataset) for dataset in ("climate", "a9a")]
+
+    assert seeds({}) == [list(range(15)), [0, 1, 2]]
+    assert seeds({"seeds": [4]}) == [[4], [4]]
+    own = {"seeds": [4], "experiments": {"table2": {"more_seeds": {"a9a": 1}}}}
+    assert seeds(own) == [[4], [4, 5]]
 
 
 def test_test_rows_influence_neither_tuning_nor_the_fit():

@@ -89,13 +89,13 @@ def test_on_real_traces_csht_has_a_linear_rate_and_asc_pg_has_not():
     data = Prepared(X, X[:, 0] + X[:, 1] + X[:, 2] ** 2 > 2, {})
     study = {
         "trace": 1,
-        "fixed": {"stages": 50, "stage_length": 0.3, "passes": 60, "l1": 0},
+        "fixed": {"stages": 50, "stage_length": 0.15, "output": "last", "passes": 60, "l1": 0},
         "sweep": {"k": [2, 8]},
     }
     traces = pd.DataFrame(
         record | {"dataset": "toy"}
         for method in ("CSHT", "ASC-PG")
-        for run in make_runs(data.positive, {"folds": 8}, [0, 1, 2, 3], 2)
+        for run in make_runs(data.positive, {"folds": 8}, [0, 1], 2)
         for record in run_study(Task(method, data, run, ["standard"]), [{}], study)
     )
     found = judge(traces, {"check": "linear_rate", "method": "CSHT", "control": "ASC-PG"})

@@ -119,7 +119,7 @@ def test_a_curved_inner_map_with_other_counts(solver, tolerance):
         ({"inner": lambda w, rows: rows}, r"`inner` .* \(200,\); it must be \(1,\)"),
         ({"pullback": lambda w, rows, v: v}, r"`pullback` .* \(13,\); it must be \(12,\)"),
         ({"outer_gradient": lambda g, rows: 1.0}, r"`outer_gradient` .* must be \(13,\)"),
-        ({"outer_gradient": lambda g, rows: g + np.nan}, "at w = 0 holds NaN"),
+        ({"outer_gradient": lambda g, rows: g + np.nan}, "at the start holds NaN"),
     ],
 )
 def test_a_wrong_description_is_named(example, changes, message):
@@ -139,3 +139,21 @@ def test_divergence_is_an_error_even_inside_the_ball(example, solver):
 def test_another_method_names_those_that_take_a_composition():
     with pytest.raises(InputError, match="SOLAM takes a Problem.*CSHT, ASC-PG"):
         SOLAM().fit(AUC)
+
+
+@pytest.mark.parametrize("solver", [CSHT(12, 1e-9, 1), ASCPG(1e-9), VRSCPG(1e-9), CSAGA(1e-9)])
+def test_a_fit_begins_at_the_start_and_leaves_it_alone(example, solver):
+    start = np.linspace(0.1, 0.2, 12)
+    solver = replace(solver, **{solver.budget: 1})
+    assert_allclose(solver.fit(replace(example["portfolio"], start=start)).coef, start, atol=1e-5)
+    assert_array_equal(start, np.linspace(0.1, 0.2, 12))
+
+
+def test_the_objective_is_the_portfolios_variance_less_its_mean(example):
+    portfolio, w = example["portfolio"], np.linspace(0.1, 0.2, 12)
+    gains = example["returns"] @ w
+    assert portfolio.objective(w) == pytest.approx(gains.var() - gains.mean())
+    with pytest.raises(InputError, match="needs the function `outer`"):
+        replace(portfolio, outer=None).objective(w)
+    with pytest.raises(InputError, match="`start` must hold 12 finite numbers"):
+        replace(portfolio, start=[0, 1])

@@ -13,7 +13,7 @@ from project import ROOT, Project, configured, ring_csv, ring_entry
 from sparseauc.core.artifacts import read_metadata
 from sparseauc.core.limits import usable_cores
 from sparseauc.experiments.machine import is_local_run
-from sparseauc.experiments.reporting.recorded import compare, record
+from sparseauc.experiments.reporting.recorded import record
 
 pytestmark = pytest.mark.xdist_group("table2")
 
@@ -97,38 +97,22 @@ def alter(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_a_run_is_compared_with_a_record_of_the_same_rows(project):
-    results, folder = project.folder / "results", project.folder / "recorded"
-    config = configured(project.config)[0]
-    config["claims"] = {"csht": {"a": {"claim": "It wins", "datasets": ["ring"]}}}
-    (results / "csht/claims.csv").write_text("claim,verdict\nIt wins,holds\n")
-    record(results, folder, config["papers"])
-    assert compare(results, folder, config) == ([], ["Compared 2 means and 1 verdicts."])
-    assert "numba," in (folder / "provenance.csv").read_text()
-
-    cell = project.table().loc["ring", "CSHT"]
-    mean = float(cell.partition("±")[0])
-    alter(folder / "csht/table2.csv", cell, near := f"{mean - 0.005:.3f}±0.000")
-    assert compare(results, folder, config)[0] == []
-    alter(folder / "csht/table2.csv", near, far := f"{mean - 0.006:.3f}±0.000")
-    alter(folder / "csht/claims.csv", "holds", "partly")
-    assert compare(results, folder, config)[0] == [
-        f"csht/table2.csv: CSHT on ring: {cell}, recorded {far}",
-        "csht/claims.csv: It wins: holds, recorded partly",
-    ]
-
-    alter(folder / "datasets.csv", "ring,", "ring,other")
-    differences, notes = compare(results, folder, config)
-    assert differences[0].startswith("Nothing in") and notes[1].endswith("recorded: ring.")
-
-
 @pytest.mark.whole_run
-def test_verify_passes_on_a_run_and_fails_on_an_altered_copy(project):
-    project.config["recorded"] = "kept"
+def test_one_claim_is_built_alone_and_verify_passes_until_a_table_is_altered(project):
+    claim = {"claim": "It wins", "check": "leads", "experiments": ["table2"], "method": "CSHT"}
+    project.config["claims"] = {"csht": {"mine": claim | {"rivals": ["SPAM-L2"]}}}
+    project.config["methods"] = [*project.config["methods"], "SOLAM"]
+    assert project.planned_fits("results/csht/claims/mine.csv") == set()
+    assert "It wins" in project.run("results/csht/claims/mine.csv")
+    cases = pd.read_csv(project.folder / "results/csht/cases/mine.csv")
+    assert cases["case"].tolist() == ["ring"] and cases["estimate"][0] > 0.2
+    assert "claim 'mien'" in project.run("results/csht/claims/mien.csv", succeeds=False)
+
+    project.config |= {"recorded": "kept", "methods": project.config["methods"][:2]}
     record(project.folder / "results", project.folder / "kept", configured({})[0]["papers"])
-    assert "Compared 2 means" in project.run("verify")
+    assert "4 of 4 runs" in project.run("verify")
     alter(project.folder / "results/csht/table2.csv", project.table().loc["ring", "CSHT"], "0.5±0")
-    assert "CSHT on ring: 0.5±0, recorded" in project.run("verify", succeeds=False)
+    assert "not the table that its runs give" in project.run("verify", succeeds=False)
 
 
 def test_a_diverged_point_is_recorded_and_never_wins(built):

@@ -9,7 +9,7 @@ from functools import cache
 from sparseauc.experiments import protocol
 from sparseauc.experiments.configuration import check_config, load_defaults
 from sparseauc.experiments.datasets import catalogue
-from sparseauc.experiments.reporting.specs import names_under
+from sparseauc.experiments.reporting.specs import claim_methods, names_under
 from sparseauc.core.digests import file_digest, source_digest
 from sparseauc.core.errors import InputError
 from sparseauc.core.limits import usable_cores

@@ -95,7 +95,7 @@ rule figure:
 
 
 rule paper_claims:
-    """The verdict on each claim of a paper."""
+    """The verdict on each claim of a paper, and the cases behind it."""
     input:
         lambda w: claim_files(w, built=True),
         published=str(ROOT / "config/published.csv"),
@@ -107,6 +107,7 @@ rule paper_claims:
             category="{paper}",
             labels={"item": "claims", "form": "table"},
         ),
+        cases=f"{OUT}/{{paper}}/cases.csv",
     log:
         f"{OUT}/logs/{{paper}}/claims.log",
     benchmark:
@@ -126,6 +127,16 @@ rule paper_claims:
         code=code("papers/claims"),
     script:
         "../scripts/papers/claims.py"
+
+
+use rule paper_claims as claim with:
+    output:
+        multiext(f"{OUT}/{{paper}}/claims/{{claim}}", ".csv", ".md"),
+        cases=f"{OUT}/{{paper}}/cases/{{claim}}.csv",
+    log:
+        f"{OUT}/logs/{{paper}}/claims/{{claim}}.log",
+    benchmark:
+        f"{OUT}/benchmarks/{{paper}}/claims/{{claim}}.tsv"
 
 
 rule claims:

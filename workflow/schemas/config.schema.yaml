@@ -171,6 +171,7 @@ properties:
               metrics: *some_names
               against: {type: string}
               published: {type: string}
+              published_runs: *count
               caption: {type: string}
         figures:
           type: object
@@ -210,15 +211,20 @@ properties:
           - {if: {required: [table]}, then: {properties: {check: {const: published}}}}
         properties:
           claim: {type: string}
+          section: {type: string}
+          scope: {enum: [every, most, overall]}
           check: {enum: [published, leads, trails, outranks, imbalance, linear_rate, no_floor]}
           experiments: *some_names
           study: {type: string}
           table: {type: string}
           files: *some_names
           method: {type: string}
+          variants: *some_names
           rivals: *some_names
           control: {type: string}
           published: {type: string}
+          published_runs: *count
+          at: {type: number}
           budgets: {type: object, additionalProperties: {type: string}}
           datasets: *some_names
           metric: {type: string}

@@ -92,7 +92,7 @@ class ASCPG(CompositionalSolver):
     l1: float = 1e-3
 
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
-        n, t, w = problem.n, 0, np.zeros(problem.size)
+        n, t, w = problem.n, 0, problem.first_point()
         estimate, counts = problem.G(w), [problem.n_outer, problem.n_inner, problem.n_inner]
         for _ in range(self.passes):
             for i, j, probe in rng.integers(counts, size=(n, 3))[:, :, None]:

@@ -108,7 +108,7 @@ class CSAGA(CompositionalSolver):
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
         n, size = problem.n_inner, _batch_size(problem.n_inner)
         # The table of Jacobians is kept as the points at which each row was last visited.
-        w, visited, steps = np.zeros(problem.size), np.zeros(n, np.int64), 0
+        w, visited, steps = problem.first_point(), np.zeros(n, np.int64), 0
         points, stored = {0: w}, problem.G(w)
 
         def at_stored(function: Callable[..., NDArray], rows: NDArray, *more: NDArray) -> NDArray:

@@ -34,8 +34,8 @@ class Composition:
 
         f(w) = (1/n_outer) Σᵢ Fᵢ((1/n_inner) Σⱼ Gⱼ(w))
 
-    `CSHT`, `ASCPG`, `VRSCPG` and `CSAGA` minimise it, starting from w = 0. Each of the three
-    functions below takes `rows`, an array of indices that may repeat, and returns a vector.
+    `CSHT`, `ASCPG`, `VRSCPG` and `CSAGA` minimise it. Each function below takes `rows`, an array
+    of indices that may repeat, and all but `outer` return a vector.
 
     Parameters
     ----------
@@ -51,6 +51,10 @@ class Composition:
         `pullback(w, rows, v)` is the mean of ∂Gⱼ(w)ᵀv.
     outer_gradient : callable
         `outer_gradient(g, rows)` is the mean of ∇Fᵢ(g).
+    outer : callable, optional
+        `outer(g, rows)` is the mean of Fᵢ(g), a number. Only `objective` needs it.
+    start : array-like of shape (size,), optional
+        The first w. By default it is zero.
 
     Examples
     --------
@@ -77,6 +81,8 @@ class Composition:
     inner: Callable[[NDArray, NDArray], ArrayLike]
     pullback: Callable[[NDArray, NDArray, NDArray], ArrayLike]
     outer_gradient: Callable[[NDArray, NDArray], ArrayLike]
+    outer: Callable[[NDArray, NDArray], float] | None = None
+    start: ArrayLike | None = None
 
     def __post_init__(self) -> None:
         for name in ("size", "n_inner", "n_outer"):
@@ -85,6 +91,21 @@ class Composition:
         for name in ("inner", "pullback", "outer_gradient"):
             if not callable(getattr(self, name)):
                 raise InputError(f"Composition: `{name}` must be a function.")
+        if self.outer is not None and not callable(self.outer):
+            raise InputError("Composition: `outer` must be a function.")
+        first = self.first_point()
+        if first.shape != (self.size,) or not np.isfinite(first).all():
+            raise InputError(f"Composition: `start` must hold {self.size} finite numbers.")
+
+    def first_point(self) -> NDArray[np.float64]:
+        """Make the point at which a solver starts.
+
+        Returns
+        -------
+        ndarray of shape (size,)
+            A copy of `start`, or zeros.
+        """
+        return np.zeros(self.size) if self.start is None else np.array(self.start, np.float64)
 
     @property
     def n(self) -> int:
@@ -93,7 +114,7 @@ class Composition:
 
     @cached_property
     def _inner_size(self) -> int:
-        shape = np.shape(self.inner(np.zeros(self.size), np.zeros(1, np.int64)))
+        shape = np.shape(self.inner(self.first_point(), np.zeros(1, np.int64)))
         if len(shape) != 1:
             raise InputError(
                 f"Composition: `inner` returned the shape {shape} for one row; it must be a "
@@ -156,6 +177,23 @@ class Composition:
         """
         value = self.outer_gradient(g, np.arange(self.n_outer) if rows is None else rows)
         return _vector("outer_gradient", value, self._inner_size, "the shape of `inner`'s result")
+
+    def objective(self, w: ArrayLike) -> float:
+        """Compute the objective, by which fits can be compared. It needs `outer`.
+
+        Parameters
+        ----------
+        w : array-like of shape (size,)
+            The point at which to evaluate.
+
+        Returns
+        -------
+        float
+            The value f(w).
+        """
+        if self.outer is None:
+            raise InputError("Composition: `objective` needs the function `outer`.")
+        return float(self.outer(self.G(np.asarray(w, np.float64)), np.arange(self.n_outer)))
 
     def gradient(self, w: NDArray) -> NDArray:
         """Compute the exact gradient of the objective.
@@ -227,9 +265,9 @@ class CompositionalSolver(Solver):
         if not isinstance(problem, Composition):
             yield from super().trace(problem, seed, parts)
             return
-        slope = np.linalg.norm(problem.gradient(np.zeros(problem.size)))
+        slope = np.linalg.norm(problem.gradient(problem.first_point()))
         if not np.isfinite(slope):
-            raise InputError("Composition: the gradient at w = 0 holds NaN or infinity.")
+            raise InputError("Composition: the gradient at the start holds NaN or infinity.")
         fits, method = self.compose(problem, np.random.default_rng(seed)), type(self).__name__
         while True:
             with np.errstate(all="ignore"):  # an overflow is reported below

@@ -234,7 +234,7 @@ class CSHT(CompositionalSolver):
         m = max(1, round(self.stage_length * n))
         batch = self.batch if self.inner == "sampled" else 0
         calls = 2 * problem.n_inner + problem.n_outer + m * (2 * (batch or problem.n_inner) + 4)
-        G, dG, dF, w = problem.G, problem.dG, problem.dF, np.zeros(problem.size)
+        G, dG, dF, w = problem.G, problem.dG, problem.dF, problem.first_point()
         for stage in range(1, self.stages + 1):
             reference, known = w, G(w)
             gradient = dG(w, dF(known))

@@ -106,7 +106,7 @@ class VRSCPG(CompositionalSolver):
     def compose(self, problem: Composition, rng: np.random.Generator) -> Iterator[Fit]:
         n, m = problem.n, max(1, problem.n // self.batch)
         calls = 2 * problem.n_inner + problem.n_outer + 6 * self.batch * m
-        G, dG, dF, w = problem.G, problem.dG, problem.dF, np.zeros(problem.size)
+        G, dG, dF, w = problem.G, problem.dG, problem.dF, problem.first_point()
         (for_jacobians,) = rng.spawn(1)  # so that the other batches are those of `iterate`
         for stage in range(1, self.stages + 1):
             reference, known = w, G(w)

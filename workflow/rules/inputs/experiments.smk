@@ -179,9 +179,13 @@ def study_datasets(study):
     return STUDIES[study].get("datasets", EXPERIMENTS[STUDIES[study]["experiment"]]["datasets"])
 
 
+def study_file(study, dataset, method):
+    return f"{WORK}/studies/{study}/{dataset}/{slug(method)}.parquet"
+
+
 def study_files(study):
     return [
-        f"{WORK}/studies/{study}/{dataset}/{slug(method)}.parquet"
+        study_file(study, dataset, method)
         for dataset in study_datasets(study)
         for method in study_methods(study)
         if not why_unavailable(dataset)

@@ -51,18 +51,46 @@ def require_datasets(spec, item):
         raise WorkflowError(f"config key `datasets`: {item} uses none of {config['datasets']}.")
 
 
+def claim_records(paper, spec):
+    """The fits, or a study's files, of just the methods and datasets that a claim is about."""
+    if "study" in spec:
+        study = spec["study"]
+        return [
+            study_file(study, dataset, method)
+            for dataset in study_datasets(study)
+            for method in study_methods(study)
+            if is_claimed(spec, dataset, method)
+        ]
+    return [
+        path
+        for name in spec.get("experiments") or [PAPERS[paper]["tables"][spec["table"]]["experiment"]]
+        for dataset in EXPERIMENTS[name]["datasets"]
+        for method in installed_methods(name)
+        if is_claimed(spec, dataset, method)
+        for path in method_files("fit", name, dataset, method)
+    ]
+
+
+def is_claimed(spec, dataset, method):
+    is_named = method in claim_methods(spec) and dataset in spec.get("datasets", [dataset])
+    return is_named and not why_unavailable(dataset)
+
+
 def claim_sources(wildcards):
-    """Each claim of a paper with its files."""
+    """Each claim of a paper, or the one that is asked for, with its files."""
 
     def files(spec):
         if "files" in spec:
             return list(filter(os.path.exists, expand(f"{OUT}/{{name}}", name=spec["files"])))[:1]
-        if "table" in spec:
-            table = PAPERS[wildcards.paper]["tables"][spec["table"]]
-            return record_files({"experiments": [table["experiment"]]} | spec)
-        return record_files(spec)
+        return claim_records(wildcards.paper, spec)
 
-    return [(spec, files(spec)) for spec in config["claims"][wildcards.paper].values()]
+    claims = config["claims"][wildcards.paper]
+    names = [wildcards.claim] if wildcards.get("claim") else list(claims)
+    try:
+        protocol.require_known("claim", names, claims, f"claims.{wildcards.paper}")
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+    return [(claims[name], files(claims[name])) for name in names]
 
 
 def claim_files(wildcards, built):

@@ -1,15 +1,15 @@
 """Gather an experiment's fits into one table, a row per run."""
 
-import json
 from typing import Any
 
 import pandas as pd
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.artifacts import read_metadata, read_table, write_table
+from sparseauc.core.artifacts import read_metadata, write_table
 from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.protocol import Section
+from sparseauc.experiments.reporting.runs import read_fits
 
 LEADING = [
     "experiment",
@@ -22,20 +22,6 @@ LEADING = [
     "fit_seconds",
     "params",
 ]
-
-
-def read_fits(path: str) -> Frame:
-    about = read_metadata(path)["about"]
-    frame = read_table(path).drop_columns("scores").to_pandas()
-    chosen = pd.DataFrame(map(json.loads, frame["params"])).add_prefix("param_")
-    for column in chosen.select_dtypes("number"):
-        chosen[column] = chosen[column].astype(float)
-    return frame.join(chosen).assign(
-        dataset=about["dataset"],
-        copy=", ".join(about["copy"]),
-        positive_share=about["positives"] / about["rows"],
-        true_support=about.get("generator", {}).get("support", len(about.get("support", []))),
-    )
 
 
 def listing(facts: dict[str, Any]) -> Frame:

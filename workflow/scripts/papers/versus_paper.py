@@ -9,20 +9,22 @@ from sparseauc.core.arrays import Frame
 from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.jobs import Job, run
 from sparseauc.experiments.reporting.runs import UNAVAILABLE, deviation, load_runs, values_of
-from sparseauc.experiments.reporting.significance import win_tie_loss
+from sparseauc.experiments.reporting.significance import gap_to_published, win_tie_loss
 from sparseauc.experiments.reporting.specs import MEASURES
 
 RULE = (
     "A measured mean matches if it is within 0.01 AUC, 0.02 F1 or Jaccard, or 2 percentage points "
-    "of the published one, or within two standard errors of its own runs."
+    "of the published one, or if a two-sample t-test at 95% cannot tell the two apart."
 )
 
 
-def compare_mean(values: Any, metric: str, published: float) -> dict[str, Any]:
+def compare_mean(values: Any, row: Any, spec: dict[str, Any]) -> dict[str, Any]:
     if values.empty:
         return {"verdict": UNAVAILABLE}
-    gap, spread = values.mean() - published, deviation(values)
-    close = abs(gap) <= max(MEASURES[metric].tolerance, 2 * spread / math.sqrt(len(values)))
+    gap, spread = values.mean() - row.mean, deviation(values)
+    theirs = spread if math.isnan(row.std) else row.std, spec.get("published_runs", len(values))
+    low, high = gap_to_published(values, row.mean, *theirs).interval()
+    close = abs(gap) <= MEASURES[row.metric].tolerance or -math.inf < low <= 0 <= high
     verdict = "matches" if close else "higher" if gap > 0 else "lower"
     return {
         "measured": values.mean(),
@@ -64,7 +66,7 @@ def main(job: Job) -> None:
             )
             about = next(same, {"dataset": None, "note": "not in this config"})
             values = values_of(runs, str(about["dataset"]), row.method, row.metric)
-            ours = compare_mean(values, row.metric, row.mean) | {"note": about["note"]}
+            ours = compare_mean(values, row, spec) | {"note": about["note"]}
         labels = {key: getattr(row, key) for key in ("dataset", "method", "metric", "setting")}
         rows.append(labels | {"published": row.mean, "published_std": row.std} | ours)
     columns = [

@@ -1,7 +1,7 @@
 """The papers' figures. Each public function takes the rows to draw and returns a figure.
 
-Lines are means over runs. A line alone in its panel has a band of one standard error either side;
-the bands of several would hide the lines.
+Lines are means over runs. Up to four in a panel have a band of one standard error either side; the
+bands of more would hide the lines.
 """
 
 import math
@@ -26,6 +26,7 @@ from sparseauc.experiments.plots.style import (
 from sparseauc.experiments.reporting.checks import RESOLUTION
 from sparseauc.experiments.reporting.ranks import rank_methods
 from sparseauc.experiments.reporting.runs import mean_scores
+from sparseauc.experiments.reporting.specs import TRACE_MEASURES
 from sparseauc.solvers.registry import BUILT_IN
 
 LABELS = {
@@ -47,6 +48,7 @@ LABELS = {
     "batch": "inner batch, A",
     "bandwidth": "relative bandwidth",
 }
+_MOST_BANDS = 4
 _BY_ROWS = " (a call per row read)"
 _LOGARITHMIC = ("oracle_calls", "seconds", "gap", "excess", "variance")
 
@@ -62,25 +64,56 @@ def _line(axis: Axes, curve: Any, label: str, style: dict[str, Any]) -> None:
     axis.plot(curve.index, curve, label=label, markevery=every, **{"linewidth": 1.3} | style)
 
 
+def _level_of_split(data: Frame) -> Any:
+    """For each row, the mean over the methods of the median AUC in its run."""
+    split = ["dataset", "seed", "fold"]
+    levels = data.groupby([*split, "method"])["auc"].median().groupby(split).mean()
+    return data.join(levels.rename("level"), on=split)["level"]
+
+
 def _methods(axis: Axes, data: Frame, x: str, y: str, x_label: str | None = None) -> None:
     if y not in data:
         raise InputError(f"`{y}` is not among the recorded measures: {', '.join(data)}.")
+    methods = data["method"].nunique()
+    # A hard split lowers every method's AUC alike, which says nothing about their differences.
+    varied = data[y] - _level_of_split(data) if y == "auc" and methods > 1 else data[y]
     for method, rows in data.groupby("method", sort=False):
         style = {"markerfacecolor": "none"} | _style(method)
         if rows[x].isna().all():  # the method lacks this setting
             axis.axhline(rows[y].mean(), label=method, markevery=[1], **{"linewidth": 1} | style)
             continue
-        heights = rows.groupby(x)[y]
-        mean, error = heights.mean(), heights.sem()
+        mean, error = rows.groupby(x)[y].mean(), varied[rows.index].groupby(rows[x]).sem()
         _line(axis, mean, method, style)
-        if len(rows) == len(data):
-            band = {"color": style["color"], "alpha": 0.13, "linewidth": 0}
+        if methods <= _MOST_BANDS:
+            band = {"color": style["color"], "alpha": 0.18, "linewidth": 0}
             axis.fill_between(mean.index, mean - error, mean + error, **band)
     axis.set(xlabel=x_label or LABELS.get(x, x), ylabel=LABELS.get(y, y))
 
 
+def _at_common_checkpoints(traces: Frame) -> Frame:
+    """One method's traces, interpolated if its runs differ in their stages, as with a tuned batch.
+
+    They are drawn from the first checkpoint at which all have an output.
+    """
+    runs = [own for _, own in traces.groupby(["seed", "fold"])]
+    longest = max(runs, key=len)
+    axis = "oracle_calls" if longest["oracle_calls"].any() else "epochs"
+    if all(np.array_equal(own[axis], longest[axis][: len(own)]) for own in runs):
+        return traces
+    places = longest[axis][longest[axis] >= max(own[axis].iloc[0] for own in runs)].to_numpy()
+    measures = traces.columns.intersection(list(TRACE_MEASURES))
+    return pd.concat(
+        own.iloc[[0] * places.size].assign(
+            **{name: np.interp(places, own[axis], own[name]) for name in measures}
+        )
+        for own in runs
+    )
+
+
 def _along(data: Frame, x: str) -> Frame:
     """Traces with `x` averaged over runs at each checkpoint: no two runs take the same time."""
+    traces = (own for _, own in data.groupby(["dataset", "method"], sort=False))
+    data = pd.concat(map(_at_common_checkpoints, traces), ignore_index=True)
     checkpoint = data.groupby(["dataset", "method", "seed", "fold"]).cumcount()
     data = data.assign(**{x: data.groupby(["dataset", "method", checkpoint])[x].transform("mean")})
     for method, rows in data.groupby("method") if x in ("oracle_calls", "epochs") else ():

@@ -3,43 +3,41 @@
 `data` holds the rows of the claim's source, and `spec` is its entry in the config.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame
+from sparseauc.core.arrays import Frame, Series
 from sparseauc.experiments.protocol import Section
-from sparseauc.experiments.reporting.ranks import holm, rank_methods
-from sparseauc.experiments.reporting.runs import mean_scores, values_of
-from sparseauc.experiments.reporting.significance import LEVEL, p_above, win_tie_loss
-from sparseauc.experiments.reporting.specs import MEASURES
+from sparseauc.experiments.reporting.cases import Case, Lead
+from sparseauc.experiments.reporting.per_run import RUN, per_run
+from sparseauc.experiments.reporting.ranks import holm, wilcoxon_p
+from sparseauc.experiments.reporting.runs import deviation, mean_scores, values_of
+from sparseauc.experiments.reporting.significance import (
+    LEVEL,
+    gap_between,
+    gap_to_published,
+    mean_gap,
+    win_tie_loss,
+)
+from sparseauc.experiments.reporting.specs import MEASURES, names_under
 
-RUN = ["dataset", "method", "seed", "fold"]
 RESOLUTION = 1e-7  # float32 scores resolve no smaller change in the objective
 _FEWEST_STAGES = 8
-# Over twice the stages a power law falls just as far, and a constant factor twice as far: somewhat
-# less while its faster modes die out.
-_SPEEDUP = 1.25
+# Over twice the stages, a power law falls just as far, exp(-√t) 1.41 times as far, and a constant
+# factor twice as far: somewhat less while its faster modes die out.
+_SPEEDUP = 1.45
+# The decades to fall in the second half. Less will do for a curve that is shown to be straight.
+_LEAST_FALL, _LEAST_STRAIGHT_FALL = 0.5, 0.1
 _NO_FLOOR = 1e-6
-
-
-@dataclass(frozen=True)
-class Case:
-    """One part of a claim, with one-sided p-values. `strength` orders the cases."""
-
-    name: str
-    p_for: float
-    p_against: float
-    strength: float
-    figures: str
-
-    @classmethod
-    def of(cls, name: str, tests: Sequence[float], strength: float, figures: str) -> Self:
-        """A case that needs every one of the `tests`, so that any one can refute it."""
-        return cls(name, max(tests), len(tests) * (1 - max(tests)), strength, figures)
+# A published mean is uncertain, so no run of ours can rule out every shortfall. With this many of
+# its standard errors, a perfect replication of each paper passes at least four times in five.
+_PUBLISHED_ERRORS = 6
+_REFUTED, _OPEN = (1.0, 0.0), (1.0, 1.0)
 
 
 def _number(metric: str, value: float) -> str:
@@ -47,105 +45,106 @@ def _number(metric: str, value: float) -> str:
     return f"{value:.3g}" if places is None else f"{value:.{places}f}"
 
 
-def _settling_epochs(traces: Frame) -> float:
-    """The passes until a trace is within a tenth of the best fall, and stays so to its end.
-
-    The swept value that gets there first counts. The objective starts at 1, that of the zero model.
-    """
-    falls = 1 - traces.fillna({"value": 0}).pivot_table("objective", "epochs", "value")
-    near = falls >= 0.9 * falls.iloc[-1].max()
-    return float(near[::-1].cummin().any(axis=1)[::-1].idxmax())
+def _decades(values: Series) -> Series:
+    return np.log10(values.clip(1e-300))
 
 
-def _mean_aucs(traces: Frame) -> Any:
-    """Each run's mean AUC over the oracle calls for which every run has a curve."""
-    runs = traces.groupby(RUN[1:])
-    calls = np.linspace(runs["oracle_calls"].min().max(), runs["oracle_calls"].max().min(), 100)
-    means = {key: np.interp(calls, own["oracle_calls"], own["auc"]).mean() for key, own in runs}
-    return pd.Series(means).rename_axis(RUN[1:])
-
-
-def _per_run(data: Frame, spec: Section) -> tuple[Frame, str]:
-    """A row per run, and its measure: a trace at its end, or at `passes`; a sweep's mean."""
-    metric, data = spec.get("metric", "auc"), data.fillna({"auc": 0.5})  # for a diverged fit
-    if metric == "settling_epochs":
-        values = data.groupby(RUN)[["epochs", "value", "objective"]].apply(_settling_epochs)
-    elif metric == "mean_auc":
-        values = pd.concat({name: _mean_aucs(own) for name, own in data.groupby("dataset")})
-    elif "axis" in data and metric in data:
-        values = data.groupby(RUN)[metric].mean()
-    else:
-        data = data[data["epochs"] <= spec["passes"]] if "passes" in spec else data
-        return data.drop_duplicates(RUN, keep="last"), metric
-    runs = data.drop_duplicates(RUN).drop(columns=metric, errors="ignore")
-    return runs.join(values.rename(metric), on=RUN), metric
-
-
-def _merit(values: Any, metric: str) -> Any:
-    """Higher is better. Times and the like are compared by their ratios."""
+def _merit(values: Series, metric: str) -> Series:
+    """Higher is better. Times and the like are compared by their ratios, in decades."""
     measure = MEASURES[metric]
-    return measure.sign * (np.log(values.clip(1e-300)) if measure.decimals is None else values)
+    return measure.sign * (_decades(values) if measure.decimals is None else values)
 
 
 def published(data: Frame, spec: Section) -> Iterator[Case]:
-    """By dataset: the mean is above the `published` one less the measure's tolerance."""
-    runs, metric = _per_run(data, spec)
-    for dataset, theirs in runs.groupby("dataset", sort=False)["published"].first().items():
-        ours = values_of(runs, dataset, spec["method"], metric)
-        figures = f"{_number(metric, ours.mean())} against a published {_number(metric, theirs)}"
-        p = p_above(ours, theirs - MEASURES[metric].tolerance)
-        yield Case.of(dataset, [p], ours.mean() - theirs, figures)
+    """By dataset: the mean is not below the `published` one, in a two-sample test.
 
-
-def leads(data: Frame, spec: Section, side: int = 1) -> Iterator[Case]:
-    """By dataset: the method beats every rival by more than `margin`.
-
-    The default margin is the measure's last printed digit. With `within`, the method may instead
-    take that many times a rival's value.
+    Where the paper's spread or number of runs is unknown, ours stands in for it.
     """
-    runs, metric = _per_run(data, spec)
-    measure, methods = MEASURES[metric], [spec["method"], *spec["rivals"]]
-    margin = spec.get("margin", 10.0**-measure.decimals if measure.decimals else 0)
-    for dataset in runs["dataset"].unique():
-        values = [values_of(runs, dataset, method, metric) for method in methods]
-        ours, *theirs = (side * _merit(own, metric) for own in values)
-        if "within" in spec:
-            ours, *theirs = (-np.log(own.clip(1e-300)) for own in values)
-            margin = -np.log(spec["within"])
-        elif measure.decimals is None and margin:  # a margin is in the measure's own unit
-            ours, *theirs = (side * measure.sign * own for own in values)
-        best = int(np.argmax([own.mean() for own in theirs]))
-        means = [_number(metric, values[at].mean()) for at in (0, 1 + best)]
-        yield Case.of(
+    runs, metric = per_run(data, spec)
+    measure = MEASURES[metric]
+    for dataset, rows in runs.groupby("dataset", sort=False):
+        ours, theirs = values_of(runs, dataset, spec["method"], metric), rows.iloc[0]
+        spread, count = theirs.get("published_std"), spec.get("published_runs", len(ours))
+        spread = deviation(ours) if pd.isna(spread) else spread
+        mean = theirs["published"]
+        yield Case(
             dataset,
-            [p_above(ours, margin, own) for own in theirs],
-            ours.mean() - theirs[best].mean(),
-            f"{means[0]} against {means[1]} for {methods[1 + best]}",
+            (dataset,),
+            Lead.over(gap_to_published(measure.sign * ours, measure.sign * mean, spread, count)),
+            f"{_number(metric, ours.mean())} against a published {_number(metric, mean)}",
+            margin=measure.margin,
+            shortfall=measure.tolerance + _PUBLISHED_ERRORS * spread / math.sqrt(count),
         )
 
 
+def leads(data: Frame, spec: Section, side: int = 1) -> Iterator[Case]:
+    """By dataset, or `overall`: the method, or one of its `variants`, beats every rival.
+
+    It must do so by more than `margin`, if that is given. With `within`, it may instead take that
+    many times a rival's value.
+    """
+    runs, metric = per_run(data, spec)
+    measure, ours, rivals = (
+        MEASURES[metric],
+        names_under(spec, "method", "variants"),
+        spec["rivals"],
+    )
+    bar = -math.log10(spec["within"]) if "within" in spec else spec.get("margin", 0)
+
+    def merit(values: Series) -> Series:
+        if "within" in spec:
+            return -_decades(values)
+        # A margin is in the measure's own unit.
+        return side * (measure.sign * values if bar else _merit(values, metric))
+
+    names = list(runs["dataset"].unique())
+    values = {(d, m): values_of(runs, d, m, metric) for d in names for m in (*ours, *rivals)}
+    merits = {key: merit(own) for key, own in values.items()}
+    groups = {"overall": names} if spec.get("scope") == "overall" else {d: [d] for d in names}
+    for name, datasets in groups.items():
+        options = [
+            [mean_gap([gap_between(merits[d, m], merits[d, r]) for d in datasets]) for r in rivals]
+            for m in ours
+        ]
+        ahead = int(np.argmax([gaps[0].mean for gaps in options]))
+        rival = rivals[int(np.argmin([gap.mean for gap in options[ahead]]))]
+        first, second = (
+            _number(metric, np.mean([values[d, method].mean() for d in datasets]))
+            for method in (ours[ahead], rival)
+        )
+        figures = f"{first} against {second} for {rival}"
+        has_ties = not bar and "within" not in spec
+        margin = measure.margin if has_ties else 0
+        yield Case(name, tuple(datasets), Lead(options), figures, bar, margin)
+
+
 def trails(data: Frame, spec: Section) -> Iterator[Case]:
-    """By dataset: every rival beats the method by more than `margin`."""
+    """As `leads`, but every rival beats the method."""
     return leads(data, spec, -1)
 
 
 def outranks(data: Frame, spec: Section) -> Iterator[Case]:
     """By rival: across datasets, the method is better in a Wilcoxon test with Holm's correction."""
-    runs, metric = _per_run(data, spec)
+    runs, metric = per_run(data, spec)
     method, sign, scores = spec["method"], MEASURES[metric].sign, mean_scores(runs, metric)
-    raw = [rank_methods(scores[[method, r]]).pairwise_p.iloc[0, 1] for r in spec["rivals"]]
+    raw = [wilcoxon_p(scores[method], scores[rival]) for rival in spec["rivals"]]
     for rival, p, adjusted in zip(spec["rivals"], raw, holm(raw), strict=True):
         gaps = (sign * (scores[method] - scores[rival])).round(12)
         lead = gaps.abs().rank() @ np.sign(gaps)
         counts = list(win_tie_loss(runs, method, rival, metric).values())[::sign]
-        figures = f"win/tie/loss {'/'.join(map(str, counts))}, p = {adjusted:.2g}"
-        yield Case(rival, adjusted / 2 if lead > 0 else 1, p / 2 if lead < 0 else 1, lead, figures)
+        yield Case(
+            rival,
+            tuple(scores.index),
+            Lead.over(gap_between(gaps)),
+            f"win/tie/loss {'/'.join(map(str, counts))}, p = {adjusted:.2g}",
+            p_values=(adjusted / 2 if lead > 0 else 1, p / 2 if lead < 0 else 1),
+        )
 
 
 def imbalance(data: Frame, spec: Section) -> Iterator[Case]:
     """By size of the true support: the measure is worse at the least share of positives than at
     the greatest."""
-    runs, metric = _per_run(data, spec)
+    runs, metric = per_run(data, spec)
     for support, rows in runs.groupby("true_support"):
         shares = rows["positive_share"].agg(["min", "max"])
         ends = [rows[rows["positive_share"] == s].set_index(RUN)[metric] for s in shares]
@@ -155,13 +154,20 @@ def imbalance(data: Frame, spec: Section) -> Iterator[Case]:
             for end, share in zip(ends, shares, strict=True)
         )
         if shares["min"] < shares["max"]:
-            loss = common.mean() - rare.mean()
-            yield Case.of(f"k* = {support}", [p_above(common, 0, rare)], loss, figures)
+            datasets, lead = tuple(rows["dataset"].unique()), Lead.over(gap_between(common, rare))
+            yield Case(f"k* = {support}", datasets, lead, figures, margin=MEASURES[metric].margin)
 
 
-def _falls(excess: Any) -> tuple[float, float]:
+def _has_optimum(traces: Frame, measure: str) -> bool:
+    """False where the rows were too wide for the exact least objective to be computed."""
+    return traces[measure].notna().any() or "auc" not in traces or traces["auc"].isna().any()
+
+
+def _falls(excess: NDArray) -> tuple[float, float]:
     """The decades that a curve falls in its second quarter and in its second half, by lines
     through its logarithm. It ends where it first sinks below the resolution."""
+    if not np.isfinite(excess).all():
+        return 0, 0
     logs = np.log10(excess[: np.argmin(np.append(excess > RESOLUTION, False))])
     if (end := logs.size) < _FEWEST_STAGES:
         return np.nan, np.nan
@@ -172,44 +178,64 @@ def _falls(excess: Any) -> tuple[float, float]:
     return early, late
 
 
-def _linear_rate(name: str, curves: Frame) -> Case:
-    by_run = (own["excess"].to_numpy() for _, own in curves.groupby(RUN))
+def _unless_diverged(case: Case, diverged: int, runs: int) -> Case:
+    """A theorem bounds the expected gap, so one run that diverges refutes it."""
+    if not diverged:
+        return case
+    return replace(case, p_values=_REFUTED, figures=f"{diverged} of {runs} runs diverge")
+
+
+def _linear_rate(name: str, dataset: str, curves: Frame) -> Case:
+    by_run = [own.to_numpy() for _, own in curves.groupby(RUN)["excess"]]
     falls = pd.DataFrame(map(_falls, by_run), columns=["early", "late"]).dropna()
+    early, late = falls["early"], falls["late"]
+    straightness = gap_between(late - _SPEEDUP * early)
+    least = _LEAST_STRAIGHT_FALL if straightness.p_above() < LEVEL else _LEAST_FALL
+    lead = Lead.over(straightness, gap_between(late - least))
     if falls.empty:
-        return Case(name, 1, 1, 0, f"under {_FEWEST_STAGES} stages above its floor")
-    tests = [p_above(falls["late"] - _SPEEDUP * falls["early"], 0), p_above(falls["late"], 1)]
-    early, late = falls.mean()
-    figures = f"falls {early:.1f} decades in its second quarter, then {late:.1f}"
-    return Case.of(name, tests, late - _SPEEDUP * early, figures)
+        figures = f"under {_FEWEST_STAGES} stages above its floor"
+        return Case(name, (dataset,), lead, figures, p_values=_OPEN)
+    figures = f"falls {early.mean():.1f} decades in its second quarter, then {late.mean():.1f}"
+    diverged = sum(not np.isfinite(excess).all() for excess in by_run)
+    return _unless_diverged(Case(name, (dataset,), lead, figures), diverged, len(by_run))
 
 
 def linear_rate(data: Frame, spec: Section) -> Iterator[Case]:
     """By dataset and swept value: the objective nears the least on its final support by a constant
-    factor a checkpoint, and tenfold in its second half. If the sublinear `control` passes too,
-    the case is left open."""
+    factor a checkpoint. If the sublinear `control` passes too, the case is left open."""
     curves = data[data["method"] == spec["method"]]
     for (dataset, axis, value), own in curves.groupby(
         ["dataset", "axis", "value"], sort=False, dropna=False
     ):
-        case = _linear_rate(dataset + f" at {axis} = {value:g}" * pd.notna(value), own)
+        if not _has_optimum(own, "excess"):
+            continue
+        name = dataset if pd.isna(value) else f"{dataset} at {axis} = {value:g}"
+        case = _linear_rate(name, dataset, own)
         control = data[(data["dataset"] == dataset) & (data["method"] == spec.get("control"))]
-        if len(control) and _linear_rate(dataset, control).p_for < LEVEL:
+        if len(control) and _linear_rate(name, dataset, control).tests[0] < LEVEL:
             figures = f"the control, {spec['control']}, passes too"
-            case = replace(case, p_for=1, p_against=1, figures=figures)
+            case = replace(case, p_values=_OPEN, figures=figures)
         yield case
 
 
 def no_floor(data: Frame, spec: Section) -> Iterator[Case]:
     """By dataset: the last gap is under 1e-6 at the greatest swept value, and over it at the
     least."""
-    last = data.drop_duplicates([*RUN, "value"], keep="last").fillna({"gap": np.inf})
+    last = data.drop_duplicates([*RUN, "value"], keep="last")
     for (dataset, axis), own in last.groupby(["dataset", "axis"], sort=False):
+        if not _has_optimum(own, "gap"):
+            continue
         values = own["value"].agg(["max", "min"])
-        full, sparse = (own.loc[own["value"] == v, "gap"].abs().clip(1e-12, 1) for v in values)
-        tests = [p_above(-full, -_NO_FLOOR), p_above(np.log(sparse), np.log(_NO_FLOOR))]
+        ends = [own.loc[own["value"] == value, "gap"] for value in values]
+        full, sparse = (end.abs().fillna(1).clip(1e-12, 1) for end in ends)
+        lead = Lead.over(
+            gap_between(_decades(_NO_FLOOR / full)), gap_between(_decades(sparse / _NO_FLOOR))
+        )
         figures = f"{full.mean():.1g} at {axis} = {values['max']:g}, "
         figures += f"{sparse.mean():.1g} at {values['min']:g}"
-        yield Case.of(dataset, tests, -full.mean(), figures)
+        diverged = ~np.isfinite(pd.concat(ends))
+        case = Case(dataset, (dataset,), lead, figures)
+        yield _unless_diverged(case, diverged.sum(), diverged.size)
 
 
 CHECKS: dict[str, Callable[[Frame, Section], Iterator[Case]]] = {

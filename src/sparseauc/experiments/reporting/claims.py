@@ -1,7 +1,7 @@
 """Verdicts on a paper's claims, computed from the results."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,15 @@ from sparseauc.core.arrays import Frame
 from sparseauc.experiments.datasets.catalogue import published_as
 from sparseauc.experiments.protocol import Section
 from sparseauc.experiments.reporting.checks import CHECKS
-from sparseauc.experiments.reporting.ranks import holm
 from sparseauc.experiments.reporting.runs import read_records
-from sparseauc.experiments.reporting.significance import LEVEL
-from sparseauc.experiments.reporting.specs import WHOLE_TRACE, names_under
+from sparseauc.experiments.reporting.specs import WHOLE_SWEEP, WHOLE_TRACE, claim_methods
+from sparseauc.experiments.reporting.verdicts import OUTCOMES, case_row, decide, evidence
 
-RULE = (
-    "Each case is for the claim, against it, or open, at 95%. A claim holds if all cases are for "
-    "it, and partly if most are. Otherwise it does not hold if any is against it, and is "
-    "inconclusive if none is."
-)
-_SHOWN = 4  # with more cases than this, the evidence gives the best and the worst
 _IMAGES = "Cat&Dog"
+_CASE_COLUMNS = [
+    *("paper", "claim", "case", "outcome", "estimate", "low", "high", "bar"),
+    *("runs", "runs_to_settle", "figures", "datasets"),
+]
 
 
 def _plain(network: str) -> str:
@@ -51,66 +48,74 @@ def read_attack(path: str | Path, spec: Section) -> Frame:
 
 
 def with_published(data: Frame, table: Frame, spec: Section, catalogue: Mapping) -> Frame:
-    """The rows that have a mean in a `table` of published.csv, which becomes a column."""
+    """The rows that are in a `table` of published.csv, with its mean and deviation as columns."""
     rows = table[
         (table["method"] == spec["method"]) & (table["metric"] == spec.get("metric", "auc"))
     ]
-    means = {name: row.mean for row in rows.itertuples() for name in (row.dataset, row.setting)}
-
-    def mean(dataset: str) -> float | None:
+    theirs = {name: row for row in rows.itertuples() for name in (row.dataset, row.setting)}
+    means, spreads = {}, {}
+    for dataset in data["dataset"].unique():
         name, setting = published_as(dataset, catalogue.get(dataset, {}))
-        return means.get(setting or name)
-
-    return data.assign(published=data["dataset"].map(mean)).dropna(subset="published")
+        if row := theirs.get(setting or name):
+            means[dataset], spreads[dataset] = row.mean, row.std
+    data = data[data["dataset"].isin(means)]
+    return data.assign(
+        published=data["dataset"].map(means), published_std=data["dataset"].map(spreads)
+    )
 
 
 def judge(data: Frame, spec: Section) -> dict[str, Any]:
-    """A claim's verdict, its cases for, against and open, its datasets, and the evidence.
+    """A claim's verdict.
 
-    `data` holds the rows of the claim's source, and `spec` is its entry in the config's `claims`.
+    Parameters
+    ----------
+    data : DataFrame
+        The rows of the claim's source.
+    spec : dict
+        Its entry in the config's `claims`.
+
+    Returns
+    -------
+    dict
+        Its row of claims.csv and, under "cases", its rows of cases.csv.
     """
-    methods, metric = names_under(spec, "method", "rivals", "control"), spec.get("metric", "auc")
+    methods, metric = claim_methods(spec), spec.get("metric", "auc")
     if data.empty:
         data = pd.DataFrame(columns=["dataset", "method"])
-    elif metric in data and "study" not in spec:
-        data = data.dropna(subset=metric)
+    elif metric in data and metric != "auc" and "study" not in spec:
+        # A fit without an AUC diverged. Any other missing value was just not measured.
+        data = data[data[metric].notna() | (data["auc"].isna() if "auc" in data else False)]
     found = data.loc[data["method"] == spec["method"], "dataset"].unique().tolist()
     wanted = spec.get("datasets", found)
     ran = [name for name in found if name in wanted]
     data = data[data["dataset"].isin(ran) & data["method"].isin(methods)]
 
-    def verdict(word: str, evidence: str, counts: tuple[int, ...] = (0, 0, 0)) -> dict[str, Any]:
-        cases = dict(zip(("for", "against", "open"), counts, strict=True))
-        run = f"{len(ran)} of {len(wanted)}"
+    def verdict(word: str, reason: str, rows: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
         return {
             "claim": spec.get("claim"),
             "verdict": word,
-            **cases,
-            "datasets": run,
-            "evidence": evidence,
+            **{name: sum(row["outcome"] == name for row in rows) for name in OUTCOMES},
+            "datasets": f"{len(ran)} of {len(wanted)}",
+            "section": spec.get("section", ""),
+            "evidence": reason,
+            "cases": list(rows),
         }
 
     if found and not ran:
         return verdict("not run", f"The claim is not about {', '.join(found)}.")
+    if "at" in spec and ran and not (data["value"] == spec["at"]).any():
+        return verdict("not run", f"The study did not try {spec['at']}.")
     present = set(zip(data["dataset"], data["method"], strict=True))
     lacking = {m: [name for name in ran if (name, m) not in present] for m in methods}
     if missing := [f"{m} on {', '.join(names)}" for m, names in lacking.items() if names]:
         return verdict("not run", f"There are no results for {'; '.join(missing)}.")
-    is_recorded = "metric" not in spec or metric in data or metric in WHOLE_TRACE
+    is_recorded = "metric" not in spec or metric in {*data, *WHOLE_TRACE, *WHOLE_SWEEP}
     cases = list(CHECKS[spec["check"]](data, spec)) if ran and is_recorded else []
     if not cases:
         return verdict("not run", "There are no results for it.")
-    # Needing most cases bounds a false pass at 5%. One case can refute, so those are corrected.
-    passed = sum(int(case.p_for < LEVEL) for case in cases)
-    failed = int(sum(holm([case.p_against for case in cases]) < LEVEL))
-    if len(cases) > _SHOWN and spec["check"] != "outranks":
-        worst, *_, best = sorted(cases, key=lambda case: case.strength)
-        evidence = f"Best, {best.name}: {best.figures}. Worst, {worst.name}: {worst.figures}."
-    else:
-        evidence = "; ".join(f"{case.name}: {case.figures}" for case in cases) + "."
-    word = "does not hold" if failed else "inconclusive"
-    word = "holds" if passed == len(cases) else "partly" if 2 * passed > len(cases) else word
-    return verdict(word, evidence, (passed, failed, len(cases) - passed - failed))
+    word, outcomes = decide(cases, spec.get("scope", "every"))
+    rows = [case_row(*pair, len(cases)) for pair in zip(cases, outcomes, strict=True)]
+    return verdict(word, evidence(rows), rows)
 
 
 def judge_files(
@@ -119,10 +124,20 @@ def judge_files(
     """`judge` on the source's files. `published` is the path of published.csv."""
     data = read_attack(paths[0], spec) if paths and "files" in spec else read_records(paths)
     if spec["check"] == "published" and len(data):
-        number = (
-            spec.get("published") or config["papers"][paper]["tables"][spec["table"]]["published"]
-        )
+        if "table" in spec:
+            own = config["papers"][paper]["tables"][spec["table"]]
+            spec = {key: own[key] for key in ("published", "published_runs") if key in own} | spec
         table = pd.read_csv(published, dtype={"table": str})
-        table = table[(table["paper"] == paper) & (table["table"] == number)]
+        table = table[(table["paper"] == paper) & (table["table"] == spec["published"])]
         data = with_published(data, table, spec, config["catalogue"])
     return {"paper": paper} | judge(data, spec)
+
+
+def verdict_tables(judged: Sequence[dict[str, Any]]) -> tuple[Frame, Frame]:
+    """What `judge_files` gave for some claims, as claims.csv and cases.csv."""
+    cases = [
+        {"paper": claim["paper"], "claim": claim["claim"]} | row
+        for claim in judged
+        for row in claim["cases"]
+    ]
+    return pd.DataFrame(judged).drop(columns="cases"), pd.DataFrame(cases, columns=_CASE_COLUMNS)

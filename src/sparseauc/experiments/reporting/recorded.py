@@ -1,112 +1,120 @@
-"""The recorded results: a run's tables and verdicts as CSV, and how another run differs."""
+"""The record of a whole run: its tables and verdicts, and every run behind them."""
 
-import re
 import shutil
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sparseauc.core.arrays import Frame
-from sparseauc.core.artifacts import read_metadata
+from sparseauc.core.artifacts import read_metadata, read_tables, write_table
 from sparseauc.deploy.tables import write_formats
-from sparseauc.experiments.protocol import Section, merged
-from sparseauc.experiments.reporting.specs import MEASURES
+from sparseauc.experiments.protocol import Section
+from sparseauc.experiments.reporting.specs import names_under
+
+# A trace has a row for each checkpoint, so the record keeps only the measures that are drawn.
+_UNDRAWN = ["partial_auc", "average_precision", "found"]
 
 
-def _digests(results: Path) -> dict[str, str]:
-    abouts = (read_metadata(path)["about"] for path in sorted(results.glob("work/data/*.parquet")))
-    return {about["dataset"]: about["digest"] for about in abouts}
+def experiment_files(results: Path, papers: Mapping[str, Section]) -> dict[str, Path]:
+    """The runs of each experiment that the papers' tables and figures read, if it has finished."""
+    items = [
+        spec
+        for own in papers.values()
+        for part in ("tables", "figures")
+        for spec in own.get(part, {}).values()
+    ]
+    names = sorted({n for spec in items for n in names_under(spec, "experiment", "experiments")})
+    paths = {name: results / "work" / name / "runs.parquet" for name in names}
+    return {name: path for name, path in paths.items() if path.exists()}
 
 
-def _read(path: Path) -> Frame:
-    return pd.read_csv(path, dtype=str, keep_default_na=False) if path.exists() else pd.DataFrame()
+def read_studies(results: Path) -> Iterator[tuple[str, Frame, dict[str, Any]]]:
+    """Each study's name, its records, and their settings, datasets and provenance."""
+    for folder in sorted(results.glob("work/studies/*")):
+        if not (paths := sorted(folder.glob("*/*.parquet"))):
+            continue
+        sources = list(map(read_metadata, paths))
+        provenance: dict[str, list[str]] = {}
+        for source in sources:
+            for item, value in source["origin"].items():
+                provenance[item] = sorted({*provenance.get(item, []), value})
+        settings = {
+            task["method"]: study | {key: task[key] for key in ("scaling", "fourier")}
+            for study, task in ((s["params"]["study"], s["params"]["task"]) for s in sources)
+        }
+        datasets = list({s["about"]["dataset"]: s["about"] for s in sources}.values())
+        metadata = {"settings": settings, "datasets": datasets, "provenance": provenance}
+        yield folder.name, read_tables(paths).to_pandas(), metadata
+
+
+def _shortened(records: Frame) -> Frame:
+    """A study's records, rounded so that they compress: the AUC and objective to four digits."""
+    records = records.drop(columns=_UNDRAWN, errors="ignore")
+    for name in records.select_dtypes("float").columns.difference(
+        ["value", "epochs", "positive_share"]
+    ):
+        levels = 2**14 if name in ("auc", "objective") else 2**8
+        fraction, exponent = np.frexp(records[name])
+        records[name] = np.ldexp(np.round(fraction * levels) / levels, exponent)
+    return records
+
+
+def _later_runs(folder: Path) -> list[tuple[str, str]]:
+    """For the provenance: the runs that another commit made than most of them."""
+    runs = read_tables(sorted(folder.glob("runs/*.parquet"))).to_pandas()
+    if "commit" not in runs:
+        return []
+    others = runs[runs["commit"] != runs["commit"].mode()[0]]
+    counts = others.groupby(["commit", "experiment", "method", "dataset"]).size()
+    return [
+        (f"runs of commit {commit}", f"{experiment}: {count} of {method} on {dataset}")
+        for (commit, experiment, method, dataset), count in counts.items()
+    ]
 
 
 def record(results: Path, folder: Path, papers: Mapping[str, Section]) -> None:
-    """Copy a whole run's tables and verdicts to `folder`, with what they came from."""
-    for paper, parts in papers.items():
-        (folder / paper).mkdir(parents=True, exist_ok=True)
-        for name in (*parts.get("tables", {}), "claims"):
-            if (table := results / paper / f"{name}.csv").exists():
-                shutil.copyfile(table, folder / paper / table.name)
-    facts = pd.DataFrame(
-        (item, value)
-        for path in sorted(results.glob("work/*/runs.parquet"))
-        for item, values in read_metadata(path)["provenance"].items()
-        for value in values
-    ).set_axis(["item", "value"], axis=1)
-    write_formats(facts.drop_duplicates(), [folder / "provenance.csv"])
-    digests = pd.DataFrame(_digests(results).items(), columns=["dataset", "digest"])
-    write_formats(digests, [folder / "datasets.csv"])
+    """Copy a whole run to `folder`.
 
-
-def _cells(table: Frame, spec: Section) -> dict[tuple[str, str, str], str]:
-    metric = spec.get("metrics", ["auc"])[0]
-    return {
-        (row["dataset"], method, row.get("metric", metric)): row[method]
-        for row in table.to_dict("records")
-        for method in table.columns.difference(["dataset", "metric", "note"])
-    }
-
-
-def _scores(
-    ours: Frame, theirs: Frame, spec: Section, same: set[str], runs: int
-) -> Iterator[str | None]:
-    found = _cells(ours, spec)
-    for key, expected in _cells(theirs, spec).items():
-        dataset, method, metric = key
-        allowance, spread = MEASURES[metric].tolerance / 2, re.match(r"(.+)±([\d.]+)", expected)
-        if key in found and dataset in same and allowance and spread:
-            mean = pd.to_numeric(found[key].partition("±")[0], errors="coerce")
-            allowance = max(allowance, 2 * float(spread[2]) / runs**0.5)
-            agrees = abs(mean - float(spread[1])) <= allowance + 1e-9
-            yield None if agrees else f"{method} on {dataset}: {found[key]}, recorded {expected}"
-
-
-def _verdicts(ours: Frame, theirs: Frame, specs: Section, other: set[str]) -> Iterator[str | None]:
-    found, recorded = ({row.claim: row.verdict for row in t.itertuples()} for t in (ours, theirs))
-    for spec in specs.values():
-        claim, is_timed = spec["claim"], spec.get("metric", "").endswith("seconds")
-        is_alike = "files" not in spec and not other & set(spec.get("datasets", other))
-        if claim in found and claim in recorded and is_alike and not is_timed:
-            agrees = found[claim] == recorded[claim]
-            yield None if agrees else f"{claim}: {found[claim]}, recorded {recorded[claim]}"
-
-
-def compare(results: Path, folder: Path, config: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-    """How a run differs from the results recorded in `folder`, and what was compared.
-
-    A mean may move by half its measure's tolerance, or two of its recorded standard errors if
-    that is more. Only datasets with the recorded rows count, and no times.
+    Parameters
+    ----------
+    results, folder : Path
+        The run's results, and the folder of the record. Its earlier record is replaced.
+    papers : mapping
+        The config's `papers`.
     """
-    digests = _digests(results)
-    kept = dict(_read(folder / "datasets.csv").to_numpy().tolist())
-    same = {name for name, digest in digests.items() if kept.get(name) == digest}
-    other, differences, counts = {*digests, *kept} - same, [], Counter[str]()
-    for paper, parts in config["papers"].items():
-        specs: dict[str, Section] = {**parts.get("tables", {}), "claims": {}}
-        for name, spec in specs.items():
-            both = _read(results / paper / f"{name}.csv"), _read(folder / paper / f"{name}.csv")
-            if spec.get("kind") == "scores":
-                own = merged(config, config["experiments"][spec["experiment"]])
-                runs = len(own["seeds"]) * (own["split"]["folds"] or 1)
-                kind, outcomes = "means", _scores(*both, spec, same, runs)
-            elif not spec:
-                kind, outcomes = (
-                    "verdicts",
-                    _verdicts(*both, config["claims"].get(paper, {}), other),
-                )
-            else:
-                continue
-            for outcome in outcomes:
-                counts[kind] += 1
-                differences += [f"{paper}/{name}.csv: {outcome}"] * bool(outcome)
-    if not counts:
-        differences.append(f"Nothing in {results} can be compared with {folder}.")
-    notes = [f"Compared {counts['means']} means and {counts['verdicts']} verdicts."]
-    if left := sorted(digests.keys() - same):
-        notes.append(f"Left out, as other rows than those recorded: {', '.join(left)}.")
-    return differences, notes
+    copies = {
+        path: f"runs/{name}.parquet" for name, path in experiment_files(results, papers).items()
+    }
+    sources = list(map(read_metadata, copies))
+    for paper, parts in papers.items():
+        names = (f"{paper}/{name}.csv" for name in (*parts.get("tables", {}), "claims", "cases"))
+        copies |= {results / name: name for name in names if (results / name).exists()}
+    studies = list(read_studies(results))
+    sources += [metadata for _, _, metadata in studies]
+    for name in (*papers, "runs", "studies"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for path, name in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+    for name, records, metadata in studies:
+        write_table(_shortened(records), folder / "studies" / f"{name}.parquet", **metadata)
+    facts = [
+        (item, value)
+        for source in sources
+        for item, values in source["provenance"].items()
+        for value in values
+    ]
+    facts += _later_runs(folder)
+    facts_table = pd.DataFrame(facts, columns=["item", "value"]).drop_duplicates()
+    write_formats(facts_table, [folder / "provenance.csv"])
+    rows = sorted(digests(*sources).items())
+    write_formats(pd.DataFrame(rows, columns=["dataset", "digest"]), [folder / "datasets.csv"])
+
+
+def digests(*sources: Mapping[str, Any]) -> dict[str, str]:
+    """The digest of the rows of each dataset that some experiments or studies had at hand."""
+    abouts = (about for source in sources for about in source["datasets"])
+    return {about["dataset"]: about["digest"] for about in abouts if "digest" in about}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from scipy.special import stdtr, stdtrit
 
 from sparseauc.core.arrays import Frame, Series
 from sparseauc.experiments.reporting.runs import deviation, values_of
+from sparseauc.experiments.reporting.specs import MARGIN
 
 LEVEL = 0.025  # of a one-sided test, which is one end of a 95% interval
 EQUIVALENCE_LEVEL = 0.05  # of each of the two one-sided tests that show a tie
-MARGIN = 0.005  # of AUC, within which two methods are equivalent
 _ROUNDING = 1e-12
 
 
@@ -31,12 +31,15 @@ class Gap:
         The error's degrees of freedom.
     runs : int
         The number of our runs behind it.
+    fixed_error : float
+        The standard error that would remain after any number of them, such as a published mean's.
     """
 
     mean: float
     error: float
     freedom: float
     runs: int
+    fixed_error: float = 0
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The two-sided confidence interval."""
@@ -51,11 +54,18 @@ class Gap:
 
     def p_below(self, bar: float = 0) -> float:
         """The one-sided p-value for a true difference below `bar`; 0.5 without evidence."""
-        return Gap(-self.mean, self.error, self.freedom, self.runs).p_above(-bar)
+        return replace(self, mean=-self.mean).p_above(-bar)
 
     def is_equivalent(self, margin: float = MARGIN) -> bool:
         """Whether two one-sided tests at 5% put the difference within `margin` of zero."""
         return max(self.p_above(-margin), self.p_below(margin)) < EQUIVALENCE_LEVEL
+
+    def after(self, runs: int, widening: float = 1) -> "Gap":
+        """The gap after so many runs of the same mean and spread, with its error widened."""
+        growth, fixed = runs / max(self.runs, 1), self.fixed_error**2
+        error = widening * math.sqrt(fixed + max(0, self.error**2 - fixed) / growth)
+        freedom = self.freedom if fixed else (self.freedom + 1) * growth - 1
+        return replace(self, error=error, freedom=max(1, freedom), runs=runs)
 
 
 def _weighted(mean: float, variances: Sequence[float], freedoms: Sequence[float], runs: int) -> Gap:
@@ -113,7 +123,8 @@ def gap_to_published(ours: Series, mean: float, spread: float, runs: int) -> Gap
     -------
     Gap
     """
-    return _between_samples(float(ours.mean() - mean), [deviation(ours), spread], [len(ours), runs])
+    gap = _between_samples(float(ours.mean() - mean), [deviation(ours), spread], [len(ours), runs])
+    return replace(gap, fixed_error=spread / math.sqrt(runs))
 
 
 def mean_gap(gaps: Sequence[Gap]) -> Gap:
@@ -123,14 +134,11 @@ def mean_gap(gaps: Sequence[Gap]) -> Gap:
     return _weighted(mean, variances, [gap.freedom for gap in gaps], runs)
 
 
-def p_above(ours: Any, bar: float, theirs: Any = None) -> float:
-    """The one-sided p-value that the mean of `ours`, less that of `theirs`, exceeds `bar`."""
-    return gap_between(ours, theirs).p_above(bar)
-
-
 def paired_outcome(reference: Any, rival: Any) -> int:
     """+1 or -1 if a two-sided paired t-test at 95% finds the reference higher or lower, else 0."""
-    p = p_above((reference - rival).dropna(), 0) if len(reference) and len(rival) else 0.5
+    if not (len(reference) and len(rival)):
+        return 0
+    p = gap_between((reference - rival).dropna()).p_above()
     return int(p < LEVEL) - int(p > 1 - LEVEL)
 
 

@@ -7,6 +7,8 @@ from sparseauc.core.errors import InputError
 from sparseauc.experiments.protocol import Section, require_known
 from sparseauc.solvers.registry import method_names
 
+MARGIN = 0.005  # of AUC, within which two methods are equivalent
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -16,26 +18,27 @@ class Measure:
     sign: int = 1  # -1 if lower is better
     decimals: int | None = 3  # None is three significant digits
     tolerance: float = 0  # within which a mean matches a published one
+    margin: float = 0  # within which two methods are equivalent
 
 
 _RECOVERY = {
-    "f1": Measure("support F1", tolerance=0.02),
-    "top_f1": Measure("F1 of the k* largest weights", tolerance=0.02),
-    "jaccard": Measure("support Jaccard index", tolerance=0.02),
+    "f1": Measure("support F1", tolerance=0.02, margin=0.02),
+    "top_f1": Measure("F1 of the k* largest weights", tolerance=0.02, margin=0.02),
+    "jaccard": Measure("support Jaccard index", tolerance=0.02, margin=0.02),
     "precision": Measure("support precision"),
     "recall": Measure("support recall"),
 }
 _ANY_FIT = {
-    "auc": Measure("test AUC", tolerance=0.01),
-    "partial_auc": Measure("test partial AUC", tolerance=0.01),
-    "average_precision": Measure("test average precision", tolerance=0.02),
+    "auc": Measure("test AUC", tolerance=0.01, margin=MARGIN),
+    "partial_auc": Measure("test partial AUC", tolerance=0.01, margin=MARGIN),
+    "average_precision": Measure("test average precision", tolerance=0.02, margin=0.02),
     "nonzeros": Measure("nonzero weights", -1, 0),
     "features": Measure("features", -1, 0),
-    "zero_weights_pct": Measure("percentage of zero weights", 1, 2, 2.0),
+    "zero_weights_pct": Measure("percentage of zero weights", 1, 2, 2.0, 2.0),
     **_RECOVERY,
 }
 RUN_MEASURES = _ANY_FIT | {
-    "fresh_auc": Measure("AUC on 10,000 fresh rows", tolerance=0.01),
+    "fresh_auc": Measure("AUC on 10,000 fresh rows", tolerance=0.01, margin=MARGIN),
     "validation_auc": Measure("validation AUC"),
     "validation_partial_auc": Measure("validation partial AUC"),
     "validation_average_precision": Measure("validation average precision"),
@@ -56,10 +59,11 @@ TRACE_MEASURES = _ANY_FIT | {
 }
 WHOLE_TRACE = {
     "settling_epochs": Measure("passes to nine tenths of the objective's fall", -1, 2),
-    "mean_auc": Measure("test AUC, averaged over the oracle calls"),
+    "mean_auc": Measure("test AUC, averaged along the trace", margin=MARGIN),
 }
-MEASURES = RUN_MEASURES | TRACE_MEASURES | WHOLE_TRACE
-MEASURES["fooling_ratio_pct"] = Measure("percentage of images fooled", 1, 1, 2.0)
+WHOLE_SWEEP = {"auc_range": Measure("range of the test AUC over the sweep", -1, margin=MARGIN)}
+MEASURES = RUN_MEASURES | TRACE_MEASURES | WHOLE_TRACE | WHOLE_SWEEP
+MEASURES["fooling_ratio_pct"] = Measure("percentage of images fooled", 1, 1, 2.0, 2.0)
 
 _EXPERIMENTS, _TRACE, _SWEEP = "experiments", "a study with `trace`", "a study with `sweep`"
 _BOTH = "a study with `trace` and `sweep`"
@@ -99,6 +103,11 @@ def names_under(spec: Section, *keys: str) -> list[str]:
     return [name for value in values for name in ([value] if isinstance(value, str) else value)]
 
 
+def claim_methods(spec: Section) -> list[str]:
+    """Every method whose runs a claim reads."""
+    return names_under(spec, "method", "variants", "rivals", "control")
+
+
 def _source_of(spec: Section, studies: Section) -> str:
     if "study" not in spec:
         return _EXPERIMENTS
@@ -130,6 +139,13 @@ def _check_claim(key: str, spec: Section, config: Mapping[str, Section]) -> None
         and _source_of(spec, config["studies"]) != _BOTH
     ):
         raise InputError(f"config key `{key}`: the check {spec['check']!r} reads {_BOTH}.")
+    if "at" in spec and _source_of(spec, config["studies"]) not in (_SWEEP, _BOTH):
+        raise InputError(f"config key `{key}.at`: it picks a value of {_SWEEP}.")
+    is_pooled = spec.get("scope") == "overall" or "variants" in spec
+    if is_pooled and spec["check"] not in ("leads", "trails"):
+        raise InputError(
+            f"config key `{key}`: only `leads` and `trails` take `variants` or `scope: overall`."
+        )
 
 
 def check_specs(config: Mapping[str, Section]) -> None:
@@ -140,12 +156,15 @@ def check_specs(config: Mapping[str, Section]) -> None:
         if "study" in spec:
             source = _source_of(spec, config["studies"])
         measures = {_EXPERIMENTS: RUN_MEASURES, _SWEEP: _ANY_FIT, "files": MEASURES}.get(
-            source, [*TRACE_MEASURES, *(WHOLE_TRACE if part == "claims" else ())]
+            source, TRACE_MEASURES
         )
+        if part == "claims" and "study" in spec:
+            measures = measures | (WHOLE_SWEEP if source == _SWEEP else WHOLE_TRACE)
         for kind, options, known in [
             ("experiment", ("experiment", "experiments"), config["experiments"]),
             ("dataset", ("dataset", "datasets"), config["catalogue"]),
-            ("method", ("method", "methods", "against", "rivals", "control"), method_names()),
+            ("method", ("method", "methods", "against"), method_names()),
+            ("method", ("variants", "rivals", "control"), method_names()),
             ("measure", ("metric", "metrics", "x", "y"), measures),
         ]:
             for option in options if source != "files" or kind == "measure" else ():
