@@ -29,6 +29,8 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+# Two of the checks fit four distinct rows. Their copies stay in one fold, which leaves two folds.
+@pytest.mark.filterwarnings("ignore:.*using 2 folds, not 5:sparseauc.DataWarning")
 @pytest.mark.whole_run
 @parametrize_with_checks([SparseAUCClassifierCV(kernel="auto")])
 def test_scikit_learn_checks_on_the_default_search_of_auto(estimator, check):
