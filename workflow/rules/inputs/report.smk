@@ -63,7 +63,8 @@ def claim_records(paper, spec):
         ]
     return [
         path
-        for name in spec.get("experiments") or [PAPERS[paper]["tables"][spec["table"]]["experiment"]]
+        for name in spec.get("experiments")
+        or [PAPERS[paper]["tables"][spec["table"]]["experiment"]]
         for dataset in EXPERIMENTS[name]["datasets"]
         for method in installed_methods(name)
         if is_claimed(spec, dataset, method)
