@@ -90,7 +90,8 @@ def test_a_solver_joins_the_lists_of_its_experiments(solver_file):
 
 @pytest.mark.whole_run
 def test_own_solvers_join_reuse_their_rivals_and_rerun_when_edited(tmp_path):
-    compositional = {"methods": ["CSHT"], "seeds": [0]}
+    # With this batch a stage costs 39 calls a row, so Figure 1's 600 calls pay for 15 stages.
+    compositional = {"methods": ["CSHT"], "seeds": [0], "grids": {"CSHT": {"batch": 16}}}
     project = Project(tmp_path, methods=["Installed"], experiments={"compositional": compositional})
     installed, plain = write_solver(tmp_path / "site"), write_solver(tmp_path / "mine")
     info = tmp_path / "site/gap-1.0.dist-info"
