@@ -231,8 +231,3 @@ class Protected:
             *(f"  {label}: {self._ratio_text(label)}" for label in self.groups),
             f"Inputs that stand in for {self.name} most: {proxies or 'none was found'}.",
         ]
-
-
-def protected_lines(review: Review) -> list[str]:
-    """The console's lines on every protected column."""
-    return [line for name in review.protected for line in Protected.of(review, name).lines()]
