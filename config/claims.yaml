@@ -123,6 +123,13 @@ claims:
          synthetic_k60_r5, synthetic_k60_r50, synthetic_k80_r5, synthetic_k80_r50]
       method: SHT-AUC
       metric: settling_epochs
+    genes_published:
+      claim: It reaches its published AUCs on genes
+      section: IV-B
+      check: published
+      table: table3
+      datasets: [colon, leukemia]
+      method: SHT-AUC
     genes:
       claim: It has the best AUC on genes
       <<: *synthetic

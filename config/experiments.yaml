@@ -9,7 +9,7 @@ experiments:
 
   same_features: # Table 2's linear methods and CSHT on one set of Fourier features
     methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, CSHT]
-    more_seeds: {climate: 7, german: 12, spambase: 3}
+    more_seeds: {climate: 22, german: 17, spambase: 17, a9a: 3, ijcnn1: 3, covtype: 3, connect: 3, acoustic: 3}
     fourier: {methods: [all], max_D: 1024, bandwidth_from: CSHT}
     grids:
       SOLAM: {radius: ["10^[0:2]", .inf]}
@@ -22,7 +22,7 @@ experiments:
     datasets: [german, spambase, ijcnn1]
     methods: [CSHT, ASC-PG, VRSC-PG, C-SAGA]
     seeds: [0, 1, 2, 3, 4]
-    more_seeds: {german: 15, spambase: 3}
+    more_seeds: {german: 95, spambase: 15, ijcnn1: 3}
     # No method chooses the bandwidth: at CSHT's widest, the rivals' fixed penalty erases their models.
     fourier: {methods: [all], max_D: 512, bandwidth: 1}
     tuning: {max_rows: 2500, exhaustive_rows: 0}
@@ -107,9 +107,9 @@ experiments:
        svmguide3, a2a, magic04, cod-rna, acoustic, poker]
     methods:
       [AdaOAM, OPAUC, OAMseq, OAMgra, online Uni-Log, online Uni-Exp, SVM-perf, CAPO, batch Uni-Log, batch Uni-Squ]
-    seeds: [0, 1]
-    more_seeds: # the paper's four partitions, where the test folds are small
-      {glass: 2, heart: 2, svmguide4: 2, liver-disorders: 2, balance: 2, australian: 2, diabetes: 2, german: 2, svmguide3: 2}
+    seeds: [0, 1, 2, 3] # the paper's four partitions
+    # These five, whose test folds hold few positives, would otherwise drown a mean over datasets.
+    more_seeds: {balance: 36, glass: 26, svmguide4: 26, liver-disorders: 16, svmguide3: 4}
     scaling: [minmax, unit]
     split: {folds: 5}
     tuning: &one_pass # a single pass cannot be shortened: halve on folds alone

@@ -1,7 +1,7 @@
 # The grid of each method; docs/methods.md explains the parameters.
 # An axis is a value, a list, or base^[first:last:stride] in exponents. null drops an axis.
 grids:
-  CSHT: {k_share: 0.25, step: ["2^[-10:-6:2]", "2^[-5:0]"], stages: 40}
+  CSHT: {k_share: 0.25, step: ["2^[-10:-6:2]", "2^[-5:0]"], stages: 40, loss_limit: 2}
   HT-SVRG: {k_share: 0.25, step: "2^[-6:6:2]", stages: 20}
   SHT-AUC: {k_share: [0.1, 0.25, 0.5, 0.75, 1.0], step: "2^[-8:6:2]", block: 50, passes: 15}
   SOLAM: {step: "2^[-4:10:2]", radius: ["10^[-2:2:0.5]", .inf], passes: 15}

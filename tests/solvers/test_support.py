@@ -93,6 +93,18 @@ def test_a_fit_far_worse_than_the_zero_model_has_diverged():
     assert 1 < np.nanmax(losses) <= 2 and np.isnan(losses[-1])
 
 
+def test_a_run_that_blows_up_and_recovers_has_diverged_under_a_low_loss_limit():
+    problem, recovered = PROBLEMS["float32"], 0
+    for step in 2 ** np.arange(-3, 2, 0.125):
+        settings = {"step": step, "batch": 1, "stages": 12}
+        fits = list(make_solver("CSHT", **settings).trace(problem))
+        if not fits[-1].diverged:
+            blew_up = max(training_loss(problem, fit.coef) for fit in fits) > 2
+            assert make_solver("CSHT", loss_limit=2, **settings).fit(problem).diverged == blew_up
+            recovered += blew_up
+    assert recovered
+
+
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 def test_batch_scores_match_numpy_at_every_width(dtype):
     rng = np.random.default_rng(0)

@@ -31,7 +31,6 @@ from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.steps import pairwise_step
 
 _BLOWN_UP = 2.0  # a final loss, where the zero model has 1
-_HOPELESS = 1e3  # a loss at any stage
 _PASSES_A_PART = 4  # the panel catches up with the support once steps have read this many
 
 
@@ -128,10 +127,12 @@ def run_stage(
     k: int,
     radius: float,
     panel: Panel | None = None,
+    loss_limit: float = np.inf,
 ) -> None:
     """One stage from the float32 reference point `w`, in place, on the given int64 samples.
 
-    The ball keeps an unstable run finite, so a hopeless `w` becomes NaN, which ends the run.
+    The ball keeps an unstable run finite, so a `w` whose loss exceeds `loss_limit` becomes NaN,
+    which ends the run.
     """
     X, unit = problem.stored
     positive, weights = problem.positive, problem.class_weights
@@ -141,7 +142,7 @@ def run_stage(
     eta, radius = eta * unit**2, radius * unit
     copy = panel.follow(w) if panel else None
     scores = scores_at(X, problem.n, w, copy)
-    if pairwise_loss(scores, positive) > _HOPELESS:
+    if pairwise_loss(scores, positive) > loss_limit:
         w[:] = np.nan
         return
     snapshot = pairwise_snapshot(*data, w, scores)
@@ -196,6 +197,9 @@ class CSHT(CompositionalSolver):
         Whether the inner means are estimated from a batch, as in the paper, or computed exactly.
     output : {"random", "last"}, default="random"
         The iterate that ends a stage: a random one, as in the paper, or the last.
+    loss_limit : float, default=1000
+        For AUC, the run has diverged once L exceeds this at the start of a stage. The zero model
+        has an L of 1.
 
     References
     ----------
@@ -212,7 +216,7 @@ class CSHT(CompositionalSolver):
     [1, 4]
     """
 
-    positive = (*Solver.positive, "stage_length")
+    positive = (*Solver.positive, "stage_length", "loss_limit")
     budget = "stages"
 
     k: int | None = None
@@ -223,6 +227,7 @@ class CSHT(CompositionalSolver):
     radius: float = 1e4
     inner: Literal["sampled", "exact"] = "sampled"
     output: Literal["random", "last"] = "random"
+    loss_limit: float = 1e3
 
     @property
     def calls_per_stage(self) -> float:
@@ -263,7 +268,7 @@ class CSHT(CompositionalSolver):
             # Line 16 returns a random iterate. Drawing it first saves the steps after it.
             steps = int(rng.integers(m)) if self.output == "random" else m
             samples = rng.integers(n, size=(steps, 2 + batch))
-            run_stage(problem, w, samples, eta, k, float(self.radius), panel)
+            run_stage(problem, w, samples, eta, k, float(self.radius), panel, self.loss_limit)
             if stage == self.stages and training_loss(problem, w) > _BLOWN_UP:
                 w[:] = np.nan
             yield Fit(w.copy(), stage * (1 + m * (2 + batch) / n), stage * calls)
