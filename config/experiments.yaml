@@ -5,7 +5,18 @@
 experiments:
   table2:
     fallback: ["builtin:digits", "builtin:breast_cancer", "builtin:wine"]
-    more_seeds: {climate: 12, german: 12, spambase: 12}
+    more_seeds: &fifteen {climate: 12, german: 12, spambase: 12}
+
+  # Two controls that tell a poor solver from a poor loss. They take Table 2's fits where they can.
+  minimiser:
+    methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, exact pairwise]
+    more_seeds: *fifteen
+  losses:
+    datasets: [spambase]
+    methods: [CSHT, exact pairwise, logistic]
+    more_seeds: *fifteen
+    fourier: {methods: [all], bandwidth_from: CSHT}
+    grids: {exact pairwise: {l2: "10^[-6:-1]"}, logistic: {l2: "10^[-7:-2]"}}
 
   same_features: # Table 2's linear methods and CSHT on one set of Fourier features
     methods: [SOLAM, SPAM-L1, SPAM-L2, FTRL-AUC, SHT-AUC, CSHT]

@@ -11,6 +11,14 @@ papers:
         kind: scores
         experiment: same_features
         caption: Test AUC with every method on one set of Fourier features.
+      minimiser:
+        kind: scores
+        experiment: minimiser
+        caption: Test AUC of Table 2's linear methods, and of the exact minimiser of their loss.
+      losses:
+        kind: scores
+        experiment: losses
+        caption: Test AUC of CSHT, and of the exact minimisers of two losses on all of its features.
       compositional: {kind: scores, experiment: compositional, caption: Test AUC at the end of Figure 1.}
       ranks: {kind: ranks, experiment: table2, caption: Table 2's methods across its datasets.}
       costs:
