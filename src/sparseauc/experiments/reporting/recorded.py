@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from sparseauc.core.arrays import Frame
 from sparseauc.core.artifacts import read_metadata, read_tables, write_table
@@ -16,6 +18,7 @@ from sparseauc.experiments.reporting.specs import names_under
 
 # A trace has a row for each checkpoint, so the record keeps only the measures that are drawn.
 _UNDRAWN = ["partial_auc", "average_precision", "found"]
+_UNDRAWN_IN_TRACES = ["top_f1", "precision", "recall", "f1", "jaccard"]
 
 
 def experiment_files(results: Path, papers: Mapping[str, Section]) -> dict[str, Path]:
@@ -52,7 +55,8 @@ def read_studies(results: Path) -> Iterator[tuple[str, Frame, dict[str, Any]]]:
 
 def _shortened(records: Frame) -> Frame:
     """A study's records, rounded so that they compress: the AUC and objective to four digits."""
-    records = records.drop(columns=_UNDRAWN, errors="ignore")
+    undrawn = _UNDRAWN + _UNDRAWN_IN_TRACES if "epochs" in records else _UNDRAWN
+    records = records.drop(columns=undrawn, errors="ignore")
     for name in records.select_dtypes("float").columns.difference(
         ["value", "epochs", "positive_share"]
     ):
@@ -60,6 +64,22 @@ def _shortened(records: Frame) -> Frame:
         fraction, exponent = np.frexp(records[name])
         records[name] = np.ldexp(np.round(fraction * levels) / levels, exponent)
     return records
+
+
+def _pack(path: Path) -> None:
+    """Rewrite a file with the same contents, in the encoding that suits slowly changing numbers."""
+    table = pq.read_table(path)
+    floats = [column.name for column in table.schema if pa.types.is_floating(column.type)]
+    pq.write_table(
+        table,
+        path,
+        compression="zstd",
+        compression_level=19,
+        use_byte_stream_split=floats,
+        use_dictionary=[name for name in table.column_names if name not in floats],
+        write_statistics=False,
+        write_page_checksum=True,
+    )
 
 
 def _later_runs(folder: Path) -> list[tuple[str, str]]:
@@ -101,6 +121,7 @@ def record(results: Path, folder: Path, papers: Mapping[str, Section]) -> None:
         shutil.copyfile(path, folder / name)
     for name, records, metadata in studies:
         write_table(_shortened(records), folder / "studies" / f"{name}.parquet", **metadata)
+        _pack(folder / "studies" / f"{name}.parquet")
     facts = [
         (item, value)
         for source in sources
