@@ -38,8 +38,8 @@ $defs:
         {type: [integer, array], minimum: 0, maximum: 1, minItems: 1,
          items: {type: integer, minimum: 0, maximum: 1}}
       output:
-        {type: [string, array], pattern: "^(random|last)$", minItems: 1,
-         items: {type: string, pattern: "^(random|last)$"}}
+        {type: [string, array], pattern: "^(random|last)$", description: random or last, minItems: 1,
+         items: {type: string, pattern: "^(random|last)$", description: random or last}}
 type: object
 properties:
   attack:
@@ -50,7 +50,10 @@ properties:
         type: array
         minItems: 1
         uniqueItems: true
-        items: &name {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]*$"}
+        items: &name
+          type: string
+          pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]*$"
+          description: a name of letters, digits and _ . - that starts with a letter or digit
       side: {type: integer, minimum: 16, maximum: 1024}
       seeds: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 0}}
       images:

@@ -2,7 +2,12 @@
 type: object
 additionalProperties: false
 properties:
-  name: {type: [string, integer, "null"], pattern: "^(?!(csht|sht_auc|vrspam|adaoam|equal_terms|work|logs|benchmarks)$)\\w[\\w.-]*$"}
+  name:
+    type: [string, integer, "null"]
+    pattern: "^(?!(csht|sht_auc|vrspam|adaoam|equal_terms|work|logs|benchmarks)$)\\w[\\w.-]*$"
+    description: >-
+      a free name for a folder. Use letters, digits and _ . - and start with a letter or digit.
+      The names csht, sht_auc, vrspam, adaoam, equal_terms, work, logs and benchmarks are taken
   data_dirs: &names {type: array, items: {type: string}, uniqueItems: true}
   cache_dir: {type: string}
   recorded: {type: [string, "null"]}
@@ -60,14 +65,19 @@ properties:
       additionalProperties: false
       properties:
         grid: *grid
-        name: {type: string, pattern: "^\\w[\\w .+-]*$"}
+        name:
+          type: string
+          pattern: "^\\w[\\w .+-]*$"
+          description: a name of letters, digits, spaces and _ . + - that starts with a letter or digit
         fourier: {type: boolean}
         joins: *names
         tracks: *some_names
 
   catalogue:
     type: object
-    propertyNames: &plain_name {pattern: "^\\w[\\w.:-]*$"}
+    propertyNames: &plain_name
+      pattern: "^\\w[\\w.:-]*$"
+      description: "a name of letters, digits and _ . : - that starts with a letter or digit"
     additionalProperties:
       type: object
       additionalProperties: false
@@ -93,9 +103,9 @@ properties:
           markers: {type: string}
           note: {type: string}
           credit: {type: string}
-        urls: &urls {type: array, items: {type: string, pattern: "^https?://"}}
+        urls: &urls {type: array, items: {type: string, pattern: "^https?://", description: an http or https address}}
         mirrors: {type: array, items: *urls}
-        sha256: {type: array, items: {type: [string, "null"], pattern: "^[0-9a-fA-F]{64}$"}}
+        sha256: {type: array, items: {type: [string, "null"], pattern: "^[0-9a-fA-F]{64}$", description: 64 hexadecimal digits}}
         member: {type: string, minLength: 1}
         page: {type: string}
         sample: *count_or_null
@@ -111,7 +121,7 @@ properties:
 
   experiments:
     type: object
-    propertyNames: &identifier {pattern: "^\\w+$"}
+    propertyNames: &identifier {pattern: "^\\w+$", description: "a name of letters, digits and _"}
     additionalProperties:
       type: object
       additionalProperties: false

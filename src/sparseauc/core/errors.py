@@ -68,10 +68,15 @@ class ArtifactError(OSError):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
-    """The message for an unknown name. It suggests a known name if a typo is likely."""
+    """The message for an unknown name. It suggests a known name if a typo is likely.
+
+    The known names follow, unless they are so many that they would bury the suggestion.
+    """
     by_lower = {str(option).lower(): str(option) for option in known}
     close = get_close_matches(str(name).lower(), by_lower, n=1)
     hint = f" Did you mean {by_lower[close[0]]!r}?" if close else ""
+    if close and len(by_lower) > 12:
+        return f"unknown {kind} {name!r}.{hint}"
     return f"unknown {kind} {name!r}.{hint} Known: {', '.join(by_lower.values()) or 'none'}."
 
 

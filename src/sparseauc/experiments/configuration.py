@@ -226,7 +226,7 @@ def check_config(
             cause = unknown_name("key", path[-1], known)
         elif error.validator == "enum" and isinstance(error.instance, str):
             cause = unknown_name("value", error.instance, error.validator_value)
-        elif "propertyNames" in error.absolute_schema_path and "description" in error.schema:
+        elif error.validator == "pattern":
             cause = f"{error.instance!r} is not {error.schema['description']}."
         raise InputError(f"config key `{'.'.join(path)}`: {cause}")
     _keep_given_seeds(config, given or {})
