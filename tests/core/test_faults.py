@@ -56,6 +56,20 @@ def test_text_stays_text():
     assert "&lt;b&gt;" in tables.to_html(frame)
 
 
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("-0.5 (-.7 to +0.1)", "$-$0.5 ($-$.7 to +0.1)"),
+        ("2.6e-06", "2.6e$-$06"),
+        ("a--b---c", "a-{}-b-{}-{}-c"),
+        ("!`a''", r"!\textasciigrave{}a'{}'"),
+        ("SPAM-L1 on 2020-01-31, page-2", "SPAM-L1 on 2020-01-31, page-2"),
+    ],
+)
+def test_latex_sets_minus_signs_and_joins_no_characters(text, latex):
+    assert tables.to_latex(pd.DataFrame({"a": [text]}), text).count(latex) == 2
+
+
 @pytest.fixture
 def install(tmp_path):
     shutil.copytree(Path(sparseauc.__file__).parent, tmp_path / "sparseauc")

@@ -24,6 +24,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",
@@ -44,6 +45,10 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\n": " ",
     "\r": "",
 }
+# A hyphen that is the sign of a number or of its exponent, as in "-0.5" and "1e-06".
+_MINUS = re.compile(r"(?:(?<![^\s(\[,=])|(?<=\de))-(?=\.?\d)")
+_LIGATURE = re.compile(r"([-',])(?=\1)")  # TeX would set "--" as one dash
+_LONGEST_UNBROKEN = 50  # characters in a table's first column
 # Scoped, because the report's front page embeds these pages.
 _STYLE = (
     ".sparseauc{font:14px sans-serif;margin:2em}.sparseauc table{border-collapse:collapse}"
@@ -118,7 +123,8 @@ def to_markdown(
 
 
 def _plain_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
+    escaped = "".join(_LATEX.get(character, character) for character in _MINUS.sub("−", text))
+    return _LIGATURE.sub(r"\1{}", escaped)
 
 
 def to_latex(
@@ -128,6 +134,8 @@ def to_latex(
     note = _escaped_note(note, _plain_latex, mathematics)
     marked = _marked(frame, _plain_latex, bold, r"{\bfseries\boldmath %s}")
     header, *body = (" & ".join(row) + r" \\" for row in marked)
+    is_long = any(len(row[0]) > _LONGEST_UNBROKEN for row in _cells(frame))
+    first_column = "p{24em}" if is_long else "l"
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
@@ -135,8 +143,9 @@ def to_latex(
         *([rf"\caption{{{note}}}"] if note or label else []),
         *([rf"\label{{{label}}}"] if label else []),
         r"\smallskip",
+        r"\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        r"\begin{tabular}{l" + "c" * (frame.shape[1] - 1) + "}",
+        r"\begin{tabular}{" + first_column + "c" * (frame.shape[1] - 1) + "}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}}",
         r"\end{table}",
