@@ -1,5 +1,6 @@
 """The benchmark on equal terms: its tracks, the digests of its runs, and its standings."""
 
+import json
 import math
 
 import numpy as np
@@ -49,7 +50,7 @@ def entry(tmp_path, monkeypatch):
 
 
 def test_a_newcomer_joins_every_track_or_those_named_and_changes_no_rival(entry):
-    config, experiments = configured(entry(grid={"step": [1, 2], "k_share": [0.1, 0.5]}))
+    config, experiments = configured(entry(grid={"step": [1, 2]}))
     assert "Mine" not in experiments["table2"]["methods"]
     for name, track in resolve_tracks(config).items():
         assert grid_size(track["entrants"].pop("Mine")["grid"]) == 2
@@ -63,6 +64,10 @@ def test_a_newcomer_joins_every_track_or_those_named_and_changes_no_rival(entry)
     ("own", "message"),
     [
         ({"grid": {"a": "2^[1:4]", "b": "2^[1:4]"}}, r"Mine\.grid`: 16 grid points, .* gets 15"),
+        ({"grid": {"k": [5, 10]}}, r"Mine\.grid\.k`: .* sets the number of weights.*grids\.Mine`"),
+        ({"grid": {"passes": 50}}, r"Mine\.grid\.passes`: .* sets the number of passes"),
+        ({"name": "mine (v2)"}, r"Mine\.name`: 'mine \(v2\)' is not a name of letters, digits"),
+        ({"name": "default model"}, "is the name of a reference"),
         ({"tracks": ["dens"]}, r"Mine\.tracks`.*Did you mean 'dense'"),
         ({"joins": ["equal_term"]}, "Did you mean 'equal_terms'"),
     ],
@@ -70,6 +75,21 @@ def test_a_newcomer_joins_every_track_or_those_named_and_changes_no_rival(entry)
 def test_a_bad_entry_is_refused(entry, own, message):
     with pytest.raises(InputError, match=message):
         configured(entry(**own))
+
+
+def test_a_grid_over_k_for_the_papers_tables_stands_beside_one_for_the_benchmark(entry):
+    given = entry(grid={"k": [5, 10]}, joins=["table2", "equal_terms"])
+    config, experiments = configured(given | {"equal_terms": {"grids": {"Mine": {"step": 2}}}})
+    assert experiments["table2"]["grids"]["Mine"] == {"k": [5, 10]}
+    grid = resolve_tracks(config)["wide_20"]["entrants"]["Mine"]["grid"]
+    assert grid == {"step": [2], "max_weights": [20], "max_passes": [15]}
+
+
+def test_a_mistyped_dataset_ends_with_the_suggestion():
+    with pytest.raises(InputError, match=r"dataset 'card_frod'. Did you mean 'card_fraud'\?$"):
+        configured({"datasets": ["card_frod"]})
+    with pytest.raises(InputError, match="dataset 'zzz'. Known: .*card_fraud"):
+        configured({"datasets": ["zzz"]})
 
 
 def population(rows=400, share=0.3, digest="one"):
@@ -97,6 +117,12 @@ def test_every_method_keeps_to_the_weights_and_passes_of_its_track():
     runs = pd.DataFrame(runs_of(population(), "wide_20", methods))
     assert len(runs) == 15 and runs["auc"].min() > 0.75
     assert runs["weights"].max() == 20 and runs["passes"].max() == 15
+
+
+def test_a_track_without_a_limit_uses_every_weight_and_records_no_limit():
+    runs = runs_of(population(), "dense", ["SHT-AUC"])
+    assert [run["weights"] for run in runs] == [30] * 3
+    assert json.loads(runs[0]["params"]).keys() == {"step", "block", "max_passes"}
 
 
 def test_a_recorded_run_serves_only_the_same_data_split_and_settings():
@@ -203,7 +229,15 @@ def test_one_dataset_gives_no_interval_and_no_verdict():
     assert table["lead_low"].isna().all()
     assert set(table["versus_best"].dropna()) == {"best", "undecided"}
     latex = leaderboard_latex(runs, table, ONE_TRACK)
-    assert "$N = 1$" in latex and r"95\%" in latex and latex.count(r"\begin{table}") == 2
+    assert "$N = 1$" in latex and r"95\%" in latex and latex.count(r"\begin{table}") == 3
+
+
+def test_the_printed_tables_are_narrow_and_leave_out_no_dataset():
+    aucs = planted(GAPS, datasets=16)
+    latex = leaderboard_latex(runs := as_runs(aucs), standings(runs, ONE_TRACK), ONE_TRACK)
+    assert max(line.count(" & ") for line in latex.splitlines()) == 8
+    for dataset, auc in aucs["top"].items():
+        assert f"& set {dataset} " in latex and f"{auc:.3f}" in latex
 
 
 def test_a_caption_may_hold_mathematics_but_prices_and_cells_stay_text(tmp_path):

@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     page = leaderboard_page(runs, table, tracks, job.params.settings, [*notes, *missing])
     write_text(page, job.output.page)
     write_text(leaderboard_latex(runs, table, tracks), job.output.latex)
-    write_formats(table.round(5).convert_dtypes(), [job.output.table])
+    write_formats(table.convert_dtypes(), [job.output.table])
     write_table(runs, job.output.runs)
 
 

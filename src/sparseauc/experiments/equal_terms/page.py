@@ -1,8 +1,10 @@
 """The leaderboard for people: one page of HTML, and its tables in LaTeX."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from math import ceil
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sparseauc.core.arrays import Frame
@@ -12,6 +14,10 @@ from sparseauc.experiments.equal_terms.pictures import track_pictures
 from sparseauc.experiments.protocol import Section
 from sparseauc.experiments.reporting.runs import mean_scores
 from sparseauc.experiments.reporting.significance import MARGIN
+
+# A printed page holds no more columns at a size that can be read.
+_STANDING = ["Mean rank", "AUC", "Lead", "Beside the best", "Runs"]
+_DATASETS_ACROSS = 9
 
 
 def _text(value: Any, form: str) -> str:
@@ -113,18 +119,33 @@ def leaderboard_page(
     )
 
 
+def _printed_tables(runs: Frame, table: Frame) -> Iterator[tuple[str, Frame, str]]:
+    """A track's tables for print: each with the end of its label, its cells and its caption."""
+    cells = _cells(table)
+    yield (
+        "",
+        cells.filter(["Method", *_STANDING]),
+        f"Datasets: $N = {table['datasets'].max()}$. The lead is in AUC over "
+        f"{table['control'].iloc[0]}, with a paired 95% interval. Equivalent means within "
+        rf"$\pm {MARGIN}$ of the best.",
+    )
+    yield (
+        "-measures",
+        cells.drop(columns=_STANDING, errors="ignore"),
+        r"Further measures, and costs. Partial AUC is for $\mathrm{FPR} \le 0.1$.",
+    )
+    aucs = _by_dataset(runs, table)
+    datasets = aucs.columns[1:]
+    for number, part in enumerate(np.array_split(datasets, ceil(len(datasets) / _DATASETS_ACROSS))):
+        caption = "Test AUC on each dataset" + (", continued." if number else ".")
+        yield f"-datasets-{number + 1}", aucs[["Method", *part]], caption
+
+
 def leaderboard_latex(runs: Frame, standings: Frame, tracks: Mapping[str, Section]) -> str:
-    """Two tables for each track: its standings, and its AUC on each dataset."""
+    """For each track: its standings, its further measures, and its AUC on each dataset."""
     tables = []
     for name, table in standings.groupby("track", sort=False):
-        title, label = tracks[name]["title"], f"tab:equal-terms-{name}"
-        caption = (
-            f"{title}. Datasets: $N = {table['datasets'].max()}$. The lead is in AUC over "
-            f"{tracks[name]['control']}, with a paired 95% interval. Equivalent means within "
-            rf"$\pm {MARGIN}$ of the best. Partial AUC is for $\mathrm{{FPR}} \le 0.1$."
-        )
-        tables.append(to_latex(_cells(table), caption, label=label, mathematics=True))
-        cells = _by_dataset(runs[runs["track"] == name], table)
-        caption = f"{title}. Test AUC on each dataset."
-        tables.append(to_latex(cells, caption, label=f"{label}-datasets", mathematics=True))
+        for ending, cells, caption in _printed_tables(runs[runs["track"] == name], table):
+            caption, label = f"{tracks[name]['title']}. {caption}", f"tab:equal-terms-{name}"
+            tables.append(to_latex(cells, caption, label=label + ending, mathematics=True))
     return "\n".join(tables)

@@ -12,7 +12,7 @@ import numpy as np
 from sparseauc.core.splits import capped_rows
 from sparseauc.experiments.datasets.prepared import Prepared, Run
 from sparseauc.experiments.datasets.splits import FEWEST_POSITIVES, make_runs
-from sparseauc.experiments.equal_terms.tracks import DEFAULT_MODEL, grid_size
+from sparseauc.experiments.equal_terms.tracks import ALL_WEIGHTS, DEFAULT_MODEL, grid_size
 from sparseauc.experiments.grids import Grid, points
 from sparseauc.experiments.limited import is_linear
 from sparseauc.experiments.measures import RANKING_MEASURES
@@ -100,7 +100,11 @@ def _tuned(method: str, data: Prepared, run: Run, settings: Section, progress: P
     trials = task.tune(grid, settings["tuning"], progress)
     tuning_seconds = time.process_time() - started
     fit = task.solve(trials, progress)
+    params = json.loads(fit["params"])
+    if params.get("max_weights") == ALL_WEIGHTS:
+        del params["max_weights"]
     return {key: fit[key] for key in _KEPT} | {
+        "params": json.dumps(params),
         "weights": fit["size"],
         "passes": fit["epochs"] or None,
         "grid_points": grid_size(grid),

@@ -11,7 +11,15 @@ from sparseauc.solvers.registry import method_names, registered_source
 
 DEFAULT_MODEL = "default model"
 THINNED = "_thinned"  # ends the name of a track's twin, whose training positives are thinned
-_ALL_WEIGHTS = 2**31
+ALL_WEIGHTS = 2**31  # a limit that never binds: a parameter `k` becomes the number of columns
+_SET_BY_THE_TRACK = {
+    "k": "the number of weights",
+    "k_share": "the number of weights",
+    "max_weights": "the number of weights",
+    "passes": "the number of passes",
+    "max_passes": "the number of passes",
+    "bandwidth": "the features",
+}
 
 
 def _grid(config: Mapping[str, Any], name: str, method: str) -> Grid:
@@ -23,11 +31,15 @@ def _grid(config: Mapping[str, Any], name: str, method: str) -> Grid:
         f"solvers.{source}.grid" if source else f"grids.{method}": {method: {}} | config["grids"],
     }
     key = next(key for key, grids in places.items() if method in grids)
-    axes = expand(places[key][method])
-    # The track sets these.
-    grid = {
-        axis: axes[axis] for axis in axes if axis not in ("k", "k_share", "passes", "bandwidth")
-    }
+    grid = expand(places[key][method])
+    if axis := next((axis for axis in grid if axis in _SET_BY_THE_TRACK), None):
+        advice = "Remove this axis"
+        if not key.startswith("equal_terms."):
+            advice += f", or give the benchmark a grid without it in `equal_terms.grids.{method}`"
+        raise InputError(
+            f"config key `{key}.{axis}`: on equal terms the track sets {_SET_BY_THE_TRACK[axis]}, "
+            f"so a grid cannot. {advice}."
+        )
     if (count := grid_size(grid)) > benchmark["grid_points"]:
         raise InputError(
             f"config key `{key}`: {count} grid points, but on equal terms every method gets "
@@ -43,6 +55,11 @@ def grid_size(grid: Grid) -> int:
 
 def _check_names(config: Mapping[str, Any]) -> None:
     benchmark, methods = config["equal_terms"], method_names()
+    if source := registered_source(DEFAULT_MODEL):
+        raise InputError(
+            f"config key `solvers.{source}.name`: {DEFAULT_MODEL!r} is the name of a reference. "
+            "Give yours another."
+        )
     known = [*methods, DEFAULT_MODEL]
     require_known("method", benchmark["references"], known, "equal_terms.references")
     require_known("method", benchmark["grids"], methods, "equal_terms.grids")
@@ -65,7 +82,7 @@ def resolve_tracks(config: Mapping[str, Any]) -> dict[str, Section]:
     benchmark, tracks = config["equal_terms"], {}
     for name, track in benchmark["tracks"].items():
         limits = {
-            "max_weights": [track.get("max_weights") or _ALL_WEIGHTS],
+            "max_weights": [track.get("max_weights") or ALL_WEIGHTS],
             "max_passes": [benchmark["passes"]],
         }
         if track.get("fourier"):
