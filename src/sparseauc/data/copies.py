@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Table, is_sparse
+from sparseauc.core.arrays import Matrix, Table, is_sparse
 from sparseauc.data.agreement import agreement, counted_codes, joint_codes
 from sparseauc.data.frames import Stored, column_at
-from sparseauc.data.patterns import patterns, scrambled
+from sparseauc.data.patterns import numbered, patterns, repeated, scrambled
 
+_HASHED_TOGETHER = 8  # columns
 _LEAST_COPIES = 50
 _LEAST_SHARE = 0.05  # of one class's rows; fewer copies cannot move a figure
 _MOST_BY_CHANCE = 0.05  # the equal rows that independent columns would give a copied row
@@ -44,13 +45,6 @@ def _bits(values: NDArray) -> NDArray[np.uint64]:
     return (np.where(np.isnan(values), np.inf, values).astype(np.float64) + 0.0).view(np.uint64)
 
 
-def _repeated(rows: NDArray, keys: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The rows that share their key with another row, and a code for each one's key."""
-    codes = pd.factorize(keys)[0]
-    repeats = np.bincount(codes)[codes] > 1
-    return rows[repeats], codes[repeats]
-
-
 def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]:
     """A number for each row, the same for rows that are equal but for the columns `left_out`."""
     if not isinstance(table, pd.DataFrame):
@@ -58,30 +52,48 @@ def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]
     columns = list(_columns(table, left_out))
     numeric = [values for values in columns if _is_plain(values)]
     rows, codes = np.arange(len(table)), np.zeros(len(table), np.intp)
-    if numeric:  # hashed together, since they tell most rows apart at little cost
-        hashes = np.zeros(len(table), np.uint64)
-        for values in numeric:
-            hashes = scrambled(hashes + _bits(values))
-        rows, codes = _repeated(rows, hashes)
+    # Numbers come first, since they tell most rows apart at little cost.
+    for start in range(0, len(numeric), _HASHED_TOGETHER):
+        if not rows.size:
+            break
+        hashes = scrambled(codes.astype(np.uint64))
+        for values in numeric[start : start + _HASHED_TOGETHER]:
+            hashes = scrambled(hashes + _bits(values if rows.size == len(table) else values[rows]))
+        rows, codes = repeated(rows, hashes)
     for values in columns:
         if rows.size and not _is_plain(values):
-            rows, codes = _repeated(rows, joint_codes(codes, value_codes(values[rows])))
-    numbers = np.arange(len(table))
-    numbers[rows] = len(table) + codes
-    return pd.factorize(numbers)[0]
+            rows, codes = repeated(rows, joint_codes(codes, value_codes(values[rows])))
+    return numbered(len(table), rows, codes)
 
 
-def _log_chances(table: Table, left_out: Collection[int]) -> NDArray[np.float64]:
-    """The log of each row's probability, if the columns were independent."""
-    n_rows = table.shape[0]
+def _sparse_log_chances(X: Matrix) -> NDArray[np.float64]:
+    """The log of the probability of each row's stored values, if the columns were independent."""
+    cells = X.indices
+    if np.any(X.data != X.data[:1]):
+        cells = joint_codes(cells, value_codes(X.data))
+    if cells.max(initial=0) > 4 * cells.size:
+        cells = pd.factorize(cells)[0]
+    logs = np.log(np.maximum(np.bincount(cells), 1) / X.shape[0])
+    sums = np.zeros(cells.size + 1)
+    np.cumsum(logs.take(cells), out=sums[1:])
+    return np.diff(sums[X.indptr])
+
+
+def _are_rare(table: Table, rows: NDArray, left_out: Collection[int]) -> NDArray[np.bool_]:
+    """Which of the distinct `rows` would hardly recur, if the columns were independent."""
+
+    def are_rare(log_chances: NDArray) -> NDArray[np.bool_]:
+        return log_chances + np.log(rows.size) < np.log(_MOST_BY_CHANCE)
+
     if is_sparse(table):
-        cells = pd.factorize(joint_codes(table.indices, value_codes(table.data)))[0]
-        sums = np.r_[0, np.cumsum(np.log(np.bincount(cells) / n_rows)[cells])]
-        return np.diff(sums[table.indptr])  # of the stored values alone
-    total = np.zeros(n_rows)
-    for codes in map(value_codes, _columns(table, left_out)):
-        total += np.log(np.bincount(codes) / n_rows)[codes]
-    return total
+        return are_rare(_sparse_log_chances(table[rows]))
+    total = np.zeros(rows.size)
+    for values in _columns(table, left_out):
+        codes = value_codes(values[rows])
+        total += np.log(np.bincount(codes) / rows.size)[codes]
+        if are_rare(total.max()):
+            break  # further columns only make a row rarer
+    return are_rare(total)
 
 
 def _are_many(alike: NDArray, positive: NDArray) -> bool:
@@ -145,8 +157,7 @@ def copied_rows(
         return None
     # The commonness of a value is that among distinct rows, or copies would vouch for themselves.
     first = np.unique(alike, return_index=True)[1]
-    distinct = table.iloc[first] if isinstance(table, pd.DataFrame) else table[first]
-    is_rare = _log_chances(distinct, left_out) + np.log(first.size) < np.log(_MOST_BY_CHANCE)
+    is_rare = _are_rare(table, first, left_out)
     rare = _joined_where(is_rare[alike], alike)
     if not _are_many(rare, positive):
         return None

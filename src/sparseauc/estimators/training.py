@@ -165,13 +165,15 @@ class TrainingMixin:
         if constraints and constraints.signs.any() and classes.size > 2:
             raise InputError(f"`monotonic_cst` needs two classes, and y has {classes.size}.")
         training = Training.of(rows, classes, schema, constraints, merges=settings.is_greedy)
-        if isinstance(fitter, FixedKernel) and (codes := hiding_codes(training.sample)):
+        if not isinstance(fitter, FixedKernel):
+            fitter.warn(settings, training.sample)
+        elif codes := hiding_codes(training.sample):
             schema = schema.with_missing_codes(codes, counted.table)
             training = Training.of(rows, classes, schema, constraints, merges=settings.is_greedy)
+            fitter.warn(settings, training.sample)
         if rows.origin and rows.origin.total:
             whole = partial(rows.origin.whole, training.sample.columns, classes)
             training = replace(training, sample=replace(training.sample, whole=whole))
-        fitter.warn(settings, training.sample)
         return training
 
     def _finished(

@@ -47,9 +47,9 @@ def odds_ratio(share: float, other_share: float) -> float:
 
 def _row_variances(weights: NDArray, squares: NDArray) -> tuple[NDArray, NDArray]:
     """Each bin's share, and the variance of that share if the rows are independent."""
-    shares = weights / weights.sum()
-    spread = (1 - shares) ** 2 * squares + shares**2 * (squares.sum() - squares)
-    return shares, spread / weights.sum() ** 2
+    total = weights.sum(axis=-1, keepdims=True)
+    shares, others = weights / total, squares.sum(axis=-1, keepdims=True) - squares
+    return shares, ((1 - shares) ** 2 * squares + shares**2 * others) / total**2
 
 
 def effective_rows(weights: NDArray, squares: NDArray) -> float:
@@ -58,12 +58,15 @@ def effective_rows(weights: NDArray, squares: NDArray) -> float:
     `weights` and `squares` hold each bin's sums of the weights and of their squares. The result is
     Kish's effective size, or less where the heavy rows gather in one bin.
     """
-    if not weights.any():
-        return 0.0
+    return float(effective_rows_of_each(weights, squares)) if weights.any() else 0.0
+
+
+def effective_rows_of_each(weights: NDArray, squares: NDArray) -> NDArray[np.float64]:
+    """`effective_rows` of several histograms, whose bins are the last axis."""
     shares, variances = _row_variances(weights, squares)
     usable = (shares > _MEASURABLE) & (shares < 1 - _MEASURABLE)
-    sizes = shares[usable] * (1 - shares[usable]) / variances[usable]
-    return float(sizes.min(initial=weights.sum() ** 2 / squares.sum()))
+    sizes = np.divide(shares * (1 - shares), variances, np.full(shares.shape, np.inf), where=usable)
+    return np.minimum(sizes.min(axis=-1), weights.sum(axis=-1) ** 2 / squares.sum(axis=-1))
 
 
 def group_size(groups: NDArray[np.intp]) -> float:
@@ -81,12 +84,50 @@ def likeness(errors: NDArray, groups: NDArray[np.intp]) -> float:
     return float(np.clip((sums @ sums / independent - 1) / (size - 1), 0, 1))
 
 
-def bin_likeness(bins: NDArray, weights: NDArray, groups: NDArray[np.intp]) -> float:
-    """The greatest `likeness` of any bin's share. It is 1 where no bin can show it."""
-    shares = np.bincount(bins, weights) / weights.sum()
-    usable = np.flatnonzero((shares > _MEASURABLE / 10) & (shares < 1))
-    by_bin = [likeness(weights * ((bins == at) - shares[at]), groups) for at in usable]
-    return max(by_bin, default=1.0)
+class Grouped:
+    """Weighted rows in groups. Only the rows that share a group can show any `likeness`.
+
+    Attributes
+    ----------
+    size : float
+        Their `group_size`.
+    rows : ndarray of int
+        The rows that share their group with another.
+    """
+
+    def __init__(self, groups: NDArray[np.intp], weights: NDArray) -> None:
+        self.size, self.rows = group_size(groups), np.flatnonzero(np.bincount(groups)[groups] > 1)
+        self._groups = np.unique(groups[self.rows], return_inverse=True)[1]
+        self._weights = weights[self.rows]
+        totals = np.bincount(self._groups, self._weights)
+        self._n_groups = totals.size
+        self._with_others = self._weights * (totals[self._groups] - self._weights)
+
+    def pairs(self, bins: NDArray[np.intp], n_bins: int) -> tuple[NDArray, NDArray]:
+        """Each bin's sums of the products of two weights in one group, given the `bins` of `rows`.
+
+        The first is over the pairs that lie in the bin, and the second over those that start in it.
+        """
+        cells = bins * self._n_groups + self._groups
+        alike = np.bincount(cells, self._weights).take(cells) - self._weights
+        return np.bincount(bins, self._weights * alike, n_bins), np.bincount(
+            bins, self._with_others, n_bins
+        )
+
+    def bin_likeness(
+        self, weights: NDArray, squares: NDArray, inside: NDArray, starting: NDArray
+    ) -> NDArray[np.float64]:
+        """The greatest `likeness` of any bin's share. It is 1 where no bin can show it.
+
+        Each argument has a row for each histogram and a column for each bin. They are the sums of
+        all the rows' weights, those of their squares, and the two results of `pairs`.
+        """
+        shares, variances = _row_variances(weights, squares)
+        usable = (shares > _MEASURABLE / 10) & (shares < 1)
+        products = inside - 2 * shares * starting + shares**2 * self._with_others.sum()
+        most = (self.size - 1) * variances * weights.sum(axis=1, keepdims=True) ** 2
+        by_bin = np.divide(products, most, np.zeros(most.shape), where=usable & (most > 0))
+        return np.where(usable.any(axis=1), by_bin.max(axis=1).clip(0, 1), 1.0)
 
 
 def design_effect(likeness: float, size: float) -> float:

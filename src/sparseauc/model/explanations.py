@@ -73,28 +73,34 @@ def formula_shares(formula: Formula, values: Values, columns: NDArray, n_rows: i
     return shares.T
 
 
-def _explainer(schema: Schema, ranker: Ranker) -> Explainer:
+def explainer_of(schema: Schema, ranker: Ranker) -> Explainer:
+    """The way to explain a ranker that its family has, or else that of its formula."""
     if of_family := ranker.features.explainer(schema, ranker):
         return of_family
     formula = describe(schema, ranker)
     read = formula.columns()
     columns = np.array(read, np.intp)
-    return (
+    return Explainer(
         formula.baseline,
         columns,
         lambda X: formula_shares(formula, raw_values(schema, X, read), columns, X.shape[0]),
     )
 
 
+def rows_at_once(ranker: Ranker) -> int:
+    """How many rows to explain at a time."""
+    return max(64, _CHUNK_CELLS // max(ranker.features.size, 1))
+
+
 def explain_encoded(schema: Schema, ranker: Ranker, matrix: Matrix) -> Explanation:
     """Explain the rows of a matrix that `schema` encoded."""
-    baseline, columns, shares = _explainer(schema, ranker)
-    n_rows, step = matrix.shape[0], max(64, _CHUNK_CELLS // max(ranker.features.size, 1))
+    baseline, columns, shares, offsets = explainer_of(schema, ranker)
+    n_rows, step = matrix.shape[0], rows_at_once(ranker)
     what = f"Explaining {n_rows:,} rows by {columns.size:,} columns"
     require_memory(16 * n_rows * columns.size, what, "Pass fewer rows at a time.")
     contributions = np.empty((n_rows, columns.size))
     for start in range(0, n_rows, step):
-        contributions[start : start + step] = shares(matrix[start : start + step])
+        contributions[start : start + step] = dense(shares(matrix[start : start + step])) - offsets
     return Explanation(float(baseline), columns, contributions)
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,8 +15,25 @@ if TYPE_CHECKING:
     from sparseauc.model.ranker import Ranker
     from sparseauc.model.schema import Schema
 
-# The baseline, the raw columns that can contribute, and what gives encoded rows' contributions.
-Explainer = tuple[float, NDArray, Callable[[Matrix], NDArray]]
+
+class Explainer(NamedTuple):
+    """The contributions of encoded rows `X` to their log-odds are `shares(X) - offsets`.
+
+    Attributes
+    ----------
+    baseline : float
+    columns : ndarray of shape (n_columns,)
+        The raw columns that can contribute.
+    shares : callable
+        Gives a dense or CSR matrix of shape (n_rows, n_columns).
+    offsets : float or ndarray of shape (n_columns,)
+        They stand apart so that the shares of sparse rows can stay sparse.
+    """
+
+    baseline: float
+    columns: NDArray[np.intp]
+    shares: Callable[[Matrix], Matrix]
+    offsets: NDArray[np.float64] | float = 0.0
 
 
 def require(holds: object, fault: str) -> None:

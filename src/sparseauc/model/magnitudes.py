@@ -29,15 +29,16 @@ def _is_amount(values: NDArray, specials: list[float]) -> NDArray[np.bool_]:
 
 def training_magnitudes(distinct: NDArray, shares: NDArray, specials: list[float]) -> list[float]:
     """A row of `Profile.magnitudes`, from a column's `distinct` numbers and their `shares`."""
-    is_amount = _is_amount(distinct, specials)
+    is_amount = _is_amount(distinct, specials) if specials else distinct != 0
     amounts, shares = distinct[is_amount], shares[is_amount]
     if not (total := shares.sum()):
         return [0.0] * 5
-    negative = shares[: amounts.searchsorted(0)].sum() / total
-    if negative:
-        order = np.abs(amounts).argsort(kind="stable")
-        amounts, shares = np.abs(amounts[order]), shares[order]
-    return [total, negative, *amounts[quantile_places(shares, _QUARTILES)]]
+    negative = 0.0
+    if amounts[0] < 0:
+        negative = shares[: amounts.searchsorted(0)].sum() / total
+        order = (amounts := np.abs(amounts)).argsort(kind="stable")
+        amounts, shares = amounts.take(order), shares.take(order)
+    return [total, negative, *amounts.take(quantile_places(shares, _QUARTILES)).tolist()]
 
 
 class Magnitudes:

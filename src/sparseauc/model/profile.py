@@ -1,9 +1,10 @@
 """How a model's inputs, scores and labels were distributed in training."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,9 @@ _DATE_MARGIN = 5 * 365  # days: new rows are expected to be later than the old o
 def padded(rows: Sequence[NDArray], width: int, filler: float, dtype: type) -> NDArray:
     """Arrays of unequal lengths as the rows of one matrix."""
     matrix: NDArray = np.full((len(rows), width), filler, dtype)
-    for at, row in enumerate(rows):
-        matrix[at, : row.size] = row
+    if rows:
+        is_filled = np.arange(width) < np.array([row.size for row in rows])[:, None]
+        matrix[is_filled] = np.concatenate(rows)
     return matrix
 
 
@@ -113,12 +115,11 @@ class Profile:
         cuts: Sequence[NDArray],
         counts: Sequence[NDArray],
         means: NDArray,
-        **others: Any,
     ) -> Self:
         """A profile from rows that differ in their numbers of bins."""
         width = max((row.size for row in cuts), default=0)
         all_cuts = padded(cuts, width, np.inf, np.float64)
-        return cls(inputs, all_cuts, padded(counts, width + 2, 0, np.float32), means, **others)
+        return cls(inputs, all_cuts, padded(counts, width + 2, 0, np.float32), means)
 
     def axis(self, at: int, schema: Schema) -> Axis:
         """The bins of row `at`. `schema` is that of the model's inputs alone."""
@@ -135,14 +136,16 @@ class Profile:
         return set()
 
 
-def outer_cuts(schema: Schema, j: int) -> NDArray[np.float64]:
+def outer_cuts(schema: Schema, j: int) -> list[float]:
     """Two cuts a little beyond the range that number j had in training, if that is known."""
-    column = schema.column(j)
-    margin = _MARGIN * (column.high - column.low) + 1e-6 * abs(column.low) + 1e-30
-    if column.kind == DATE:
+    if schema.low is None or schema.high is None:
+        return []
+    low, high = float(schema.low[j]), float(schema.high[j])
+    margin = _MARGIN * (high - low) + 1e-6 * abs(low) + 1e-30
+    if schema.kind(j) == DATE:
         margin += _DATE_MARGIN
-    cuts = np.array([column.low - margin, column.high + margin])
-    return cuts if np.isfinite(cuts).all() else np.zeros(0)
+    cuts = [low - margin, high + margin]
+    return cuts if all(map(math.isfinite, cuts)) else []
 
 
 def range_profile(schema: Schema) -> Profile:
@@ -152,7 +155,7 @@ def range_profile(schema: Schema) -> Profile:
         missing = 0.0 if schema.gaps is None else schema.gaps[j]
         if str(j) in schema.levels:
             edges, shares = np.zeros(0), [1.0]
-        elif (edges := outer_cuts(schema, j)).size:
+        elif (edges := np.array(outer_cuts(schema, j))).size:
             outside = 0.0 if schema.unseen is None else schema.unseen[j]
             shares = [outside / 2, 1 - outside, outside / 2]
         else:

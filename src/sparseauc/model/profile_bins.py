@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ _FEW_CUTS = 12
 _MOST_LEVELS = 24
 _COMMON_LEVEL = 0.01  # among more levels, the share from which one is counted apart
 _COMMON_VALUE = 0.1  # the share from which one number is counted apart
+
+Numbers = tuple[float, ...]
 
 
 @dataclass
@@ -85,17 +87,6 @@ class Bins(NamedTuple):
     joined: NDArray[np.intp]
 
 
-def distinct_shares(values: NDArray, weights: NDArray | None) -> tuple[NDArray, NDArray]:
-    """The distinct values that are not missing, in order, and their shares of the weight."""
-    is_present = ~np.isnan(values)
-    if weights is None:
-        distinct, sums = np.unique(values[is_present], return_counts=True)
-    else:
-        distinct, places = np.unique(values[is_present], return_inverse=True)
-        sums = np.bincount(places, weights[is_present], distinct.size)
-    return distinct, sums / (sums.sum() or 1)
-
-
 def quantile_places(shares: NDArray, quantiles: NDArray) -> NDArray[np.intp]:
     """The places, among ordered values with these `shares`, of some quantiles."""
     cumulative = shares.cumsum()
@@ -107,30 +98,33 @@ def _wanted_places(shares: NDArray) -> list[int]:
     if shares.size <= _FEW_CUTS + 1:
         return list(range(shares.size - 1))
     is_common = shares >= _COMMON_VALUE
-    places = set(quantile_places(shares * ~is_common, _QUANTILES).tolist())
-    for at in is_common.nonzero()[0].tolist():
+    common = is_common.nonzero()[0].tolist()
+    places = set(quantile_places(shares * ~is_common if common else shares, _QUANTILES).tolist())
+    for at in common:
         places |= {at - 1, at}
     return sorted(places - {-1, shares.size - 1})
 
 
 def _cuts_between(distinct: NDArray, shares: NDArray) -> list[float]:
     """A short number midway after each wanted value, so that a slight change moves no row."""
-    reach, cuts = distinct.size // 200, set()
+    reach, cuts, value = distinct.size // 200, set(), distinct.item
     for at in _wanted_places(shares):
-        low, high = distinct[at : at + 2].tolist()
+        low, high = value(at), value(at + 1)
         if high - low <= 1e-5 * abs(low) + 1e-30:
             continue  # they may differ by rounding alone
-        nearby = (
-            distinct[min(at + 1 + reach, distinct.size - 1)] / 4 - distinct[max(at - reach, 0)] / 4
-        )
+        nearby = value(min(at + 1 + reach, distinct.size - 1)) / 4 - value(max(at - reach, 0)) / 4
         cuts.add(round(low / 2 + high / 2, -math.floor(math.log10(nearby))))
     return sorted(cuts)
 
 
 def _table_cuts(usage: Usage, distinct: NDArray, shares: NDArray) -> list[float]:
     """The cuts across which the score changes; of many, the next after each wanted value."""
-    cuts = sorted({cut for axis in usage.axes for cut in axis.cuts.tolist()})
-    marks = usage.marks(np.array([*cuts, math.inf]))
+    axis, by_bin = usage.axes[0], usage.values[0]
+    if len(usage.axes) == 1 and by_bin is not None and not axis.specials.size:
+        cuts, marks = axis.cuts.tolist(), by_bin.tolist()
+    else:
+        cuts = sorted({cut for axis in usage.axes for cut in axis.cuts.tolist()})
+        marks = usage.marks(np.array([*cuts, math.inf]))
     cuts = [cut for at, cut in enumerate(cuts) if marks[at] != marks[at + 1]]
     if len(cuts) <= _FEW_CUTS:
         return cuts
@@ -140,7 +134,7 @@ def _table_cuts(usage: Usage, distinct: NDArray, shares: NDArray) -> list[float]
 
 def number_bins(schema: Schema, j: int, usage: Usage, distinct: NDArray, shares: NDArray) -> Bins:
     """The model's bins of a number, split to count zero, codes and common values apart."""
-    outer = outer_cuts(schema, j).tolist()
+    outer = outer_cuts(schema, j)
     if schema.kind(j) == DATE or not distinct.size:
         return Bins(Axis(j, False, np.array(outer)), np.arange(len(outer) + 2))
     if usage.is_smooth or not usage.axes:
@@ -148,16 +142,25 @@ def number_bins(schema: Schema, j: int, usage: Usage, distinct: NDArray, shares:
     else:
         model_cuts = _table_cuts(usage, distinct, shares)
     common = distinct if distinct.size <= 3 else distinct[shares >= _COMMON_VALUE]
+    cuts, joined = _split(*map(tuple, (model_cuts, outer, common.tolist(), usage.specials)))
+    return Bins(Axis(j, False, cuts), joined)
+
+
+@lru_cache(64)  # the hundreds of words in a model of documents have a few cases between them
+def _split(
+    model_cuts: Numbers, outer: Numbers, common: Numbers, specials: Numbers
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Finer cuts than the model's, and the model's bin for each of their bins."""
     inside = {cut: cut for cut in (*model_cuts, *outer)}  # by its upper cut, a value in each bin
-    for value in {*common.tolist(), *usage.specials, 0.0}:
+    for value in {*common, *specials, 0.0}:
         # Wide enough for a copy in single precision, and for a cut at the edge of such copies.
         low, high = (value + side * (2.5e-7 * abs(value) + 1e-40) for side in (-1, 1))
-        inside = {cut: held for cut, held in inside.items() if not low <= cut <= high}
+        for cut in [cut for cut in inside if low <= cut <= high]:
+            del inside[cut]
         inside |= {low: low, high: value}
     cuts = sorted(cut for cut in inside if not outer or outer[0] <= cut <= outer[1])
     members = np.array([*map(inside.get, cuts), math.inf, math.nan])
-    joined = Axis(j, False, np.array(model_cuts), np.array(usage.specials)).bins(members)
-    return Bins(Axis(j, False, np.array(cuts)), joined)
+    return np.array(cuts), Axis(-1, False, np.array(model_cuts), np.array(specials)).bins(members)
 
 
 def category_bins(j: int, usage: Usage, distinct: NDArray, shares: NDArray) -> Bins:

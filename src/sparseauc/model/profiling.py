@@ -1,6 +1,6 @@
 """Measure a model's `Profile` on its training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,7 @@ from sparseauc.core.arrays import Matrix, Table, dense, is_sparse
 from sparseauc.core.intervals import influence
 from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
-from sparseauc.model.explanations import explain
-from sparseauc.model.importances import importances, some_rows
+from sparseauc.model.importances import Shares, importances, some_rows
 from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
 from sparseauc.model.magnitudes import training_magnitudes
 from sparseauc.model.model import Coded, Model
@@ -19,12 +18,12 @@ from sparseauc.model.profile import MOST_INPUTS, SCORE_QUANTILES, Profile, padde
 from sparseauc.model.profile_bins import (
     Bins,
     category_bins,
-    distinct_shares,
     number_bins,
     quantile_places,
     score_bins,
     usages,
 )
+from sparseauc.model.profile_values import Held, held_values
 from sparseauc.model.schema import is_frame, take_rows
 
 _COUNTED_ROWS = 6000
@@ -73,7 +72,7 @@ def with_profile(
     groups = _sampled_groups(groups)
     inputs = np.sort(np.argsort(-importances(model)[model.inputs], kind="stable")[:MOST_INPUTS])
     rows = some_rows(weights.size, _COUNTED_ROWS)
-    values = _values(model, take_rows(table, rows) if rows.size < weights.size else table)
+    values = _values(model, table, rows)
     # New rows bring levels that training lacked, so its own rarest levels stand in for those.
     schema = model.narrowed.schema
     for j in map(int, schema.levels):
@@ -81,44 +80,44 @@ def with_profile(
             continue
         codes = values[:, j] if rows.size == weights.size else _codes(model, table, j)
         values[_would_be_unknown(codes, observed, groups)[rows], j] = UNSEEN
-    held = observed if rows.size == weights.size else np.minimum(observed[rows], 1)
-    counter = _Counter(weights[rows], held, None if groups is None else groups[rows])
-    usage = usages(model)
-    unseen, magnitudes = np.zeros(inputs.size), np.zeros((inputs.size, 5))
-    columns = np.asarray(dense(values[:, inputs]), np.float64, order="F").T
-    for at, (j, column) in enumerate(zip(inputs.tolist(), columns, strict=True)):
-        distinct, shares = counter.distinct(column)
+    counted = observed if rows.size == weights.size else np.minimum(observed[rows], 1)
+    counter = _Counter(weights[rows], counted, None if groups is None else groups[rows])
+    usage, unseen, magnitudes = usages(model), np.zeros(inputs.size), np.zeros((inputs.size, 5))
+    columns = counter.columns(values if inputs.size == values.shape[1] else values[:, inputs])
+    for at, (j, (held, grouped)) in enumerate(zip(inputs.tolist(), columns, strict=True)):
+        distinct, shares, _ = held
         if str(j) in schema.levels:
-            counter.add(category_bins(j, usage[j], distinct, shares), column)
+            counter.add(category_bins(j, usage[j], distinct, shares), held, grouped)
             unseen[at] = shares[distinct == UNSEEN].sum()
         else:
-            counter.add(number_bins(schema, j, usage[j], distinct, shares), column)
+            counter.add(number_bins(schema, j, usage[j], distinct, shares), held, grouped)
             magnitudes[at] = training_magnitudes(distinct, shares, usage[j].specials)
     scores, quantiles = model.scores(Coded(values)), []
-    for column in scores.T:
-        distinct, shares = counter.distinct(column)
-        counter.add(score_bins(distinct, shares), column)
-        quantiles.append(_score_quantiles(distinct, shares))
-    cuts = [bins.axis.cuts for bins in counter.bins]
-    width = max(row.size for row in cuts) + 2
+    for held, grouped in counter.columns(scores.astype(np.float64, copy=False)):
+        counter.add(score_bins(held.distinct, held.shares), held, grouped)
+        quantiles.append(_score_quantiles(held.distinct, held.shares))
+    counts, likeness = counter.finished()
+    width = counts.shape[1]
     labels = [
         _label_facts(positive, weights, observed, groups, rows, column)
         for positive, column in zip(targets, scores.T, strict=True)
     ]
-    profile = Profile.of(
+    profile = Profile(
         inputs,
-        cuts,
-        counter.counts,
-        np.c_[
-            _mean_shares(model, values, counter.weights)[:, inputs],
-            np.average(scores, 0, counter.weights),
-        ],
+        padded([bins.axis.cuts for bins in counter.bins], width - 2, np.inf, np.float64),
+        counts,
+        np.hstack(
+            [
+                _mean_shares(model, values, counter.weights)[:, inputs],
+                np.average(scores, 0, counter.weights)[:, None],
+            ]
+        ),
         joined=padded([bins.joined for bins in counter.bins], width, 0, np.int16),
         unseen=unseen,
         magnitudes=magnitudes,
         quantiles=np.array(quantiles),
         labels=np.array(labels),
-        likeness=np.array(counter.likeness),
+        likeness=likeness,
         group_size=1.0 if groups is None else chance.group_size(groups),
         has_counts=bool(observed.max() > 1.5),
     )
@@ -133,12 +132,17 @@ def _sampled_groups(groups: NDArray | None) -> NDArray[np.intp] | None:
     return codes if chance.FEWEST_GROUPS <= distinct.size < codes.size else None
 
 
-def _values(model: Model, table: Table) -> Matrix:
-    """What `Model.read` would give, which would also compare the rows with a profile."""
-    schema = model.narrowed.schema
+def _values(model: Model, table: Table, rows: NDArray[np.intp]) -> Matrix:
+    """What `Model.read` would give of some rows, which it would also compare with a profile."""
+    schema, inputs, is_all = model.narrowed.schema, model.inputs, rows.size == table.shape[0]
     if is_frame(table):
-        return schema.values(table, model.inputs.tolist())
-    values = table if model.inputs.size == table.shape[1] else table[:, model.inputs]
+        return schema.values(table if is_all else take_rows(table, rows), inputs.tolist())
+    if inputs.size == table.shape[1]:
+        values = table if is_all else table[rows]
+    elif is_sparse(table):
+        values = table[:, inputs] if is_all else table[:, inputs][rows]
+    else:
+        values = table[np.ix_(rows, inputs)]
     return values if is_sparse(values) else schema.array_values(values)
 
 
@@ -151,31 +155,59 @@ class _Counter:
     """Counts the columns of some weighted and grouped rows, as `Profile.counts` holds them."""
 
     def __init__(self, weights: NDArray, observed: NDArray, groups: NDArray | None) -> None:
-        self.weights, self.squares, self.groups = weights, weights**2 / observed, groups
-        self.is_even = np.ptp(weights) == np.ptp(observed) == 0
+        self.weights = weights
+        self.grouped = None if groups is None else chance.Grouped(groups, weights)
+        is_even = np.ptp(weights) == np.ptp(observed) == 0
+        self.amounts = None if is_even else np.array([weights, weights**2 / observed])
+        self.n_even = float(weights.size * observed[0])
         self.bins: list[Bins] = []
-        self.counts: list[NDArray] = []
-        self.likeness: list[float] = []
+        self._sums: list[NDArray] = []
+        self._squares: list[NDArray] = []
+        self._finer: list[list[NDArray]] = []  # what `Grouped.bin_likeness` takes
 
-    def distinct(self, column: NDArray) -> tuple[NDArray, NDArray]:
-        return distinct_shares(column, None if self.is_even else self.weights)
+    def columns(self, X: Matrix) -> Iterator[tuple[Held, NDArray]]:
+        """The values of each column, and its cells in the rows that share a group."""
+        grouped = np.zeros((0, X.shape[1])) if self.grouped is None else dense(X[self.grouped.rows])
+        return zip(held_values(X, self.amounts), grouped.T, strict=True)
 
-    def add(self, bins: Bins, column: NDArray) -> None:
-        axis, places, likeness = bins.axis, bins.axis.bins(column), 1.0
-        sums = np.bincount(places, self.weights, axis.size)
-        if self.is_even:
-            n_rows = column.size * self.weights[0] ** 2 / self.squares[0]
-        else:
-            n_rows = chance.effective_rows(sums, np.bincount(places, self.squares, axis.size))
-        if self.groups is not None:
-            if axis.is_category:  # rare levels share a bin, but may each belong to one group
-                is_rare = places == axis.cuts.size
-                places[is_rare] = axis.size + column[is_rare].astype(np.intp) % 4
-            likeness = chance.bin_likeness(places, self.weights, self.groups)
-            n_rows /= chance.design_effect(likeness, chance.group_size(self.groups))
+    def add(self, bins: Bins, held: Held, grouped: NDArray) -> None:
+        """Count a column of `columns` in its `bins`."""
+        axis, places = bins.axis, np.empty(held.distinct.size + 1, np.intp)
+        places[:-1] = (axis.bins if axis.is_category else axis.cuts.searchsorted)(held.distinct)
+        places[-1] = axis.size - 1
         self.bins.append(bins)
-        self.counts.append(n_rows * sums / sums.sum())
-        self.likeness.append(likeness)
+        self._sums.append(np.bincount(places, held.sums[0]))
+        if self.amounts is not None:
+            self._squares.append(np.bincount(places, held.sums[1]))
+        if self.grouped is None:
+            return
+        if axis.is_category:  # rare levels share a bin, but may each belong to one group
+            is_rare = places[:-1] == axis.cuts.size
+            places[:-1][is_rare] = axis.size + held.distinct[is_rare].astype(np.intp) % 4
+            of_grouped = places[held.distinct.searchsorted(grouped)]  # NaN sorts last
+        else:
+            of_grouped = axis.cuts.searchsorted(grouped) + np.isnan(grouped)
+        sums = [np.bincount(places, amounts) for amounts in held.sums]
+        if self.amounts is None:
+            sums = [sums[0] * self.weights[0], sums[0] * self.weights[0] ** 2]
+        self._finer.append([*sums, *self.grouped.pairs(of_grouped, sums[0].size)])
+
+    def finished(self) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+        """The profile's `counts` and `likeness`."""
+        sums, likeness = _stacked(self._sums), np.ones(len(self.bins))
+        if self.amounts is None:
+            n_rows = np.full(len(sums), self.n_even)
+        else:
+            n_rows = chance.effective_rows_of_each(sums, _stacked(self._squares))
+        if self.grouped is not None:
+            likeness = self.grouped.bin_likeness(*map(_stacked, zip(*self._finer, strict=True)))
+            n_rows /= [chance.design_effect(one, self.grouped.size) for one in likeness.tolist()]
+        counts = n_rows[:, None] * sums / sums.sum(axis=1, keepdims=True)
+        return counts.astype(np.float32), likeness
+
+
+def _stacked(rows: Sequence[NDArray]) -> NDArray[np.float64]:
+    return padded(rows, max(map(len, rows)), 0, np.float64)
 
 
 def _would_be_unknown(
@@ -237,8 +269,9 @@ def _mean_shares(model: Model, values: Matrix, weights: NDArray) -> NDArray[np.f
     if model.importances is None:
         return means * np.nan
     rows = some_rows(weights.size, _EXPLAINED_ROWS)
-    for target in range(len(model.rankers)):
-        explanation = explain(model, Coded(values[rows]), target)
-        shares = weights[rows] @ explanation.contributions / weights[rows].sum()
-        means[target, np.searchsorted(model.inputs, explanation.columns)] = shares
+    schema = model.narrowed.schema
+    matrix = schema.expand(values[rows] if rows.size < weights.size else values)
+    for target, ranker in enumerate(model.narrowed.rankers):
+        shares = Shares(schema, ranker, matrix, weights[rows])
+        means[target, shares.columns] = shares.means
     return means / np.array([[ranker.calibration.slope] for ranker in model.rankers])

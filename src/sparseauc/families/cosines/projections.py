@@ -118,10 +118,12 @@ class Projections(Scaled):
     def linear(self, weights: NDArray) -> NDArray:
         return self.directions * weights[self.groups]
 
-    def linear_inputs(self, X: Matrix) -> tuple[Matrix, NDArray]:
+    def linear_inputs(self, X: Matrix) -> Matrix:
+        return linear_inputs(self.scaling, self.length, X)
+
+    def linear_origin(self) -> NDArray:
         """A word that is absent contributes nothing."""
-        means = np.zeros(self.scaling.size) if self.length else self.scaling.scaled_means()
-        return linear_inputs(self.scaling, self.length, X), means
+        return np.zeros(self.scaling.size) if self.length else self.scaling.scaled_means()
 
     def check(self, width: int) -> None:
         is_gapless = np.array_equal(

@@ -35,9 +35,13 @@ class Scaled(Features):
         """The weight of each of `linear_inputs`, if the score is their weighted sum."""
         return None
 
-    def linear_inputs(self, X: Matrix) -> tuple[Matrix, NDArray]:
-        """What `linear` weighs, and the values at which they contribute nothing."""
-        return self.base.transform(X, None, np.float64), self.base.scaled_means()
+    def linear_inputs(self, X: Matrix) -> Matrix:
+        """What `linear` weighs."""
+        return self.base.transform(X, None, np.float64)
+
+    def linear_origin(self) -> NDArray:
+        """The values at which the `linear_inputs` contribute nothing."""
+        return self.base.scaled_means()
 
     @property
     def is_wide(self) -> bool:
@@ -53,30 +57,32 @@ class Scaled(Features):
         columns, places = np.unique(owners[scaling.source], return_inverse=True)
 
         def summed(factors: NDArray) -> sparse.csr_array:
-            return sparse.csr_array((slope * factors, (np.arange(scaling.size), places)))
+            starts = np.arange(scaling.size + 1)
+            return sparse.csr_array((slope * factors, places, starts), (places.size, columns.size))
 
         if ranker.solver is None:
             if (weights := self.linear(ranker.weights)) is None:
                 return None
             sums = summed(weights)
-            offsets = self.linear_inputs(sparse.csr_array((1, owners.size)))[1] @ sums
-            return (
+            offsets = np.bincount(places, slope * weights * self.linear_origin())
+            return Explainer(
                 intercept + offsets.sum(),
                 columns,
-                lambda X: dense(self.linear_inputs(X)[0] @ sums) - offsets,
+                lambda X: self.linear_inputs(X) @ sums,
+                offsets,
             )
         if ranker.solver == "LightGBM" and self is scaling:
             from sparseauc.solvers.boosting import shapley_values
 
             shapley, sums = partial(shapley_values, ranker.auxiliary), summed(np.ones(scaling.size))
-            return (
+            return Explainer(
                 intercept + slope * shapley(np.zeros((1, scaling.size)))[0, -1],
                 columns,
                 lambda X: dense(shapley(scaling.transform(X))[:, :-1] @ sums),
             )
         mean_row = np.zeros((1, owners.size))
         mean_row[0, scaling.source[~scaling.is_flag]] = scaling.fill[~scaling.is_flag]
-        return (
+        return Explainer(
             intercept + slope * ranker.scores(mean_row)[0],
             columns,
             lambda X: slope * _switched_shares(ranker, mean_row, owners, columns, X),

@@ -14,21 +14,32 @@ def bulk_range(column: NDArray, weights: NDArray | None = None) -> tuple[float, 
     A stray lies beyond a wide gap, so the long tail of an amount has none. NaN is ignored.
     """
     filled = ~np.isnan(column)
-    values, places = np.unique(column[filled].astype(np.float64), return_inverse=True)
+    if weights is None:
+        values, mass = np.unique(column[filled].astype(np.float64), return_counts=True)
+    else:
+        values, places = np.unique(column[filled].astype(np.float64), return_inverse=True)
+        mass = np.bincount(places, weights[filled])
+    return bulk_of(values, mass)
+
+
+def bulk_of(values: NDArray[np.float64], mass: NDArray) -> tuple[float, float] | None:
+    """`bulk_range`, given a column's distinct `values` in order and the weight of each."""
     if values.size < 3:
         return None
-    mass = np.bincount(places, None if weights is None else weights[filled])
-    first, last = np.searchsorted(np.cumsum(mass) / mass.sum(), [_TAIL + 1e-9, 1 - _TAIL - 1e-9])
+    total = mass.sum()
+    first, last = (mass.cumsum() / total).searchsorted([_TAIL + 1e-9, 1 - _TAIL - 1e-9]).tolist()
     if first == last:
         return None
-    steps = np.diff(values)
-    above = np.flatnonzero(steps[last:] > _GAP * (values[last:-1] - values[first]))
-    below = np.flatnonzero(steps[:first] > _GAP * (values[last] - values[1 : first + 1]))
+    steps = values[1:] - values[:-1]
+    above = (steps[last:] > _GAP * (values[last:-1] - values[first])).nonzero()[0]
+    below = (steps[:first] > _GAP * (values[last] - values[1 : first + 1])).nonzero()[0]
+    if not (above.size or below.size):
+        return None
     low = values[below.max(initial=-1) + 1]
     high = values[last + above.min(initial=len(steps) - last)]
 
     def variance(kept: NDArray) -> float:
-        return float(np.average((kept - np.average(kept, weights=mass)) ** 2, weights=mass))
+        return float(((kept - (kept * mass).sum() / total) ** 2 * mass).sum() / total)
 
     with np.errstate(over="ignore"):
         is_inflated = variance(values) > _INFLATION * variance(np.clip(values, low, high))
