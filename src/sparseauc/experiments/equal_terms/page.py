@@ -81,8 +81,9 @@ def _origins(runs: Frame) -> list[str]:
     """Where the runs come from."""
     groups = runs.groupby(["recorded", "commit", "cpu"]).size()
     verbs = {True: "are recorded: they were computed", False: "were computed here,"}
+    ends = {True: " They show no later edit to a method.", False: ""}
     return [
-        f"{count:,} runs {verbs[recorded]} at commit {commit} on {cpu}."
+        f"{count:,} runs {verbs[recorded]} at commit {commit} on {cpu}.{ends[recorded]}"
         for (recorded, commit, cpu), count in groups.items()
     ]
 

@@ -28,7 +28,8 @@ _KEPT = (*RANKING_MEASURES, "fit_seconds", "params", "edge")
 def run_digest(data: Prepared, run: Run, method: str, settings: Section) -> str:
     """The same for the same rows, split, method and settings, on any machine.
 
-    Code is left out, and so are the other seeds of the benchmark.
+    The benchmark's other seeds are left out. So is code, or a reworded comment would void every
+    shipped run. A test computes some of them again instead, to see that they still hold.
     """
     described = {key: value for key, value in settings.items() if key not in ("seeds", "split")}
     facts = [data.about["digest"], data.about.get("generator"), run.seed, run.fold, method]
@@ -118,10 +119,13 @@ def _computed(
 ) -> Record:
     data = _commonest_words(data.for_seed(run.seed), run, settings["max_words"])
     if method == DEFAULT_MODEL:
-        return _default_model(data, run)
-    if "grid" not in settings:
-        return _untuned(method, data, run, progress)
-    return _tuned(method, data, run, settings, progress)
+        record = _default_model(data, run)
+    elif "grid" not in settings:
+        record = _untuned(method, data, run, progress)
+    else:
+        record = _tuned(method, data, run, settings, progress)
+    # Further digits of a time are noise, which a record would have to store.
+    return record | {key: float(f"{record[key]:.3g}") for key in ("fit_seconds", "cpu_seconds")}
 
 
 def dataset_runs(
