@@ -117,16 +117,17 @@ def _is_stable(
     """
     train, valid = split
     design = Design(X[train], positive[train], representation, point.get("bandwidth"))
-    ends, has_settled = [], True
+    ends = []
     for factor in (HEADROOM, HEADROOM * (1 + _NUDGE)):
         solver = solver_for(method, point | {"step": factor * point["step"]}, design.problem.d)
         fits = deque(solver.trace(design.problem, seed), maxlen=2)
         if fits[-1].diverged:
             return False
         scores = [design.scores(solver, fit, X[valid]) for fit in fits]
-        has_settled &= len(scores) == 2 and _are_alike(scores[0], scores[1], _SETTLED)
+        if not ends and len(scores) == 2 and _are_alike(scores[0], scores[1], _SETTLED):
+            return True
         ends.append(scores[-1])
-    return has_settled or _are_alike(ends[0], ends[1], _STEADY)
+    return _are_alike(ends[0], ends[1], _STEADY)
 
 
 def tune(

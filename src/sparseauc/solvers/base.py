@@ -57,7 +57,7 @@ class Fit:
     @property
     def diverged(self) -> bool:
         """Whether the weights overflowed, or are about to."""
-        return not bool(np.all(np.abs(self.coef) < 1e15))
+        return not (np.abs(self.coef) < 1e15).all()
 
 
 @cache
@@ -215,7 +215,8 @@ def passes_in_parts(
     """Yield pieces of freshly shuffled passes, each with the number of rows before it."""
     seen = 0
     for _ in range(passes):
-        for order in np.array_split(rng.permutation(n), min(parts, n)):
+        shuffled = rng.permutation(n)
+        for order in np.array_split(shuffled, min(parts, n)) if parts > 1 else [shuffled]:
             yield order, seen
             seen += order.size
 

@@ -59,9 +59,11 @@ def keep_largest(w: NDArray, k: int, cut: int) -> int:
     while high - low > 1:
         count = _count_from(bits, cut)
         if count == k:
-            below = np.int32(cut - 1)
+            # LLVM cannot tell that `kept` is all ones. If it could, it would skip the entries that
+            # stay by a masked store, which is several times slower on AMD's processors.
+            below, kept = np.int32(cut - 1), np.int32(~(k >> 40))
             for j in range(bits.size):
-                bits[j] &= -np.int32(np.int32(bits[j] & _MAGNITUDE) > below)
+                bits[j] &= kept if np.int32(bits[j] & _MAGNITUDE) > below else np.int32(0)
             return cut
         if count > k:
             low, n_low, cut = cut, count, cut + stride
@@ -100,7 +102,8 @@ def elastic_prox(w: NDArray, l1: float, l2: float) -> None:
         value = w[j]
         clipped = cut if value > cut else value
         clipped = -cut if clipped < -cut else clipped
-        w[j] = (value - clipped) * factor if abs(value) < np.inf else value
+        # Every entry is multiplied. One that stayed as it is would bring in a masked store.
+        w[j] = (value - clipped if abs(value) < np.inf else value) * factor
 
 
 @kernel
