@@ -13,7 +13,7 @@ from sparseauc.solvers.linalg.covariances import (
     from_rows,
 )
 from sparseauc.solvers.linalg.newton import fit_logistic
-from sparseauc.solvers.linalg.selection import forward_selection
+from sparseauc.solvers.linalg.selection import Blocks, forward_selection
 from sparseauc.solvers.problem import Problem
 
 
@@ -118,7 +118,7 @@ def test_a_screened_path_has_the_weights_of_its_features_and_ends_with_the_rank(
     X, y, weights = correlated(256, 150)
     X = np.tile(X, 3)
     separation = from_rows(storage(X), y, weights, 1)
-    found = forward_selection(separation.covariance, separation.delta, 0.0, 160, screen=True)
+    found = forward_selection(separation.covariance, separation.delta, 0.0, 160, Blocks())
     assert sorted(found.order[:150] % 150) == list(range(150))
     assert len(set(found.order)) == 160
     assert not found.solutions[-1, 150:].any()

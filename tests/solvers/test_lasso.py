@@ -17,8 +17,13 @@ WEIGHTS = RNG.uniform(0.2, 2, 400)
 def test_a_sweep_is_plain_coordinate_descent():
     rng, dense = np.random.default_rng(1), X.toarray()
     active, signs = np.arange(0, 30, 2), rng.integers(-1, 2, 15).astype(float)
-    l1, curvature = rng.uniform(0, 2, 15), rng.uniform(0.05, 0.25, 400)
-    errors, w = Y - Y.mean(), np.zeros(15)
+    l1, shares, risks = (
+        rng.uniform(0, 2, 15),
+        rng.uniform(0.5, 1.5, 400),
+        rng.uniform(0.1, 0.9, 400),
+    )
+    curvature, errors = shares * risks * (1 - risks), shares * (Y - risks)
+    w, shift = np.zeros(15), np.empty(400)
     expected, left = w.copy(), errors.copy()
     for _ in range(lasso._SWEEPS):
         left -= left.sum() / curvature.sum() * curvature
@@ -29,10 +34,10 @@ def test_a_sweep_is_plain_coordinate_descent():
             new = new if new * signs[at] >= 0 else 0
             left -= (new - expected[at]) * column * curvature
             expected[at] = new
-    lasso._descend(lasso.as_rows(X.tocsc()), active, l1, 0.3, signs, curvature, errors, w)
+    lasso._descend(lasso.as_rows(X.tocsc()), active, l1, 0.3, signs, shares, Y - risks, w, shift)
     assert 0 < np.count_nonzero(w) < 15
     assert_allclose(w, expected, atol=1e-12)
-    assert_allclose(errors, left, atol=1e-12)
+    assert_allclose(errors - curvature * shift, left, atol=1e-12)
 
 
 def test_a_point_of_the_path_meets_the_elastic_nets_conditions(monkeypatch):
@@ -52,7 +57,7 @@ def test_the_refit_is_ridge_logistic_regression():
     (point,) = problem.path([15])
     theirs = LogisticRegression(C=1 / (0.002 * WEIGHTS.sum()), tol=1e-10)
     theirs.fit(X[:, point.columns], Y, WEIGHTS)
-    assert_allclose(problem.refitted(point, 0.002), theirs.coef_[0], atol=0.01)
+    assert_allclose(problem.refitted(point, 0.002).weights, theirs.coef_[0], atol=0.01)
 
 
 @pytest.mark.parametrize("size", [1, 7, 40, 120])
@@ -61,3 +66,14 @@ def test_a_size_alone_is_as_on_the_path(size):
     (alone,), among = problem.path([size]), list(problem.path(sizes))[sizes.index(size)]
     assert np.unique(alone.columns).size == size
     assert_array_equal(alone.columns, among.columns)
+
+
+@pytest.mark.parametrize("rough", [False, True])
+def test_rows_without_weight_are_scored_and_have_no_say(rough):
+    kept = np.arange(400) % 3 > 0
+    (among,) = SparseLogistic(X, Y, WEIGHTS * kept).path([15], rough)
+    (alone,) = SparseLogistic(X[kept], Y[kept], WEIGHTS[kept]).path([15], rough)
+    assert set(among.columns) >= set(range(8))
+    assert_array_equal(among.columns, alone.columns)
+    assert_allclose(among.scores[kept], alone.scores, atol=1e-9)
+    assert np.ptp(among.scores - X[:, among.columns] @ among.weights) < 1e-9

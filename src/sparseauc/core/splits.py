@@ -54,7 +54,9 @@ def deal_groups(labels: NDArray, group: NDArray, shares: NDArray, seed: int) -> 
     sizes = sizes / sizes.sum(axis=0)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     filled, part = np.zeros((shares.size, sizes.shape[1])), np.empty(len(sizes), np.int64)
-    for index in shuffled[np.argsort(-sizes.max(axis=1)[shuffled], kind="stable")]:
-        part[index] = np.argmin((filled + sizes[index] / 2) @ sizes[index] / shares)
-        filled[part[index]] += sizes[index]
+    order = shuffled[np.argsort(-sizes.max(axis=1)[shuffled], kind="stable")]
+    parts = list(filled)  # views of its rows, which are quicker to add to
+    for index, size, half in zip(order.tolist(), sizes[order], sizes[order] / 2, strict=True):
+        part[index] = neediest = ((filled + half).dot(size) / shares).argmin()
+        parts[neediest] += size
     return part[codes]

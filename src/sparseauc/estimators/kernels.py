@@ -17,6 +17,7 @@ from sparseauc.fitting.models import (
     fit_calibrated,
     fit_validated,
     judged_as_given,
+    judged_in_place,
     left_out_reference,
     may_overfit,
 )
@@ -130,8 +131,12 @@ class KernelEstimator(BaseSparseAUC):
             return rankers, left_out_reference(fitter, fits[0], sample) if is_binary else None
         try:
             with silenced(DataWarning):  # the user asked for no folds
-                folds = training.folds(3, self._fold_seed(settings))
-            judged = judged_as_given(fitter, settings, folds)
+                deal = training.folds_of_places if fits[0].scores_from else training.folds
+                folds = deal(3, self._fold_seed(settings))
+            if fits[0].scores_from:
+                judged = judged_in_place(fits, folds)
+            else:
+                judged = judged_as_given(fitter, settings, folds)
         except InputError:
             return rankers, None  # rows and settings that allow a fit need not allow its folds
         rankers = [

@@ -1,6 +1,7 @@
 """The interface of every kernel's fitter."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from math import log
 from typing import Any, ClassVar, NamedTuple
@@ -19,10 +20,21 @@ BUDGETS = ("max_inputs", "required", "input_costs")
 
 
 class Fitted(NamedTuple):
-    """A ranker, and the log-odds that it would give each training row had it not seen that row."""
+    """A ranker, and what its fit can tell of rows that it has not seen.
+
+    Attributes
+    ----------
+    ranker : Ranker
+    left_out : ndarray, optional
+        The log-odds that it would give each training row had it not seen that row.
+    scores_from : callable, optional
+        Repeats the fit on a part of the rows from `Training.folds_of_places`, with no work that
+        the labels do not affect, and gives the raw scores of all the rows.
+    """
 
     ranker: Ranker
     left_out: NDArray[np.float64] | None = None
+    scores_from: Callable[[Sample], NDArray[np.float64]] | None = None
 
 
 class Fitter(ABC):

@@ -28,9 +28,9 @@ def fit_on(
     """Rankers like `candidate` that take all the sample's columns and read only `inputs`."""
     narrow, places = sample.narrowed(np.sort(inputs))
     fits = fitter.fit_left_out(fitter.settled(settings, narrow, candidate), narrow)
-    return [
+    return [  # without `scores_from`, since the labels of all the rows chose the inputs
         Fitted(replace(ranker, features=ranker.features.rebased(places)), left_out)
-        for ranker, left_out in fits
+        for ranker, left_out, _ in fits
     ]
 
 
@@ -51,7 +51,7 @@ def validate_inputs(
     for count in settings.progress([c for c in counts if c >= least], "inputs"):
         point = Candidate(None, None, None, inputs=count)
         for fold, ((train, valid), order) in enumerate(zip(folds, orders, strict=True)):
-            for target, (ranker, _) in enumerate(
+            for target, (ranker, *_) in enumerate(
                 fit_on(fitter, settings, train, order[:count], candidate)
             ):
                 scores = ranker.scores(valid.X, settings.n_jobs)

@@ -127,6 +127,7 @@ def make_folds(
     groups: ArrayLike | None,
     seed: int,
     time: ArrayLike | None = None,
+    may_stop: bool = False,
 ) -> list[Split]:
     """Deal the rows into validation folds, leaving out those of zero weight.
 
@@ -143,6 +144,8 @@ def make_folds(
     seed : int
     time : array-like of shape (n_rows,), optional
         Our own folds then validate on later rows than they train on, where that is possible.
+    may_stop : bool, default=False
+        Whether any `cv` gives only its first few folds where the rows are many.
 
     Returns
     -------
@@ -167,4 +170,4 @@ def make_folds(
         raise InputError("no fold has every class in both its training and its validation rows.")
     if len(usable) < len(parts):
         warn(f"using {len(usable)} of {len(parts)} folds: the others lack a class.")
-    return _first_that_suffice(usable, y[kept], kept_groups) if cv is None else usable
+    return _first_that_suffice(usable, y[kept], kept_groups) if cv is None or may_stop else usable

@@ -1,6 +1,7 @@
 """From a sample to rankers with their calibration, with given settings or with validated ones."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -42,7 +43,7 @@ def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[F
     if fitter.calibrates:
         return fits
     return [
-        Fitted(calibrated(fit.ranker, sample, target, settings.n_jobs))
+        fit._replace(ranker=calibrated(fit.ranker, sample, target, settings.n_jobs))
         for target, fit in enumerate(fits)
     ]
 
@@ -158,9 +159,20 @@ def judged_as_given(fitter: Fitter, settings: Settings, folds: list[Fold]) -> li
     given = Candidate(settings.k, settings.ridge, settings.bandwidth)
     for fold, (train, valid) in enumerate(folds):
         fits = fit_calibrated(fitter, fitter.settled(settings, train, given), train)
-        for target, (ranker, _) in enumerate(fits):
+        for target, (ranker, *_) in enumerate(fits):
             trials.record(point, fold, target, ranker.log_odds(valid.X, settings.n_jobs), valid)
     return [Judged.of(trials, point, target, folds) for target in range(n_targets)]
+
+
+def judged_in_place(fits: list[Fitted], folds: list[Fold]) -> list[Judged]:
+    """`judged_as_given` for fits that can repeat themselves, on `Training.folds_of_places`."""
+    point, trials = Candidate(None, None, None), Trials(len(folds), len(fits))
+    for (fold, (train, valid)), (target, fit) in product(enumerate(folds), enumerate(fits)):
+        assert fit.scores_from
+        scores = fit.scores_from(train)
+        own = Calibration.platt(scores[train.X[:, 0]], train.targets[target], train.weights)
+        trials.record(point, fold, target, own.slope * scores[valid.X[:, 0]] + own.intercept, valid)
+    return [Judged.of(trials, point, target, folds) for target in range(len(fits))]
 
 
 @dataclass(frozen=True)

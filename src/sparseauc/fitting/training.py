@@ -100,6 +100,8 @@ class Training:
         Equal rows may be merged in it.
     rows : ndarray
         The place among those `given` of each of the sample's rows.
+    holders : ndarray
+        For each of the rows `given` that has weight, the row of the sample that holds it.
     observed : ndarray
         For each of the rows `given`, the number of separately observed rows that it holds.
     merges : bool
@@ -110,6 +112,7 @@ class Training:
     classes: NDArray
     sample: Sample
     rows: NDArray[np.intp]
+    holders: NDArray[np.intp]
     observed: NDArray[np.float64]
     merges: bool
 
@@ -127,11 +130,15 @@ class Training:
             given = given._replace(groups=np.unique(given.groups, return_inverse=True)[1])
         places, kept, observed = given.counted, given.with_weight(), np.ones(given.y.size)
         sample = replace(_encoded(kept, classes, schema, constraints), weights=kept.weights)
+        holders = np.zeros(given.y.size, np.intp)
+        holders[places] = np.arange(places.size)
         if merges:
             equal = EqualRows(sample.X, kept.y, sample.groups)
             if given.origin is None:
                 observed[places] = equal.observations(kept.weights)
             sample, first = equal.merged(replace(sample, observed=unless_ones(observed[places])))
+            if first is equal.first:
+                holders[places] = equal.places
             places, weights = places[first], sample.row_weights
             if given.origin is None:
                 unit = unit_weight(given.y[places], weights, sample.observations)
@@ -139,7 +146,7 @@ class Training:
                 unit = given.origin.unit
             schema = replace(schema, weight_unit=unit)
             sample = replace(sample, weights=unless_ones(weights / unit), schema=schema)
-        return cls(given, classes, _without_lone_groups(sample), places, observed, merges)
+        return cls(given, classes, _without_lone_groups(sample), places, holders, observed, merges)
 
     @property
     def can_validate(self) -> bool:
@@ -169,19 +176,54 @@ class Training:
 
     def folds(self, cv: Any, seed: int) -> list[Fold]:
         """The folds of `make_folds`, each encoded as its training rows alone say."""
+        return [self._fold(*parts) for parts in self._dealt(cv, seed, False)]
+
+    def folds_of_places(self, n_folds: int, seed: int) -> list[Fold]:
+        """Folds whose only column is each row's place in `sample`, so that nothing is encoded.
+
+        Where the rows are many, only the first folds are given.
+        """
+        return [
+            (self._of_places(*self._merged(*train)), self._of_places(*valid))
+            for train, valid in self._dealt(n_folds, seed, True)
+        ]
+
+    def _merged(self, rows: NDArray, weights: NDArray, observed: NDArray) -> _Part:
+        """A part with the rows as one that are one in `sample`."""
+        held, at = np.unique(self.holders[rows], return_inverse=True)
+        return self.rows[held], np.bincount(at, weights), np.bincount(at, observed)
+
+    def _of_places(self, rows: NDArray, weights: NDArray, observed: NDArray) -> Sample:
+        sample, places = self.sample, self.holders[rows]
+        return replace(
+            sample,
+            X=places[:, None],
+            targets=[positive[places] for positive in sample.targets],
+            weights=unless_ones(weights),
+            observed=unless_ones(observed),
+            groups=None if sample.groups is None else sample.groups[places],
+            whole=None,
+        )
+
+    def _dealt(self, cv: Any, seed: int, may_stop: bool) -> list[tuple[_Part, _Part]]:
         is_plain = self.sample.groups is None and self.given.time is None
         if is_plain and (cv is None or isinstance(cv, Integral)):
-            return self._folds_of_observations(cv, seed)
+            return self._dealt_observations(cv, seed, may_stop)
         given = self.given
         weights = np.ones(given.y.size) if given.weights is None else given.weights
         weights = weights / self.sample.columns.weight_unit
-        splits = make_folds(cv, given.table, given.y, weights, given.groups, seed, given.time)
-        return [
-            self._fold(*((rows, weights[rows], self.observed[rows]) for rows in split))
-            for split in splits
-        ]
+        splits = make_folds(
+            cv, given.table, given.y, weights, given.groups, seed, given.time, may_stop
+        )
 
-    def _folds_of_observations(self, cv: int | Integral | None, seed: int) -> list[Fold]:
+        def part(rows: NDArray) -> _Part:
+            return rows, weights[rows], self.observed[rows]
+
+        return [(part(train), part(valid)) for train, valid in splits]
+
+    def _dealt_observations(
+        self, cv: int | Integral | None, seed: int, may_stop: bool
+    ) -> list[tuple[_Part, _Part]]:
         """The observations that one row holds go to several folds, and its copies to one."""
         weights, observed = self.sample.row_weights, self.sample.observations
         sizes = pieces(observed)
@@ -192,8 +234,9 @@ class Training:
             shares = counts / sizes[rows]
             return self.rows[rows], shares * weights[rows], shares * observed[rows]
 
-        splits = make_folds(cv, None, self.given.y[self.rows[owners]], None, None, seed)
-        return [self._fold(part(train), part(valid)) for train, valid in splits]
+        labels = self.given.y[self.rows[owners]]
+        splits = make_folds(cv, None, labels, None, None, seed, may_stop=may_stop)
+        return [(part(train), part(valid)) for train, valid in splits]
 
     def _fold(self, *parts: _Part) -> Fold:
         taken = [self.given.take(places) for places, _, _ in parts]

@@ -131,6 +131,8 @@ class EqualRows:
 
 def unless_ones(values: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """`values` without their rounding errors, or None if they are all 1."""
+    if np.all(values == 1):
+        return None
     whole = np.rint(values)
     if np.allclose(values, whole, rtol=1e-9, atol=0):
         return whole if np.any(whole != 1) else None

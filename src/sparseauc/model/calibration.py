@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import sigmoid
 
 SAME_RATE = 0.05  # rates whose log-odds differ by less are not worth telling apart
+_MOST_STEPS = 50
+_CLOSE = 1e-10  # a step's gain over the loss; Newton's last step then leaves about its square
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,6 @@ class Calibration:
     @classmethod
     def platt(cls, scores: NDArray, positive: NDArray, weights: NDArray | None) -> Self:
         """Platt's (1999) fit, whose softened targets keep the slope finite on separable scores."""
-        from sparseauc.solvers.linalg.newton import fit_logistic
-
         negatives, positives = np.bincount(positive, weights, minlength=2)
         prevalence = float(positives / (positives + negatives))
         if weights is not None and (least := weights.min()) < 1:
@@ -32,7 +32,7 @@ class Calibration:
         # Rounding can put the mean of equal scores beside them, which would pass for a spread.
         centre = float(np.clip(np.average(scores, weights=weights), scores.min(), scores.max()))
         unit = float(np.sqrt(np.average((scores - centre) ** 2, weights=weights))) or 1.0
-        (slope,), shift = fit_logistic((scores[:, None] - centre) / unit, targets, weights, 1e-12)
+        slope, shift = _logistic_line((scores - centre) / unit, targets, weights)
         if slope < 1e-3:  # the scores rank no better than chance
             slope, shift = 1e-3, logit(prevalence)
         return cls(float(slope / unit), float(shift - slope * centre / unit), prevalence)
@@ -64,6 +64,39 @@ class Calibration:
     def cut(self, threshold: float | None) -> float:
         """The score at which the probability is `threshold`, or else the prevalence."""
         return (logit(threshold or self.prevalence) - self.intercept) / self.slope
+
+
+def _logistic_line(x: NDArray, targets: NDArray, weights: NDArray | None) -> tuple[float, float]:
+    """The slope and intercept of a logistic regression on one standardised column, by Newton."""
+    shares = np.full(x.size, 1 / x.size) if weights is None else weights / weights.sum()
+    powers = np.array([shares, shares * x, shares * x * x])
+    rate, moment = np.einsum("ij,j", powers[:2], targets).tolist()
+
+    def at(slope: float, shift: float) -> tuple[float, NDArray]:
+        """The loss, and the rows' probabilities."""
+        odds = slope * x + shift
+        softplus = np.maximum(odds, 0) + np.log(1 + np.exp(-np.abs(odds)))
+        loss = float(np.einsum("j,j", shares, softplus)) - slope * moment - shift * rate
+        return loss, np.exp(odds - softplus)
+
+    slope, shift = 0.0, logit(rate)
+    loss, risks = at(slope, shift)
+    for _ in range(_MOST_STEPS):
+        pull, tilt = (rate, moment) - np.einsum("ij,j", powers[:2], risks)
+        total, first, second = np.einsum("ij,j", powers, np.maximum(risks * (1 - risks), 1e-10))
+        descent = tilt - pull * first / total
+        slope_step = descent / (second - first**2 / total + 1e-12)
+        shift_step = (pull - first * slope_step) / total
+        if slope_step * descent + pull**2 / total <= _CLOSE * loss:
+            return slope + slope_step, shift + shift_step
+        for halvings in range(20):
+            trial = slope + slope_step / 2**halvings, shift + shift_step / 2**halvings
+            if (outcome := at(*trial))[0] <= loss:
+                break
+        else:
+            break
+        (slope, shift), (loss, risks) = trial, outcome
+    return slope, shift
 
 
 def logit(probability: float) -> float:

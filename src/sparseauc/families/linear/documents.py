@@ -11,13 +11,15 @@ from scipy import sparse
 from sparseauc.core.arrays import Matrix
 from sparseauc.core.errors import InputError
 from sparseauc.families.linear.fixed import FixedFitter
+from sparseauc.families.linear.loops import count_sums
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
-from sparseauc.families.linear.words import Words, damped
+from sparseauc.families.linear.words import BY_COUNT, Words
 from sparseauc.fitting.sample import Sample
 from sparseauc.fitting.settings import Settings
+from sparseauc.kernels.rows import as_rows
 from sparseauc.model.ranker import Ranker
 from sparseauc.solvers.linalg.covariances import from_rows
-from sparseauc.solvers.linalg.lasso import SparseLogistic
+from sparseauc.solvers.linalg.lasso import Point, SparseLogistic
 
 _VOCABULARY = 1000
 _PROBED_ROWS = 50
@@ -56,17 +58,16 @@ def word_features(sample: Sample, stats: ColumnStats) -> Scaling:
     plain, X, width = stats.scaling(), sparse.csr_array(sample.X), stats.mean.size
     is_count = _is_number(sample) & (stats.nonzero < stats.present * (1 - 1e-9))
     is_count &= stats.mean * stats.present <= _LARGEST_COUNT * stats.nonzero
-    is_count[X.indices[(np.floor(X.data) < X.data) | (X.data < 0)]] = False
+    is_odd, repeats, worth = count_sums(as_rows(X), sample.row_weights, BY_COUNT, width)
+    is_count &= is_odd == 0
     frequency = (1 + stats.nonzero) / (1 + stats.present)
     rarity = ((1 - np.log(frequency)) / _USUAL_RARITY) ** _RARITY_POWER
     fill, centre, scale = plain.fill.copy(), plain.centre.copy(), plain.scale.copy()
     centre[:width][is_count], scale[:width][is_count] = 0, 1
     scale[:width] /= np.where(centre[:width] == 0, rarity, 1)
-    if not is_count[X.indices[X.data > 1]].any():
+    if not repeats[is_count].any():
         return replace(plain, centre=centre, scale=scale)
-    worth = sparse.csr_array((np.nan_to_num(damped(X.data)), X.indices, X.indptr), X.shape)
-    means = (sample.row_weights @ worth)[is_count] / stats.present[is_count]
-    fill[:width][is_count] = means
+    fill[:width][is_count] = worth[is_count] / stats.present[is_count]
     is_count = np.r_[is_count, np.zeros(plain.size - width, bool)]
     return Words(plain.source, plain.is_flag, fill, centre, scale, is_count)
 
@@ -97,35 +98,48 @@ class DocumentFitter(FixedFitter):
 
     @cached_property
     def matrix(self) -> Matrix:
-        """The features of the training rows, held sparse even if the rows are not."""
-        return self.features.transform(sparse.csr_array(self.sample.X), None, np.float64)
+        """The features of the training rows, by column and sparse even if the rows are not."""
+        return self.features.transform(sparse.csr_array(self.sample.X), None, np.float64).tocsc()
 
-    def _problem(self, target: int) -> SparseLogistic:
+    def _problem(self, target: int, weights: NDArray) -> SparseLogistic:
         sample, features, signs = self.sample, self.features, None
         if sample.constraints:
             signs = sample.constraints.signs[sample.columns.owners()[features.source]]
             signs = np.where(features.is_flag, 0, signs)
         required = commonest_of_required(sample, features)
-        return SparseLogistic(
-            self.matrix, sample.targets[target], sample.row_weights, signs, required
-        )
+        return SparseLogistic(self.matrix, sample.targets[target], weights, signs, required)
 
-    def _penalty(self, target: int, ridge: float) -> float:
+    def _penalty(self, target: int, weights: NDArray, ridge: float) -> float:
         """The penalty that `ridge` stands for, as in `Greedy.weights`."""
-        positive, weights = self.sample.targets[target], self.sample.weights
+        positive = self.sample.targets[target]
         rate = np.average(positive, weights=weights)
         variance = from_rows(self.matrix, positive, weights, 0).mean_variance
         return float(max(ridge, 1e-8) * variance * rate * (1 - rate) / 2)
 
-    def rankers(
-        self, target: int, ridge: float | None, sizes: Sequence[int | None], n_paths: int = 1
-    ) -> Iterator[Ranker]:
+    def _points(
+        self,
+        target: int,
+        weights: NDArray,
+        ridge: float | None,
+        sizes: Sequence[int | None],
+        rough: bool = False,
+    ) -> Iterator[Point]:
         counts = [replace(self.settings, k=k).size(self.features.size) for k in sizes]
         needed = self.sample.constraints.required.sum() if self.sample.constraints else 0
         if counts[-1] < needed:
             raise InputError(f"k = {counts[-1]} cannot hold {needed} `required` columns.")
-        problem = self._problem(target)
-        penalty = None if ridge is None else self._penalty(target, ridge)
-        for point in problem.path(counts):
-            weights = problem.refitted(point, penalty or point.penalty)
-            yield Ranker(self.features.take(point.columns), weights)
+        problem = self._problem(target, weights)
+        penalty = None if ridge is None else self._penalty(target, weights, ridge)
+        for point in problem.path(counts, rough):
+            yield problem.refitted(point, penalty or point.penalty)
+
+    def rankers(
+        self, target: int, ridge: float | None, sizes: Sequence[int | None], n_paths: int = 1
+    ) -> Iterator[Ranker]:
+        for point in self._points(target, self.sample.row_weights, ridge, sizes):
+            yield Ranker(self.features.take(point.columns), point.weights)
+
+    def scores_from(self, target: int, part: Sample) -> NDArray[np.float64]:
+        weights = np.bincount(part.X[:, 0], part.row_weights, self.matrix.shape[0])
+        ridge, k = self.settings.ridge, self.settings.k
+        return next(self._points(target, weights, ridge, [k], rough=True)).scores

@@ -119,6 +119,7 @@ class FixedFitter:
         self.settings, self.sample, self.stats, self.features = settings, sample, stats, features
         self.dtype = precision(sample.X.shape[0], self.features.size)
         self._separations: dict[int, Separation] = {}
+        self._is_rough = False
 
     @cached_property
     def matrix(self) -> Any:
@@ -177,7 +178,7 @@ class FixedFitter:
                 self._of_whole(target) if sample.whole else self.separate(positive, k * n_paths)
             )
             self._separations = {target: separation}
-        path, chosen = solver.path(self._separations[target]), None
+        path, chosen = solver.path(self._separations[target], self._is_rough), None
         if solver.refit:
             chosen = feature_matrix(
                 self.features.take(path.order), sample.X, settings.n_jobs, self.dtype
@@ -185,3 +186,20 @@ class FixedFitter:
         for size in sizes:
             weights = solver.weights(path, size or k, chosen, positive, sample.weights)
             yield on_path(self.features, path, weights)
+
+    def ranker(self, target: int) -> Ranker:
+        """The ranker that the settings ask for."""
+        return next(self.rankers(target, self.settings.ridge, [self.settings.k]))
+
+    def scores_from(self, target: int, part: Sample) -> NDArray[np.float64]:
+        """The scores of all the rows, by a model that is chosen and fitted on a `part` alone.
+
+        The candidates serve again, as they owe nothing to the labels. The only column of `part`
+        holds the places of its rows.
+        """
+        X, places = self.sample.X, part.X[:, 0]
+        fitter = type(self)(self.settings, replace(part, X=X[places]), self.stats, self.features)
+        fitter._is_rough = True
+        if self.features.is_dense and "matrix" in vars(self):
+            fitter.matrix = self.matrix[places]
+        return fitter.ranker(target).scores(X, self.settings.n_jobs)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from sparseauc.families.linear.scaled import Candidates
 from sparseauc.families.linear.scaling import ColumnStats
 from sparseauc.families.linear.streaming import MomentStream, SolverStream, Stream
 from sparseauc.families.linear.warning import warn_of_strays
-from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.base import Fitted, Fitter
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import MAX_K, Candidate, Choices, Trials, size_grid
 from sparseauc.fitting.settings import Settings
@@ -24,6 +25,8 @@ from sparseauc.solvers.base import StreamingSolver
 from sparseauc.solvers.registry import method_names, parameter_names, solver_class
 
 _KEPT_MOMENTS = 256  # features, whose moments take 1 MB
+# With fewer rows, a scale that has seen the validation rows makes a fold's model too sure.
+_SHARING_ROWS = 1000
 
 
 def _path_scores(rankers: list[Ranker], X: Matrix, n_jobs: int | None) -> list[NDArray]:
@@ -126,13 +129,18 @@ class FixedKernel(Fitter):
         )
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
+        return [fit.ranker for fit in self.fit_left_out(settings, sample)]
+
+    def fit_left_out(self, settings: Settings, sample: Sample) -> list[Fitted]:
         if sample.whole:
             stats = sample.whole(lambda X, _, weights: ColumnStats.of(X, weights))
         else:
             stats = ColumnStats.of(sample.X, sample.weights)
         fitter = self.prepared(settings, sample, stats)
         targets = range(len(sample.targets))
-        return [next(fitter.rankers(target, settings.ridge, [settings.k])) for target in targets]
+        if not settings.is_greedy or sample.X.shape[0] < _SHARING_ROWS:
+            return [Fitted(fitter.ranker(target)) for target in targets]
+        return [Fitted(fitter.ranker(t), None, partial(fitter.scores_from, t)) for t in targets]
 
     def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
         if candidate.k:  # a budget, or a fold, may have left fewer candidates than k

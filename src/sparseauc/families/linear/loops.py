@@ -1,5 +1,7 @@
 """Statistics and scaling of raw columns, in which NaN is a missing value."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -90,3 +92,30 @@ def scale_entries(
         j = np.uint64(columns[at])
         value = fill[j] if np.isnan(values[at]) else 0.0 if is_flag[j] else values[at]
         values[at] = value / scale[j]
+
+
+@kernel
+def count_sums(X: tuple, weights: NDArray, by_count: NDArray, width: int) -> NDArray[np.float64]:
+    """Three rows, from CSR arrays: how many values are no counts, how many exceed 1, and Σ worth.
+
+    `by_count` gives the worth of each count, and its last entry that of any larger one.
+    """
+    data, indices, indptr = X
+    sums = np.zeros((3, width))
+    for i in range(weights.size):
+        for at in range(indptr[i], indptr[i + 1]):
+            value, j = data[at], indices[at]
+            if value < 0 or np.floor(value) < value:
+                sums[0, j] += 1
+            elif value > 0:
+                sums[1, j] += value > 1
+                sums[2, j] += weights[i] * by_count[int(min(value, by_count.size - 1))]
+    return sums
+
+
+@kernel
+def damp_entries(values: NDArray, columns: NDArray, is_count: NDArray, by_count: NDArray) -> None:
+    """`words.damped`, in place on a sparse matrix's stored values in the columns of counts."""
+    for at in range(values.size):
+        if is_count[np.uint64(columns[at])] and not np.isnan(values[at]):
+            values[at] = by_count[math.ceil(min(max(values[at], 0), by_count.size - 1))]

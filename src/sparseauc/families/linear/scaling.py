@@ -237,10 +237,13 @@ class Scaling(Candidates):
         )
         return out
 
+    def _scale_entries(self, values: NDArray, columns: NDArray) -> None:
+        _loops().scale_entries(values, columns, self.is_flag, self.fill, self.scale)
+
     def _sparse(self, X: Matrix) -> Any:
         is_all = np.array_equal(self.source, np.arange(X.shape[1]))
         out = sparse.csr_array(X if is_all else X[:, self.source], dtype=np.float64, copy=is_all)
-        _loops().scale_entries(out.data, out.indices, self.is_flag, self.fill, self.scale)
+        self._scale_entries(out.data, out.indices)
         if self.centre.any():
             offsets = sparse.csr_array((self.centre / self.scale)[None])
             out = out - offsets[np.zeros(X.shape[0], np.intp)]

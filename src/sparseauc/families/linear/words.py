@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
@@ -15,13 +14,13 @@ from sparseauc.model.tables import Axis, Lookup
 # Stored models depend on these values.
 _CUTS = np.array([0.0, 1, 2, 4, 8])
 _WORTH = np.array([0.0, 1, 4 / 3, 1.55, 1.75, 1.9])
-_BY_COUNT = _WORTH[np.searchsorted(_CUTS, np.arange(_CUTS[-1] + 2))]
+BY_COUNT = _WORTH[np.searchsorted(_CUTS, np.arange(_CUTS[-1] + 2))]
 
 
 def damped(counts: NDArray) -> NDArray[np.float64]:
     """The worth of each count. A missing value stays missing."""
-    places = np.fmin(np.fmax(np.ceil(counts), 0), _BY_COUNT.size - 1).astype(np.intp)
-    return np.where(np.isnan(counts), np.nan, _BY_COUNT.take(places))
+    places = np.fmin(np.fmax(np.ceil(counts), 0), BY_COUNT.size - 1).astype(np.intp)
+    return np.where(np.isnan(counts), np.nan, BY_COUNT.take(places))
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,11 @@ class Words(Scaling):
         values = np.ascontiguousarray(np.where(self.is_count, damped(values), values))
         return self._in_place()._dense(values, out)
 
-    def _sparse(self, X: Matrix) -> Matrix:
-        is_all = np.array_equal(self.source, np.arange(X.shape[1]))
-        values = sparse.csr_array(X if is_all else X[:, self.source])
-        data = np.where(self.is_count.take(values.indices), damped(values.data), values.data)
-        values = sparse.csr_array((data, values.indices, values.indptr), values.shape)
-        return self._in_place()._sparse(values)
+    def _scale_entries(self, values: NDArray, columns: NDArray) -> None:
+        from sparseauc.families.linear.loops import damp_entries
+
+        damp_entries(values, columns, self.is_count, BY_COUNT)
+        super()._scale_entries(values, columns)
 
     def raw_weights(self, weights: NDArray, width: int) -> tuple[NDArray, float] | None:
         return None if self.is_count.any() else super().raw_weights(weights, width)

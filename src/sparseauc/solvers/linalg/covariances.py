@@ -213,7 +213,7 @@ def from_moments(moments: ClassMoments) -> Separation:
 
 def is_screened(n_rows: float, d: int) -> bool:
     """Whether data is so large that reading it once for each feature would dominate."""
-    return d >= 1024 and n_rows * d >= 2**22
+    return d >= 1024 and n_rows * d >= 2_000_000
 
 
 def whole_matrix_is_cheaper(n: int, d: int, n_columns: int) -> bool:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,17 @@ from sparseauc.kernels.jit import kernel
 # span of those already chosen, and its gain would be noise over noise.
 _DEPENDENT = 1e-6
 _TIE = 1 + 1e-9
-_POOL = 256
-_BLOCKS = (8, 32)  # a block is as large as the model so far, within these bounds
+
+
+class Blocks(NamedTuple):
+    """How features enter in blocks. A block is as large as the model so far, within bounds."""
+
+    pool: int = 256  # the candidates that compete within a block
+    least: int = 8
+    most: int = 32
+
+
+ROUGH_BLOCKS = Blocks(128, 16, 64)  # half the work, for nearly the same model
 
 
 class Covariance(ABC):
@@ -143,15 +153,17 @@ class _Factor:
             if self.size < self.order.size:
                 row = self.covariance.times(chosen, inverse[t, : t + 1])
 
-    def grow_in_blocks(self) -> None:
+    def grow_in_blocks(self, blocks: Blocks) -> None:
         """`grow`, each block among only the features that have the highest gains at its start."""
         k, nothing, gains = self.order.size, np.zeros(self.floor.size), np.empty(self.floor.size)
-        while (t := self.size) < k and (pool := _highest(self._gains(nothing, 0.0, gains))).size:
+        while (t := self.size) < k:
+            if not (pool := _highest(self._gains(nothing, 0.0, gains), blocks.pool)).size:
+                return
             known = self.inverse[:t, :t]
             crossed, square = self.covariance.around(self.order[:t], pool)
             crossed = known @ crossed
             rest = FormedCovariance((square - crossed.T @ crossed)[None], np.ones(1))
-            wanted = min(int(np.clip(t, *_BLOCKS)), k - t)
+            wanted = min(max(t, blocks.least), blocks.most, k - t)
             block = _Factor(rest, self.residual[pool], self.penalty, wanted, self.floor[pool])
             block.grow()
             places, block_inverse = (
@@ -171,25 +183,28 @@ class _Factor:
                 self.variance -= of_diagonal
 
 
-def _highest(gains: NDArray) -> NDArray[np.intp]:
+def _highest(gains: NDArray, count: int) -> NDArray[np.intp]:
     """The places of the highest positive gains, ties going to the lower index."""
-    cut = np.partition(gains, -_POOL)[-_POOL] if gains.size > _POOL else 0.0
+    cut = np.partition(gains, -count)[-count] if gains.size > count else 0.0
     places = np.flatnonzero((gains >= cut) & (gains > 0))
-    return np.sort(places[np.argsort(-gains[places], kind="stable")[:_POOL]])
+    return np.sort(places[np.argsort(-gains[places], kind="stable")[:count]])
 
 
 def forward_selection(
-    covariance: Covariance, b: NDArray, penalty: float, k: int, screen: bool = False
+    covariance: Covariance, b: NDArray, penalty: float, k: int, blocks: Blocks | None = None
 ) -> Selection:
     """Select `k` features by pivoted Cholesky, in O(Dk²) beside the cost of C's columns.
 
     Gains equal to within rounding go to the lower index. Once no feature adds anything, the
-    rest enter with zero weight. With `screen`, all the candidates compete only between blocks of
+    rest enter with zero weight. With `blocks`, all the candidates compete only between blocks of
     steps, so that one read of the rows gives a block's columns. The blocks do not depend on `k`.
     """
     factor = _Factor(covariance, b, penalty, k, _DEPENDENT * covariance.diagonal)
     with single_threaded_blas():
-        (factor.grow_in_blocks if screen else factor.grow)()
+        if blocks:
+            factor.grow_in_blocks(blocks)
+        else:
+            factor.grow()
     order, steps, inverse, size = factor.order, factor.steps, factor.inverse, factor.size
     order[size:] = np.setdiff1d(np.arange(k), order[:size])[: k - size]
     inverse *= steps[:, None]
