@@ -79,6 +79,11 @@ class Cells:
             raise CellError(f"{message} {advice}." if advice else message, place, name, cause)
 
 
+def chunks_of(column: ArrowArray) -> list[ArrowArray]:
+    """The chunks of a column, or the column itself if it has none."""
+    return column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+
+
 def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
     """The rows of tables that have the same columns, one after another."""
     columns = {}
@@ -86,7 +91,7 @@ def joined(tables: Sequence[Cells], path: str | Path) -> Cells:
         parts = [table.columns[name] for table in tables]
         if len({part.type for part in parts}) == 1:
             columns[name] = pa.chunked_array(
-                [chunk for part in parts for chunk in getattr(part, "chunks", [part])],
+                [chunk for part in parts for chunk in chunks_of(part)],
                 parts[0].type,
             )
             continue

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparseauc.core.arrays import Frame
+from sparseauc.core.arrays import ArrowArray, Frame
 from sparseauc.core.errors import CategoriesWarning, InputError, MissingValuesWarning, warn
 from sparseauc.data import dates
 from sparseauc.data.cells import Cells
@@ -62,7 +62,10 @@ def _shown_marks(table: Cells, names: Collection[str], commas_only: bool) -> set
 
     With `commas_only`, None if no comma stands between digits.
     """
-    words, _ = Vocabulary.of([table.columns[name][:_HEAD_ROWS] for name in names])
+    heads = [table.columns[name] for name in names]
+    if table.lines.size > _HEAD_ROWS:
+        heads = [cells[:_HEAD_ROWS] for cells in heads]
+    words, _ = Vocabulary.of(heads)
     if commas_only and not words.has_comma.any():
         return None
     point, comma = (~np.isnan(words.numbers[mark]) for mark in ".,")
@@ -107,7 +110,7 @@ class Converter:
         spelt = [name for name in converted if converted[name] is None]
         step = max(1, _GROUP_CELLS // max(1, table.lines.size))
         for group in (spelt[at : at + step] for at in range(0, len(spelt), step)):
-            words, codes = Vocabulary.of([table.columns[n].cast(pa.large_string()) for n in group])
+            words, codes = Vocabulary.of([_as_text(table.columns[name]) for name in group])
             converted |= {n: self._parsed(n, words, at) for n, at in zip(group, codes, strict=True)}
         return {name: self._as_trained(name, *pair) for name, pair in converted.items() if pair}
 
@@ -205,6 +208,9 @@ class Converter:
             strays = _NO_PLACES if known else words_among_dates(words, at)
             if days := self._days(name, words.blanked(strays), at):
                 return days[0], self._with_words(name, days[1], words, at, strays)
+        as_text = Text(np.where(words.is_gap[at], -1, at), words.levels), Column(CATEGORY)
+        if not known and filled.any() and not words.may_be_number[at].any():
+            return as_text
         if kind == DURATION and np.isnan(words.numbers["."][at][filled]).all():
             spans = pd.to_timedelta(words.levels[at], errors="coerce").to_numpy()
             self.table.refuse(name, filled & np.isnat(spans), "is not a duration such as '2 days'")
@@ -212,7 +218,8 @@ class Converter:
         if unit := self._unit(name, words, at):
             words = words.without_unit(unit)
         strays = _NO_PLACES if known else words_among_numbers(words, at)
-        if numbers := self._numbers(name, words, at, np.isin(at, strays)):
+        is_stray = np.isin(at, strays) if strays.size else np.zeros(at.size, bool)
+        if numbers := self._numbers(name, words, at, is_stray):
             values, description = numbers[0], self._with_words(name, numbers[1], words, at, strays)
             if unit or not words.is_percent[at].any():
                 return values, description._replace(unit=unit)
@@ -221,7 +228,7 @@ class Converter:
             return np.where(shares, np.round(values / 100, 15), values), description._replace(
                 unit=unit
             )
-        return Text(np.where(words.is_gap[at], -1, at), words.levels), Column(CATEGORY)
+        return as_text
 
     def _with_words(
         self, name: str, column: Column, words: Vocabulary, at: NDArray, strays: NDArray[np.intp]
@@ -242,14 +249,17 @@ class Converter:
         """Training's unit, or else the word that follows every number of the column."""
         if known := self.known[name]:
             return None if known.unit in ("%", SHARE) else known.unit
+        if not words.ends_in_word[at].any():
+            return None
         used = np.flatnonzero((np.bincount(at, minlength=len(words.text)) > 0) & words.is_filled)
         used = used[matches(words.text.take(used), r"^[^<>≤≥]*\d")]  # the others are words
         if not used.size or not re.match(r".?[\d., ]*\d\)? ?[^\d\s.,%]", words.levels[used[0]]):
             return None
-        unit, *others = set(words.units[used])
         is_plain = re.search(r"\d[.,]\d|\d \D", "|".join(words.levels[used[:20]]))
-        is_measured = is_plain or (len(unit) > 1 and used.size > _FEW_CODES)
-        return unit if unit and is_measured and not others else None
+        if not (words.ends_in_word[used].all() and (is_plain or used.size > _FEW_CODES)):
+            return None
+        unit, *others = set(words.units[used])
+        return unit if unit and (is_plain or len(unit) > 1) and not others else None
 
     def _percent_unit(self, known: Column | None, values: NDArray) -> str:
         """Whether 12% is 12, as in text, or 0.12, as in a workbook: as training had it."""
@@ -420,6 +430,11 @@ class Converter:
             cause = f"is a {in_file.kind}, but training had {known.kind}s here"
             self.table.refuse(name, ~np.isnan(values), cause)
         return values, known
+
+
+def _as_text(cells: ArrowArray) -> ArrowArray:
+    """A cast has a fixed cost, even to the type that the cells have."""
+    return cells if pa.types.is_large_string(cells.type) else cells.cast(pa.large_string())
 
 
 def _narrowed(words: Vocabulary, at: NDArray) -> tuple[Vocabulary, NDArray]:

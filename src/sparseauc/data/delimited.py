@@ -61,6 +61,8 @@ def _head(blocks: Iterator[Block], delimiter: str, path: str | Path) -> Iterator
 
 def _agreement(text: str, delimiter: str) -> float:
     """The share of the first rows that `delimiter` splits into the usual number of cells."""
+    if delimiter != " " and delimiter not in text:
+        return 0.0
     widths: Counter[int] = Counter()
     with suppress(InputError):
         for _, cells in _head(iter([(1, text)]), delimiter, ""):
@@ -162,7 +164,7 @@ class Delimited:
             return None
         if table.num_rows != ends.size:
             return None
-        flat = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+        flat = pa.concat_arrays(table.combine_chunks().to_batches()[0].columns)
         columns = trimmed(flat, self.positions)
         is_blank = rf'(^|\n)[\s"\x80-\xff{self.delimiter}]*\n'
         if all(column.null_count for column in columns.values()) and holds(is_blank):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import ArrowArray
+from sparseauc.data.cells import chunks_of
 from sparseauc.data.dates import DATE_SHAPE, DateReadings, read_dates
 
 GAP = r"(?i)^(|\?|n/?a|<na>|nan|nat|null|\\N|#N/A|#[a-z/0]+[!?])$"
@@ -91,7 +92,7 @@ class Vocabulary:
     @classmethod
     def of(cls, columns: Sequence[ArrowArray]) -> tuple["Vocabulary", list[NDArray]]:
         """The vocabulary of columns of text, and the place in it of each column's cells."""
-        chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
+        chunks = [chunk for column in columns for chunk in chunks_of(column)]
         joined = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
         encoded = joined.dictionary_encode(null_encoding="encode")
         ends = np.cumsum([len(column) for column in columns])[:-1]
@@ -131,6 +132,11 @@ class Vocabulary:
         return self._truth(len(YES))
 
     @cached_property
+    def may_be_number(self) -> NDArray[np.bool_]:
+        """A quick test, which every number passes, even with a unit. Names such as "A12" fail."""
+        return matches(self._trimmed, r"(?is)^([^a-z].*)?\d|^[^a-z]*inf")
+
+    @cached_property
     def numbers(self) -> dict[str, NDArray[np.float64]]:
         """By decimal mark, the number that each cell spells, or NaN."""
         numerals = without(self._trimmed, ~matches(self._trimmed, r"\d|(?i:^[+-]?inf)"))
@@ -153,6 +159,11 @@ class Vocabulary:
     def is_percent(self) -> NDArray[np.bool_]:
         """Which cells have a per cent sign."""
         return matches(self._trimmed, "%")
+
+    @cached_property
+    def ends_in_word(self) -> NDArray[np.bool_]:
+        """A test that any cell with one of the `units` passes. Their pattern is slow to compile."""
+        return matches(self._trimmed, r"^[-+−(]?[\d.,' ]*\d\)? ?[^\d\s.,%)'+-][^\d\s]*[23]?\.?$")
 
     @cached_property
     def units(self) -> NDArray[np.object_]:

@@ -24,6 +24,8 @@ def words_among_numbers(words: Vocabulary, at: NDArray) -> NDArray[np.intp]:
     It is one if the words are few, and the numbers either fill nine tenths of its cells or are many
     and varied. Beside a cell such as 01234 or V57 they may all be codes.
     """
+    if not words.is_word[at].any():
+        return np.zeros(0, np.intp)
     counts = np.bincount(at, minlength=len(words.text))
     strays = np.flatnonzero((counts > 0) & words.is_word)
     numbers = np.flatnonzero((counts > 0) & words.is_filled & ~words.is_word)

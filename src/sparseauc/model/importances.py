@@ -18,7 +18,9 @@ def some_rows(n_rows: int, count: int = _ROWS) -> NDArray[np.intp]:
     """A sample of rows to measure on. Golden-ratio steps avoid any period in their order."""
     if n_rows <= count:
         return np.arange(n_rows)
-    return np.unique((np.arange(count) * 0.6180339887 % 1 * n_rows).astype(np.intp))
+    steps = np.arange(count) * 0.6180339887
+    rows = np.sort(((steps - np.floor(steps)) * n_rows).astype(np.intp))
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 class Shares:
