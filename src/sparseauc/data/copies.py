@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix, Table, is_sparse
 from sparseauc.data.agreement import agreement, counted_codes, joint_codes
 from sparseauc.data.frames import Stored, column_at
-from sparseauc.data.patterns import numbered, patterns, repeated, scrambled
+from sparseauc.data.patterns import hashed_columns, numbered, patterns, repeated
 
 _HASHED_TOGETHER = 8  # columns
 _LEAST_COPIES = 50
@@ -38,13 +38,6 @@ def _is_plain(values: Stored) -> bool:
     return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
 
 
-def _bits(values: NDArray) -> NDArray[np.uint64]:
-    """Equal numbers as equal bits: all missing values are alike, and so are 0 and -0."""
-    if values.dtype.kind != "f":
-        return values.astype(np.uint64)
-    return (np.where(np.isnan(values), np.inf, values).astype(np.float64) + 0.0).view(np.uint64)
-
-
 def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]:
     """A number for each row, the same for rows that are equal but for the columns `left_out`."""
     if not isinstance(table, pd.DataFrame):
@@ -56,10 +49,9 @@ def equal_rows(table: Table, left_out: Collection[int] = ()) -> NDArray[np.intp]
     for start in range(0, len(numeric), _HASHED_TOGETHER):
         if not rows.size:
             break
-        hashes = scrambled(codes.astype(np.uint64))
-        for values in numeric[start : start + _HASHED_TOGETHER]:
-            hashes = scrambled(hashes + _bits(values if rows.size == len(table) else values[rows]))
-        rows, codes = repeated(rows, hashes)
+        some = numeric[start : start + _HASHED_TOGETHER]
+        some = some if rows.size == len(table) else [values.take(rows) for values in some]
+        rows, codes = repeated(rows, hashed_columns(codes, some))
     for values in columns:
         if rows.size and not _is_plain(values):
             rows, codes = repeated(rows, joint_codes(codes, value_codes(values[rows])))

@@ -32,9 +32,14 @@ def mostly_repeat(codes: NDArray) -> bool:
     return bool(sizes[sizes > 1].sum() >= _MOST_ROWS * codes.size)
 
 
+def are_whole(numbers: NDArray[np.float64]) -> bool:
+    """Whether the numbers are all whole. Taking remainders would be many times slower."""
+    return bool(np.all(np.isfinite(numbers) & (numbers == np.floor(numbers))))
+
+
 def _fill_their_range(distinct: NDArray) -> bool:
     """Whether distinct numbers are whole, and include most whole numbers in their range."""
-    return bool(np.ptp(distinct) < 2 * distinct.size and not np.any(distinct % 1))
+    return bool(np.ptp(distinct) < 2 * distinct.size and are_whole(distinct))
 
 
 def _effective_count(sizes: NDArray) -> float:
@@ -87,10 +92,14 @@ class Repeating:
     @classmethod
     def of(cls, values: Stored, is_named: bool) -> Self | None:
         """The description of a column, or None if its values are too few or repeat by chance."""
-        if isinstance(values, pd.Categorical) and len(values.categories) < LEAST_VALUES:
+        is_categorical = isinstance(values, pd.Categorical)
+        if values.dtype.kind in "bcmM" or (
+            is_categorical and len(values.categories) < LEAST_VALUES
+        ):
             return None
-        glance = values.take((_GLANCE * len(values)).astype(np.intp))
-        if values.dtype.kind in "bcmM" or (count := len(pd.unique(glance))) < LEAST_VALUES:
+        stored = values.codes if is_categorical else values
+        glance = stored.take((_GLANCE * len(values)).astype(np.intp))
+        if (count := len(pd.unique(glance))) < LEAST_VALUES:
             return None
         is_numeric = values.dtype.kind in "iuf"
         if (
@@ -100,7 +109,7 @@ class Repeating:
         ):
             # Most such columns hardly repeat, which sorting shows more quickly than hashing.
             filled = np.sort(values[np.isfinite(values)])
-            distinct = filled[np.r_[True, filled[1:] != filled[:-1]]]
+            distinct = filled[np.append(True, filled[1:] != filled[:-1])]
             repeated = 1 - distinct.size / filled.size
             may_be_id = is_named or _fill_their_range(distinct.astype(np.float64))
             if repeated < (_SOME_ROWS if may_be_id else _MOST_ROWS / 2):
@@ -108,7 +117,7 @@ class Repeating:
         codes, distinct = counted_codes(values) or pd.factorize(values, sort=is_numeric)
         rows = np.flatnonzero(codes >= 0)
         numbers = np.asarray(distinct, np.float64) if is_numeric else None
-        is_named = is_named and (numbers is None or not np.any(numbers % 1))
+        is_named = is_named and (numbers is None or are_whole(numbers))
         column = cls(rows, codes[rows], numbers, is_named)._without_placeholders()
         if column.effective_count < LEAST_VALUES:
             return None
@@ -146,7 +155,7 @@ class Repeating:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether the values are text or whole numbers."""
-        return self.numbers is None or not np.any(self.numbers % 1)
+        return self.numbers is None or are_whole(self.numbers)
 
     @property
     def is_serial(self) -> bool:

@@ -202,5 +202,25 @@ def distinct_values(values: Stored) -> tuple[NDArray, list]:
         return np.arange(len(values)), [values[row] for row in range(len(values))]
     codes, distinct = pd.factorize(values)
     if isinstance(distinct, pd.Categorical):
-        distinct = distinct.categories.take(distinct.codes)
-    return codes, distinct.tolist() if distinct.dtype.kind == "O" else list(distinct)
+        return codes, categories_at(distinct, distinct.codes)
+    return codes, _listed(distinct)
+
+
+def _listed(values: Stored) -> list:
+    return values.tolist() if values.dtype.kind == "O" else list(values)
+
+
+def categories_at(values: pd.Categorical, codes: NDArray) -> list:
+    """The categories that have these `codes`. Listing them all is quicker, unless they are many."""
+    if len(values.categories) > 2 * codes.size + _FEW_LEVELS:
+        return _listed(values.categories.take(codes))
+    return list(map(_listed(values.categories).__getitem__, codes.tolist()))
+
+
+def value_counts(values: Stored) -> tuple[list, NDArray[np.intp]]:
+    """A column's values and the number of rows of each. A value may be listed more than once."""
+    if isinstance(values, pd.Categorical):
+        counts = np.bincount(values.codes.astype(np.intp) + 1)[1:]
+        return categories_at(values, used := counts.nonzero()[0]), counts[used]
+    codes, distinct = distinct_values(values)
+    return distinct, np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]

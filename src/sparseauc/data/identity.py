@@ -16,9 +16,10 @@ from sparseauc.core.errors import DataWarning, IdWarning, InputError, silenced, 
 from sparseauc.data.agreement import joint_codes
 from sparseauc.data.columns import CATEGORY, DATE, DURATION, noted_column
 from sparseauc.data.copies import copied_rows, equal_rows, value_codes
-from sparseauc.data.entities import LEAST_VALUES, Repeating, mostly_repeat
+from sparseauc.data.entities import LEAST_VALUES, Repeating, are_whole, mostly_repeat
 from sparseauc.data.frames import (
     Stored,
+    categories_at,
     column_at,
     column_numbers,
     infer_column,
@@ -137,7 +138,7 @@ def _names_rows(name: str, values: Stored) -> bool:
         return False
     if not is_numeric:
         return is_named or pd.api.types.infer_dtype(np.asarray(distinct)) == "string"
-    if np.any((numbers := np.asarray(distinct, np.float64)) % 1):
+    if not are_whole(numbers := np.asarray(distinct, np.float64)):
         return False
     # Amounts can all differ too, but not within a range so narrow that chance would repeat some.
     is_dense = np.ptp(numbers) < max(2 * n_filled, n_filled**2 / (2 * _UNLIKELY))
@@ -153,11 +154,15 @@ def _is_read_as_text_or_number(frame: Frame, j: int) -> bool:
         return infer_column(values, "", frame.index).kind == CATEGORY
 
 
-def _has_numerals(cells: Stored) -> bool:
-    """Whether any of some cells is made of digits alone."""
-    if isinstance(cells, pd.Categorical):  # its own `tolist` is slow
-        cells = cells.categories.array[np.flatnonzero(np.bincount(cells.codes[cells.codes >= 0]))]
-    return any(str(cell).isdecimal() for cell in cells.tolist())
+def _has_numerals(values: Stored, step: int) -> bool:
+    """Whether any of the cells at every `step` is made of digits alone."""
+    if isinstance(values, pd.Categorical):  # its own `tolist` is slow
+        cells = categories_at(
+            values, np.array(list(set(values.codes[::step].tolist()) - {-1}), int)
+        )
+    else:
+        cells = values[::step].tolist()
+    return any(str(cell).isdecimal() for cell in cells)
 
 
 def _with_numerals_read(frame: Frame) -> Frame:
@@ -166,7 +171,7 @@ def _with_numerals_read(frame: Frame) -> Frame:
     places = [
         j
         for j in range(frame.shape[1])
-        if (values := column_at(frame, j)).dtype.kind in "OU" and _has_numerals(values[::step])
+        if (values := column_at(frame, j)).dtype.kind in "OU" and _has_numerals(values, step)
     ]
     with silenced(DataWarning):  # the fit gives them
         return with_words_missing(frame, places) if places else frame

@@ -1,5 +1,7 @@
 """Finding the rows of a matrix that are equal."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,20 +9,35 @@ from numpy.typing import NDArray
 from sparseauc.core.arrays import Matrix, dense, is_sparse
 
 SORTED_CELLS = 2**14
+_FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _FIRST_COLUMNS = 8
 _BLOCK_CELLS = 2**19
 
 
 def scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """A hash of each number."""
-    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(factor)
+    for factor in _FACTORS:
+        bits = (bits ^ (bits >> np.uint64(31))) * factor
     return bits ^ (bits >> np.uint64(31))
 
 
 def _plain_bits(values: NDArray) -> NDArray[np.uint64]:
     """Equal numbers as equal bits: all missing values are alike, and so are 0 and -0."""
-    return (np.fmin(values, np.inf, dtype=np.float64) + 0.0).view(np.uint64)
+    numbers = np.fmin(values, np.inf, dtype=np.float64)
+    numbers += 0.0
+    return numbers.view(np.uint64)
+
+
+def hashed_columns(codes: NDArray[np.intp], columns: Iterable[NDArray]) -> NDArray[np.uint64]:
+    """A hash of each row's code and of its numbers in some `columns`."""
+    hashes = scrambled(codes.astype(np.uint64))
+    spare = np.empty_like(hashes)
+    for values in columns:
+        hashes += _plain_bits(values) if values.dtype.kind == "f" else values.astype(np.uint64)
+        for factor in _FACTORS:
+            hashes ^= np.right_shift(hashes, np.uint64(31), out=spare)
+            hashes *= factor
+    return hashes
 
 
 def _hashed(X: Matrix) -> NDArray[np.uint64]:
@@ -33,7 +50,9 @@ def _hashed(X: Matrix) -> NDArray[np.uint64]:
 
 def repeated(rows: NDArray, keys: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows that share their key with another row, and a code for each one's key."""
-    codes = pd.factorize(keys, use_na_sentinel=False)[0]
+    codes, distinct = pd.factorize(keys)
+    if distinct.size == rows.size:
+        return rows[:0], codes[:0]
     repeats = np.bincount(codes)[codes] > 1
     return rows[repeats], codes[repeats]
 
@@ -51,7 +70,7 @@ def _repeated_sparse(X: Matrix) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """One product with a vector tells most rows apart, so that few need hashing."""
     X = X if X.has_sorted_indices else X.sorted_indices()  # so that equal rows round alike
     direction = (np.arange(1, X.shape[1] + 1) * 0.6180339887 % 1).astype(X.dtype)
-    rows, _ = repeated(np.arange(X.shape[0]), X @ direction)
+    rows, _ = repeated(np.arange(X.shape[0]), _plain_bits(X @ direction))
     return repeated(rows, _hashed(X[rows])) if rows.size else (rows, rows)
 
 
@@ -70,10 +89,7 @@ def _repeated_dense(X: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         block = X[:, start:end] if rows.size == len(X) else X[rows, start:end]
         columns = _differing(block, codes) if start else np.arange(block.shape[1])
         if columns.size:
-            hashes = scrambled(codes.astype(np.uint64))
-            for j in columns.tolist():
-                hashes = scrambled(hashes + _plain_bits(block[:, j]))
-            rows, codes = repeated(rows, hashes)
+            rows, codes = repeated(rows, hashed_columns(codes, (block[:, j] for j in columns)))
         start = end
     return rows, codes
 

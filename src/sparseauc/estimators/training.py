@@ -186,8 +186,11 @@ class TrainingMixin:
         model = replace(model, held_out=held_out, roles=roles)
         given, model = training.given, measured(model, sample.X, sample.row_weights)
         targets = [given.y == label for label in training.classes[-len(rankers) :]]
-        observed = training.observed
-        return with_profile(model, given.table, targets, given.weights, given.groups, observed)
+        is_as_given = np.array_equal(training.rows, np.arange(given.y.size))
+        coded = sample.X if is_as_given and sample.columns.coded and is_frame(given.table) else None
+        return with_profile(
+            model, given.table, targets, given.weights, given.groups, training.observed, coded
+        )
 
     def _fit(self, rows: Rows) -> Self:
         raise NotImplementedError

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sparseauc.data.frames import Stored, distinct_values
+from sparseauc.data.frames import Stored, value_counts
 from sparseauc.data.numerals import GAP, NO, YES
 
 MAX_LEVELS = 1000
@@ -34,9 +34,9 @@ def level_text(value: object) -> str:
 
 def count_levels(values: Stored) -> Counter[str]:
     """How many rows have each level. Empty text is a missing value, as it is in a file."""
-    codes, distinct = distinct_values(values)
+    distinct, sizes = value_counts(values)
     counts: dict[str, int] = {}
-    for value, count in zip(distinct, np.bincount(codes + 1)[1:].tolist(), strict=False):
+    for value, count in zip(distinct, sizes.tolist(), strict=True):
         is_text = type(value) is str
         if (is_text or pd.isna(value) is not True) and (
             text := value if is_text else level_text(value)

@@ -38,6 +38,7 @@ def with_profile(
     weights: NDArray | None = None,
     groups: NDArray | None = None,
     observed: NDArray | None = None,
+    coded: NDArray | None = None,
 ) -> Model:
     """The model with the distributions of its training rows, which monitoring compares with.
 
@@ -55,6 +56,8 @@ def with_profile(
     observed : ndarray of shape (n_rows,), optional
         The number of separately observed rows that each holds: more than 1 in a table of counts,
         and less for a copy. It is not needed beside `groups`.
+    coded : ndarray of shape (n_rows, n_columns), optional
+        The `Schema.values` of a data frame, if they are known already.
 
     Returns
     -------
@@ -67,18 +70,24 @@ def with_profile(
         kept = np.flatnonzero(weights)
         table, weights, targets = take_rows(table, kept), weights[kept], [t[kept] for t in targets]
         groups = None if groups is None else np.asarray(groups)[kept]
-        observed = observed[kept]
+        observed, coded = observed[kept], None
     weights = weights / weights.max()
     groups = _sampled_groups(groups)
     inputs = np.sort(np.argsort(-importances(model)[model.inputs], kind="stable")[:MOST_INPUTS])
     rows = some_rows(weights.size, _COUNTED_ROWS)
-    values = _values(model, table, rows)
+    if coded is None:
+        values = _values(model, table, rows)
+    else:
+        values = coded.T[np.ix_(model.inputs, rows)].T  # a copy, with contiguous columns
     # New rows bring levels that training lacked, so its own rarest levels stand in for those.
     schema = model.narrowed.schema
     for j in map(int, schema.levels):
         if groups is None and len(schema.levels[str(j)]) <= _MANY_LEVELS:
             continue
-        codes = values[:, j] if rows.size == weights.size else _codes(model, table, j)
+        if coded is not None:
+            codes = coded[:, model.inputs[j]]
+        else:
+            codes = values[:, j] if rows.size == weights.size else _codes(model, table, j)
         values[_would_be_unknown(codes, observed, groups)[rows], j] = UNSEEN
     counted = observed if rows.size == weights.size else np.minimum(observed[rows], 1)
     counter = _Counter(weights[rows], counted, None if groups is None else groups[rows])
