@@ -10,6 +10,7 @@ from sparseauc.data.copies import copied_rows, equal_rows
 from sparseauc.data.patterns import patterns
 from sparseauc.model import chance
 from sparseauc.model.explanations import explain
+from sparseauc.model.magnitudes import TrainingMagnitudes
 from sparseauc.model.profile_values import held_values
 
 FORMS = [np.asarray, sparse.csr_array]
@@ -74,3 +75,15 @@ def test_copies_are_found_when_only_the_last_column_makes_them_rare():
     X, positive = np.tile(X, (2, 1)), np.tile(rng.random(300) < 0.3, 2)
     np.testing.assert_array_equal(copied_rows(X, positive), np.tile(np.arange(300), 2))
     assert copied_rows(X[:, :-1], positive) is None
+
+
+def test_the_magnitudes_of_short_columns_are_those_of_each_alone():
+    X = np.random.default_rng(0).poisson([0, 0.05, 1, 6], (301, 4)).astype(float)
+    magnitudes = TrainingMagnitudes(4)
+    for at, held in enumerate(held_values(X, None)):
+        magnitudes.add(at, held, [])
+    expected = [[0.0] * 5] + [
+        [np.mean(x > 0), 0, *np.quantile(x[x > 0], [0.25, 0.5, 0.75], method="inverted_cdf")]
+        for x in X.T[1:]
+    ]
+    np.testing.assert_allclose(magnitudes.finished(), expected)

@@ -1,14 +1,19 @@
 """The size of a column's numbers, which shows a change of unit that the model's bins may hide."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.model.chance import surprise
+from sparseauc.model.profile import padded
 from sparseauc.model.profile_bins import quantile_places
+from sparseauc.model.profile_values import Held
 from sparseauc.model.shifts import Change, Shift, direction_of
 from sparseauc.model.wording import number_text
 
 _QUARTILES = np.array([0.25, 0.5, 0.75])
+_SHORT = 32  # distinct values
 _STEPS = 32  # of the histogram, in each doubling
 _DOUBLINGS = 50  # on either side of 1
 _NOTABLE_FACTOR = 1.5
@@ -27,18 +32,51 @@ def _is_amount(values: NDArray, specials: list[float]) -> NDArray[np.bool_]:
     return is_amount
 
 
-def training_magnitudes(distinct: NDArray, shares: NDArray, specials: list[float]) -> list[float]:
-    """A row of `Profile.magnitudes`, from a column's `distinct` numbers and their `shares`."""
+def _of_short_columns(columns: Sequence[Held]) -> NDArray[np.float64]:
+    """`_of_column` of many columns at once. They have no special values, and none is negative."""
+    distinct = padded([held.distinct for held in columns], _SHORT, 0, np.float64)
+    shares = padded([held.shares for held in columns], _SHORT, 0, np.float64)
+    cumulative = (shares * (distinct != 0)).cumsum(axis=1)
+    totals = cumulative[:, -1:]
+    places = (cumulative[:, None, :] < (_QUARTILES * totals)[:, :, None]).sum(axis=2)
+    return np.hstack([totals, np.zeros_like(totals), np.take_along_axis(distinct, places, 1)])
+
+
+def _of_column(distinct: NDArray, shares: NDArray, specials: list[float]) -> list[float]:
     is_amount = _is_amount(distinct, specials) if specials else distinct != 0
-    amounts, shares = distinct[is_amount], shares[is_amount]
+    if not is_amount.all():
+        distinct, shares = distinct[is_amount], shares[is_amount]
     if not (total := shares.sum()):
         return [0.0] * 5
     negative = 0.0
-    if amounts[0] < 0:
-        negative = shares[: amounts.searchsorted(0)].sum() / total
-        order = (amounts := np.abs(amounts)).argsort(kind="stable")
-        amounts, shares = amounts.take(order), shares.take(order)
-    return [total, negative, *amounts.take(quantile_places(shares, _QUARTILES)).tolist()]
+    if distinct[0] < 0:
+        negative = shares[: distinct.searchsorted(0)].sum() / total
+        order = (distinct := np.abs(distinct)).argsort(kind="stable")
+        places = order.take(quantile_places(shares.take(order), _QUARTILES))
+    else:
+        places = quantile_places(shares, _QUARTILES)
+    return [total, negative, *distinct.take(places).tolist()]
+
+
+class TrainingMagnitudes:
+    """Gathers `Profile.magnitudes`. Short columns, as those of words, are measured together."""
+
+    def __init__(self, n_inputs: int) -> None:
+        self._rows = np.zeros((n_inputs, 5))
+        self._short: dict[int, Held] = {}
+
+    def add(self, at: int, held: Held, specials: list[float]) -> None:
+        """Measure the numbers of input `at`, apart from its `specials`."""
+        if 0 < held.distinct.size <= _SHORT and not specials and held.distinct[0] >= 0:
+            self._short[at] = held
+        else:
+            self._rows[at] = _of_column(held.distinct, held.shares, specials)
+
+    def finished(self) -> NDArray[np.float64]:
+        """A row for each input. That of a category is all zeros."""
+        if self._short:
+            self._rows[list(self._short)] = _of_short_columns(list(self._short.values()))
+        return self._rows
 
 
 class Magnitudes:

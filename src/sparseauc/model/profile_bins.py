@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,16 +39,14 @@ class Usage:
         For each of `axes`, the table's value in each bin; None for the table of a pair.
     is_smooth : bool
         Whether the model also reads it as a number. Without any `axes`, that is taken to be so.
+    specials : list of float
+        The numbers that the model takes as codes, in order.
     """
 
     axes: list[Axis] = field(default_factory=list)
     values: list[NDArray | None] = field(default_factory=list)
     is_smooth: bool = False
-
-    @cached_property
-    def specials(self) -> list[float]:
-        """The numbers that the model takes as codes."""
-        return sorted({code for axis in self.axes for code in axis.specials.tolist()})
+    specials: list[float] = field(default_factory=list)
 
     def marks(self, values: NDArray) -> list[tuple]:
         """A mark for each of some values, the same for those that the model scores alike."""
@@ -75,8 +73,11 @@ def usages(model: Model) -> dict[int, Usage]:
                 continue
             is_plain = len(signal.axes) == 1 and not signal.keys.size
             for axis in signal.axes:
-                by_input[axis.column].axes.append(axis)
-                by_input[axis.column].values.append(signal.values if is_plain else None)
+                usage = by_input[axis.column]
+                usage.axes.append(axis)
+                usage.values.append(signal.values if is_plain else None)
+                if axis.specials.size:
+                    usage.specials = sorted({*usage.specials, *axis.specials.tolist()})
     return by_input
 
 

@@ -28,10 +28,6 @@ class Held(NamedTuple):
     sums: NDArray[np.float64]
 
 
-def _held(distinct: NDArray, sums: NDArray) -> Held:
-    return Held(distinct, sums[0, :-1] / (sums[0, :-1].sum() or 1), sums)
-
-
 def _of_dense(column: NDArray, amounts: NDArray | None) -> Held:
     ordered = np.sort(column) if amounts is None else column[order := column.argsort()]
     n_present = ordered.searchsorted(ordered.dtype.type(np.nan))
@@ -41,10 +37,11 @@ def _of_dense(column: NDArray, amounts: NDArray | None) -> Held:
     edges[-1] = column.size
     distinct, sizes = ordered.take(edges[:-2]).astype(np.float64), edges[1:] - edges[:-1]
     if amounts is None:
-        return _held(distinct, sizes.astype(np.float64)[None])
+        return Held(distinct, sizes[:-1] / max(n_present, 1), sizes.astype(np.float64)[None])
     places = np.empty(column.size, np.intp)
     places[order] = np.arange(sizes.size).repeat(sizes)
-    return _held(distinct, np.array([np.bincount(places, row, sizes.size) for row in amounts]))
+    sums = np.array([np.bincount(places, row, sizes.size) for row in amounts])
+    return Held(distinct, sums[0, :-1] / (sums[0, :-1].sum() or 1), sums)
 
 
 def _of_sparse(X: Matrix, amounts: NDArray | None) -> Iterator[Held]:
@@ -72,8 +69,12 @@ def _of_sparse(X: Matrix, amounts: NDArray | None) -> Iterator[Held]:
     is_kept = (sums[0] > 0) | (cells % values.size == values.size - 1)
     cells, sums = cells[is_kept], sums[:, is_kept]
     distinct = values[cells % values.size]
-    for start, end in pairwise([0, *cells.searchsorted(gaps, "right").tolist()]):
-        yield _held(distinct[start : end - 1], sums[:, start:end])
+    ends = cells.searchsorted(gaps, "right")
+    sizes, present = np.diff(ends, prepend=0), np.where(np.isnan(distinct), 0, sums[0])
+    totals = np.add.reduceat(present, ends - sizes)
+    shares = present / np.where(totals > 0, totals, 1).repeat(sizes)
+    for start, end in pairwise([0, *ends.tolist()]):
+        yield Held(distinct[start : end - 1], shares[start : end - 1], sums[:, start:end])
 
 
 def held_values(X: Matrix, amounts: NDArray | None) -> Iterator[Held]:

@@ -12,7 +12,7 @@ from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
 from sparseauc.model.importances import Shares, importances, some_rows
 from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
-from sparseauc.model.magnitudes import training_magnitudes
+from sparseauc.model.magnitudes import TrainingMagnitudes
 from sparseauc.model.model import Coded, Model
 from sparseauc.model.profile import MOST_INPUTS, SCORE_QUANTILES, Profile, padded
 from sparseauc.model.profile_bins import (
@@ -75,10 +75,7 @@ def with_profile(
     groups = _sampled_groups(groups)
     inputs = np.sort(np.argsort(-importances(model)[model.inputs], kind="stable")[:MOST_INPUTS])
     rows = some_rows(weights.size, _COUNTED_ROWS)
-    if coded is None:
-        values = _values(model, table, rows)
-    else:
-        values = coded.T[np.ix_(model.inputs, rows)].T  # a copy, with contiguous columns
+    values = _values(model, table, rows) if coded is None else coded.T[np.ix_(model.inputs, rows)].T
     # New rows bring levels that training lacked, so its own rarest levels stand in for those.
     schema = model.narrowed.schema
     for j in map(int, schema.levels):
@@ -91,7 +88,11 @@ def with_profile(
         values[_would_be_unknown(codes, observed, groups)[rows], j] = UNSEEN
     counted = observed if rows.size == weights.size else np.minimum(observed[rows], 1)
     counter = _Counter(weights[rows], counted, None if groups is None else groups[rows])
-    usage, unseen, magnitudes = usages(model), np.zeros(inputs.size), np.zeros((inputs.size, 5))
+    usage, unseen, magnitudes = (
+        usages(model),
+        np.zeros(inputs.size),
+        TrainingMagnitudes(inputs.size),
+    )
     columns = counter.columns(values if inputs.size == values.shape[1] else values[:, inputs])
     for at, (j, (held, grouped)) in enumerate(zip(inputs.tolist(), columns, strict=True)):
         distinct, shares, _ = held
@@ -100,7 +101,7 @@ def with_profile(
             unseen[at] = shares[distinct == UNSEEN].sum()
         else:
             counter.add(number_bins(schema, j, usage[j], distinct, shares), held, grouped)
-            magnitudes[at] = training_magnitudes(distinct, shares, usage[j].specials)
+            magnitudes.add(at, held, usage[j].specials)
     scores, quantiles = model.scores(Coded(values)), []
     for held, grouped in counter.columns(scores.astype(np.float64, copy=False)):
         counter.add(score_bins(held.distinct, held.shares), held, grouped)
@@ -123,7 +124,7 @@ def with_profile(
         ),
         joined=padded([bins.joined for bins in counter.bins], width, 0, np.int16),
         unseen=unseen,
-        magnitudes=magnitudes,
+        magnitudes=magnitudes.finished(),
         quantiles=np.array(quantiles),
         labels=np.array(labels),
         likeness=likeness,

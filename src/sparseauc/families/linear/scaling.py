@@ -326,9 +326,12 @@ class Scaling(Candidates):
                 signals.append(Line(source, float(self.fill[j]), float(1 / self.scale[j])))
         return signals
 
+    def _terms(self, weights: NDArray, read: Reading) -> list[Signal]:
+        return [times(s, w) for s, w in zip(self.centred(read), weights, strict=True)]
+
     def formula(self, weights: NDArray, read: Reading) -> Formula:
-        terms = [times(s, w) for s, w in zip(self.centred(read), weights, strict=True)]
-        return Formula(float(weights @ self.scaled_means()), _one_table_a_category(terms))
+        terms = _one_table_a_category(self._terms(weights, read))
+        return Formula(float(weights @ self.scaled_means()), terms)
 
 
 def _one_table_a_category(terms: Sequence[Signal]) -> list[Signal]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Matrix
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
-from sparseauc.model.formula import Reading
+from sparseauc.model.formula import Reading, Signal
 from sparseauc.model.tables import Axis, Lookup
 
 # A count c is worth about 2c/(1 + c). Steps make that a table, which every export can write.
@@ -52,10 +52,23 @@ class Words(Scaling):
     def factors(self, X: Matrix, stats: ColumnStats) -> None:
         return None
 
+    def _terms(self, weights: NDArray, read: Reading) -> list[Signal]:
+        """The tables of all the counts are made at once."""
+        worth = np.vstack([np.tile(_WORTH[:, None], self.size), self.fill])
+        tables = weights * ((worth - self.centre) / self.scale - self.scaled_means())
+        others = iter(Scaling._terms(self.take(~self.is_count), weights[~self.is_count], read))
+        return [
+            self._table(j, read, values) if self.is_count[j] else next(others)
+            for j, values in enumerate(tables.T.copy())
+        ]
+
+    def _table(self, j: int, read: Reading, values: NDArray) -> Lookup:
+        column = read(int(self.source[j]))
+        assert not isinstance(column, Lookup)
+        return Lookup((Axis(column, False, _CUTS),), values)
+
     def signal(self, j: int, read: Reading) -> int | Lookup:
         if not self.is_count[j]:
             return super().signal(j, read)
-        column = read(int(self.source[j]))
-        assert not isinstance(column, Lookup)
-        values = (np.r_[_WORTH, self.fill[j]] - self.centre[j]) / self.scale[j]
-        return Lookup((Axis(column, False, _CUTS),), values)
+        values = (np.append(_WORTH, self.fill[j]) - self.centre[j]) / self.scale[j]
+        return self._table(j, read, values)
