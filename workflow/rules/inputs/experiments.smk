@@ -28,12 +28,13 @@ def feature_count(experiment, dataset, method, rows=None):
 
 
 def batches(experiment, dataset, method):
-    """One job for all seeds; or one per seed, where Fourier features make a seed slow."""
+    """One job for all seeds; or one per seed, where Fourier features would make that job long."""
     settings = EXPERIMENTS[experiment]
+    seeds = protocol.seeds_of(settings, dataset)
     rows = protocol.training_rows(settings["split"], shape(dataset)[0])
-    large = rows * protocol.fourier_size(settings["fourier"], rows) > 5e7
-    if large and protocol.uses_fourier(settings, method):
-        return protocol.seeds_of(settings, dataset)
+    cells = rows * protocol.fourier_size(settings["fourier"], rows)
+    if len(seeds) * cells > 1.5e9 and protocol.uses_fourier(settings, method):
+        return seeds
     return ["all"]
 
 
