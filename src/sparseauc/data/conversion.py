@@ -253,9 +253,9 @@ class Converter:
             return None
         used = np.flatnonzero((np.bincount(at, minlength=len(words.text)) > 0) & words.is_filled)
         used = used[matches(words.text.take(used), r"^[^<>≤≥]*\d")]  # the others are words
-        if not used.size or not re.match(r".?[\d., ]*\d\)? ?[^\d\s.,%]", words.levels[used[0]]):
+        if not used.size or not re.match(r".?[\d.,\s]*\d\)?\s*[^\d\s.,%]", words.levels[used[0]]):
             return None
-        is_plain = re.search(r"\d[.,]\d|\d \D", "|".join(words.levels[used[:20]]))
+        is_plain = re.search(r"\d[.,]\d|\d\s\D", "|".join(words.levels[used[:20]]))
         if not (words.ends_in_word[used].all() and (is_plain or used.size > _FEW_CODES)):
             return None
         unit, *others = set(words.units[used])

@@ -26,7 +26,7 @@ _NUMBER = {
     ".": r"^[+-]?((\d+|[1-9]\d{0,2}(,\d\d)*(,\d{3})+)(\.\d*)?|\.\d+|(?i:inf(inity)?))" + _EXPONENT,
     ",": r"^[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+|(?i:inf(inity)?))" + _EXPONENT,
 }
-_UNIT = r"^[-+−(]?[\d.,' ]*\d\)? ?(?P<unit>[\pL°][\pL°/]{0,11}[23]?\.?)$"
+_UNIT = r"^[-+−(]?[\d.,' ]*\d\)? *(?P<unit>[\pL°][\pL°/]{0,11}[23]?\.?)$"
 _SPELLINGS = (
     (r"\s*[$€£¥₹%]\s*", ""),
     (r"[−–](\d)", r"-\1"),
@@ -163,7 +163,7 @@ class Vocabulary:
     @cached_property
     def ends_in_word(self) -> NDArray[np.bool_]:
         """A test that any cell with one of the `units` passes. Their pattern is slow to compile."""
-        return matches(self._trimmed, r"^[-+−(]?[\d.,' ]*\d\)? ?[^\d\s.,%)'+-][^\d\s]*[23]?\.?$")
+        return matches(self._trimmed, r"^[-+−(]?[\d.,' ]*\d\)? *[^\d\s.,%)'+-][^\d\s]*[23]?\.?$")
 
     @cached_property
     def units(self) -> NDArray[np.object_]:
@@ -197,7 +197,7 @@ class Vocabulary:
 
     def without_unit(self, unit: str) -> "Vocabulary":
         """The same cells, with those that end in `unit` as bare numbers."""
-        bare = pc.replace_substring_regex(self._trimmed, r" ?[\pL°/]+[\pL°/23]*\.?$", "")
+        bare = pc.replace_substring_regex(self._trimmed, r" *[\pL°/]+[\pL°/23]*\.?$", "")
         return Vocabulary(
             pa.array(np.where(self.units == unit, bare.to_pylist(), self.levels), pa.large_string())
         )
