@@ -108,7 +108,7 @@ class KernelEstimator(BaseSparseAUC):
                 .extended(settings, sample, whole=True)
             )
             uncalibrated = enumerate(stream.rankers(settings))
-            fits = [Fitted(calibrated(r, sample, at, self.n_jobs)) for at, r in uncalibrated]
+            fits = [calibrated(Fitted(r), sample, at, self.n_jobs) for at, r in uncalibrated]
         else:
             fits = fit_calibrated(fitter, settings, sample)
         model = self._finished(training, *self._judged(settings, training, fits))
@@ -125,7 +125,7 @@ class KernelEstimator(BaseSparseAUC):
         is_doubtful = (
             not training.is_independent
             or rankers[0].solver is not None  # trees and kernel machines can memorise any rows
-            or any(may_overfit(fitter, r, sample, target) for target, r in enumerate(rankers))
+            or any(may_overfit(fitter, fit, sample, target) for target, fit in enumerate(fits))
         )
         if not is_doubtful:
             return rankers, left_out_reference(fitter, fits[0], sample) if is_binary else None

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from math import inf
 from numbers import Integral, Real
 from typing import Any, Protocol
@@ -101,9 +102,12 @@ _RULES: dict[str, Rule] = {
 }
 
 
+_signature = cache(inspect.signature)
+
+
 def defaults(estimator: object) -> dict[str, Any]:
     """The default of each parameter that has one."""
-    parameters = inspect.signature(type(estimator)).parameters.values()
+    parameters = _signature(type(estimator)).parameters.values()
     return {
         parameter.name: parameter.default
         for parameter in parameters

@@ -30,11 +30,20 @@ class Fitted(NamedTuple):
     scores_from : callable, optional
         Repeats the fit on a part of the rows from `Training.folds_of_places`, with no work that
         the labels do not affect, and gives the raw scores of all the rows.
+    scores : ndarray, optional
+        The raw scores of the training rows, if they are known already.
     """
 
     ranker: Ranker
     left_out: NDArray[np.float64] | None = None
     scores_from: Callable[[Sample], NDArray[np.float64]] | None = None
+    scores: NDArray[np.float64] | None = None
+
+    def log_odds(self, sample: Sample) -> NDArray[np.float64]:
+        """Those of the `sample` that it was fitted on."""
+        if self.scores is None:
+            return self.ranker.log_odds(sample.X)
+        return self.ranker.calibration.slope * self.scores + self.ranker.calibration.intercept
 
 
 class Fitter(ABC):

@@ -30,7 +30,7 @@ def fit_on(
     fits = fitter.fit_left_out(fitter.settled(settings, narrow, candidate), narrow)
     return [  # without `scores_from`, since the labels of all the rows chose the inputs
         Fitted(replace(ranker, features=ranker.features.rebased(places)), left_out)
-        for ranker, left_out, _ in fits
+        for ranker, left_out, *_ in fits
     ]
 
 

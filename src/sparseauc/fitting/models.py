@@ -26,11 +26,11 @@ def _has_budget(sample: Sample) -> bool:
     return sample.constraints is not None and np.isfinite(sample.constraints.budget)
 
 
-def calibrated(ranker: Ranker, sample: Sample, target: int, n_jobs: int | None) -> Ranker:
-    """`ranker` with Platt's calibration on the rows of `sample`."""
-    scores = ranker.scores(sample.X, n_jobs)
+def calibrated(fit: Fitted, sample: Sample, target: int, n_jobs: int | None) -> Fitted:
+    """`fit` with Platt's calibration on the rows of `sample`."""
+    scores = fit.ranker.scores(sample.X, n_jobs)
     calibration = Calibration.platt(scores, sample.targets[target], sample.weights)
-    return replace(ranker, calibration=calibration)
+    return fit._replace(ranker=replace(fit.ranker, calibration=calibration), scores=scores)
 
 
 def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[Fitted]:
@@ -42,18 +42,15 @@ def fit_calibrated(fitter: Fitter, settings: Settings, sample: Sample) -> list[F
         fits = fitter.fit_left_out(settings, sample)
     if fitter.calibrates:
         return fits
-    return [
-        fit._replace(ranker=calibrated(fit.ranker, sample, target, settings.n_jobs))
-        for target, fit in enumerate(fits)
-    ]
+    return [calibrated(fit, sample, target, settings.n_jobs) for target, fit in enumerate(fits)]
 
 
-def may_overfit(fitter: Fitter, ranker: Ranker, sample: Sample, target: int) -> bool:
+def may_overfit(fitter: Fitter, fit: Fitted, sample: Sample, target: int) -> bool:
     """Whether chance may explain much of what the ranker gains on its own training rows."""
-    weights, positive = sample.row_weights, sample.targets[target]
+    ranker, weights, positive = fit.ranker, sample.row_weights, sample.targets[target]
     constant = np.full(weights.size, logit(ranker.calibration.prevalence))
     least = fitter.sure_gain(ranker.features.size, sample.X.shape[1])
-    log_odds = ranker.log_odds(sample.X)
+    log_odds = fit.log_odds(sample)
     gain = log_loss(constant, positive, weights) - log_loss(log_odds, positive, weights)
     return bool(np.ptp(log_odds)) and gain < least  # a constant has learned nothing to doubt
 
@@ -77,7 +74,7 @@ def left_out_reference(fitter: Fitter, fit: Fitted, sample: Sample) -> dict[str,
     """
     (positive,), weights, log_odds = sample.targets, sample.row_weights, fit.left_out
     if log_odds is None:
-        log_odds = fit.ranker.log_odds(sample.X)
+        log_odds = fit.log_odds(sample)
         risks = sigmoid(log_odds)
         information = weights @ (risks * (1 - risks)) + 1
         variance = fitter.freedom * fit.ranker.features.size / information

@@ -23,7 +23,7 @@ from sparseauc.families.cards.selection import Selection
 from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.fitter import TableFitter
 from sparseauc.families.tables.rows import Rows
-from sparseauc.fitting.base import Fitter
+from sparseauc.fitting.base import Fitted, Fitter
 from sparseauc.fitting.models import Judged, may_overfit
 from sparseauc.fitting.sample import Fold, Sample
 from sparseauc.fitting.search import Candidate, Choices, Trials, size_grid
@@ -209,7 +209,7 @@ class CardFitter(Fitter):
         folds = training.folds(cv, settings.seed)
         trials = self.search(settings, sample, folds, Choices())
         judged = Judged.of(trials, Candidate(settings.k, None, None), 0, folds)
-        if sample.groups is not None or may_overfit(self, ranker, sample, 0):
+        if sample.groups is not None or may_overfit(self, Fitted(ranker), sample, 0):
             ranker = judged.applied(ranker, sample, 0)
         curve = {
             "rules": np.array([point.k for point in trials.aucs]),

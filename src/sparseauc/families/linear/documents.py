@@ -131,7 +131,7 @@ class DocumentFitter(FixedFitter):
         problem = self._problem(target, weights)
         penalty = None if ridge is None else self._penalty(target, weights, ridge)
         for point in problem.path(counts, rough):
-            yield problem.refitted(point, penalty or point.penalty)
+            yield problem.refitted(point, penalty or point.penalty, rough)
 
     def rankers(
         self, target: int, ridge: float | None, sizes: Sequence[int | None], n_paths: int = 1

@@ -12,7 +12,7 @@ from sparseauc.families.linear.kernel import FixedKernel
 from sparseauc.families.linear.scaling import ColumnStats, Scaling
 from sparseauc.fitting.base import BUDGETS, SOLVING
 from sparseauc.fitting.sample import Fold, Sample
-from sparseauc.fitting.search import Choices, Trials
+from sparseauc.fitting.search import Candidate, Choices, Trials
 from sparseauc.fitting.settings import Settings
 
 _FEW_ROWS = 200  # of the rarer class, whose validation AUC is then too noisy to choose a ridge
@@ -45,6 +45,11 @@ class LinearKernel(FixedKernel):
             settings = replace(settings, refit=True)
             choices = choices._replace(ridges=choices.ridges or [None])  # type: ignore[list-item]
         return super().search(settings, sample, folds, choices)
+
+    def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
+        if candidate.k and candidate.k > sample.X.shape[1]:  # a budget or a fold may lack columns
+            candidate = candidate._replace(k=min(candidate.k, self.candidates(settings, sample)))
+        return super().settled(settings, sample, candidate)
 
     def prepared(self, settings: Settings, sample: Sample, stats: ColumnStats) -> FixedFitter:
         if _chooses_words(settings, sample):

@@ -142,11 +142,6 @@ class FixedKernel(Fitter):
             return [Fitted(fitter.ranker(target)) for target in targets]
         return [Fitted(fitter.ranker(t), None, partial(fitter.scores_from, t)) for t in targets]
 
-    def settled(self, settings: Settings, sample: Sample, candidate: Candidate) -> Settings:
-        if candidate.k:  # a budget, or a fold, may have left fewer candidates than k
-            candidate = candidate._replace(k=min(candidate.k, self.candidates(settings, sample)))
-        return super().settled(settings, sample, candidate)
-
     def search(
         self, settings: Settings, sample: Sample, folds: list[Fold], choices: Choices
     ) -> Trials:

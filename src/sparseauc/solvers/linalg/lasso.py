@@ -219,6 +219,6 @@ class SparseLogistic:
                 pulls = self._pulls(point)
             yield self._largest(point, pulls, size)
 
-    def refitted(self, point: Point, l2: float) -> Point:
+    def refitted(self, point: Point, l2: float, rough: bool = False) -> Point:
         """The model of a point's columns under the penalty l2·‖w‖²/2 alone."""
-        return self._minimised(point, 0.0, l2, _TOLERANCE)
+        return self._minimised(point, 0.0, l2, _PATH_TOLERANCE if rough else _TOLERANCE)

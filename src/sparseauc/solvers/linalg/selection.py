@@ -206,6 +206,7 @@ def forward_selection(
         else:
             factor.grow()
     order, steps, inverse, size = factor.order, factor.steps, factor.inverse, factor.size
-    order[size:] = np.setdiff1d(np.arange(k), order[:size])[: k - size]
+    if size < k:
+        order[size:] = np.setdiff1d(np.arange(k), order[:size])[: k - size]
     inverse *= steps[:, None]
     return Selection(order, np.cumsum(inverse, axis=0, out=inverse), np.cumsum(steps**2))

@@ -155,7 +155,7 @@ def _tall(data: Datasets, name: str, n_rows: int) -> Iterator[Comparison]:
     yield Comparison(title, contender("greedy", partial(fit_greedy, X, y, 128)), pursuits(1.0))
     estimator = SparseAUCClassifier(128, kernel="linear")
     ours = contender("SparseAUCClassifier", lambda: estimator.fit(X, y).coef_)
-    yield Comparison(title, replace(ours, stages=_STAGES), pursuits(1.0)[:1])
+    yield Comparison(title, replace(ours, stages=_STAGES), pursuits(1.0))
 
 
 def greedy_tall(data: Datasets) -> Iterator[Comparison]:
