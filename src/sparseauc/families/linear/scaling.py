@@ -240,10 +240,14 @@ class Scaling(Candidates):
     def _scale_entries(self, values: NDArray, columns: NDArray) -> None:
         _loops().scale_entries(values, columns, self.is_flag, self.fill, self.scale)
 
-    def _sparse(self, X: Matrix) -> Any:
+    def _uncentred(self, X: Matrix) -> Any:
         is_all = np.array_equal(self.source, np.arange(X.shape[1]))
         out = sparse.csr_array(X if is_all else X[:, self.source], dtype=np.float64, copy=is_all)
         self._scale_entries(out.data, out.indices)
+        return out
+
+    def _sparse(self, X: Matrix) -> Any:
+        out = self._uncentred(X)
         if self.centre.any():
             offsets = sparse.csr_array((self.centre / self.scale)[None])
             out = out - offsets[np.zeros(X.shape[0], np.intp)]
@@ -262,7 +266,7 @@ class Scaling(Candidates):
     def scores(self, X: Matrix, weights: NDArray, n_jobs: int | None = None) -> NDArray[np.float64]:
         """features·weights, reading no other column."""
         if sparse.issparse(X):
-            return self._sparse(X) @ weights
+            return self._uncentred(X) @ weights - np.sum(self.centre / self.scale * weights)
 
         def score(rows: slice) -> NDArray[np.float64]:
             values = self._dense(X[rows], np.empty((rows.stop - rows.start, self.size)))
