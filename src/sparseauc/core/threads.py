@@ -20,19 +20,26 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @cache
-def _controller() -> Any:
+def _blas_libraries() -> list[Any]:
     # SciPy carries a BLAS of its own, and the controller sees only what is already loaded.
     import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Hold BLAS to one thread per caller: its own threads change the order of sums."""
-    with _controller().limit(limits=1, user_api="blas"):
+    # threadpoolctl's own `limit` describes every library on each call, which small fits notice.
+    counts = [(library, library.get_num_threads()) for library in _blas_libraries()]
+    try:
+        for library, _ in counts:
+            library.set_num_threads(1)
         yield
+    finally:
+        for library, count in counts:
+            library.set_num_threads(count)
 
 
 def map_chunks(work: Callable[[slice], T], size: int, chunk: int, n_jobs: int | None) -> list[T]:

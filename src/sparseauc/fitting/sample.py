@@ -110,6 +110,7 @@ Fold = tuple[Sample, Sample]  # to train on, and to validate on
 
 def targets_of(y: NDArray, classes: NDArray) -> list[NDArray[np.bool_]]:
     """The positives of each ranker: the last class of two, or else each class in turn."""
-    if not (known := np.isin(y, classes)).all():
+    targets = [y == label for label in classes]
+    if not (known := np.any(targets, axis=0)).all():
         raise InputError(f"y holds {y[~known].tolist()[0]!r}, not one of {classes.tolist()}.")
-    return [y == label for label in (classes[1:] if classes.size == 2 else classes)]
+    return targets[1:] if classes.size == 2 else targets

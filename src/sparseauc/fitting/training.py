@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseauc.core.arrays import Table
+from sparseauc.data.patterns import SORTED_CELLS
 from sparseauc.fitting.constraints import Constraints
 from sparseauc.fitting.folds import make_folds
 from sparseauc.fitting.sample import Fold, Origin, Sample, targets_of
@@ -106,6 +107,8 @@ class Training:
         For each of the rows `given`, the number of separately observed rows that it holds.
     merges : bool
         False for a solver that takes no weights.
+    may_repeat : bool
+        False if no two rows are equal, or can become so in a fold that lacks a category's level.
     """
 
     given: Rows
@@ -115,6 +118,7 @@ class Training:
     holders: NDArray[np.intp]
     observed: NDArray[np.float64]
     merges: bool
+    may_repeat: bool
 
     @classmethod
     def of(
@@ -130,10 +134,11 @@ class Training:
             given = given._replace(groups=np.unique(given.groups, return_inverse=True)[1])
         places, kept, observed = given.counted, given.with_weight(), np.ones(given.y.size)
         sample = replace(_encoded(kept, classes, schema, constraints), weights=kept.weights)
-        holders = np.zeros(given.y.size, np.intp)
+        holders, may_repeat = np.zeros(given.y.size, np.intp), True
         holders[places] = np.arange(places.size)
         if merges:
             equal = EqualRows(sample.X, kept.y, sample.groups)
+            may_repeat = bool(schema.levels) or equal.first.size < places.size
             if given.origin is None:
                 observed[places] = equal.observations(kept.weights)
             sample, first = equal.merged(replace(sample, observed=unless_ones(observed[places])))
@@ -146,7 +151,8 @@ class Training:
                 unit = given.origin.unit
             schema = replace(schema, weight_unit=unit)
             sample = replace(sample, weights=unless_ones(weights / unit), schema=schema)
-        return cls(given, classes, _without_lone_groups(sample), places, holders, observed, merges)
+        sample = _without_lone_groups(sample)
+        return cls(given, classes, sample, places, holders, observed, merges, may_repeat)
 
     @property
     def can_validate(self) -> bool:
@@ -249,6 +255,6 @@ class Training:
             )
             for rows, (_, weights, observed) in zip(taken, parts, strict=True)
         )
-        if self.merges:
+        if self.merges and (self.may_repeat or np.prod(train.X.shape) <= SORTED_CELLS):
             train = EqualRows(train.X, taken[0].y, train.groups).merged(train)[0]
         return _without_lone_groups(train), valid
