@@ -44,7 +44,7 @@ class Shares:
             )
             for at in range(0, weights.size, step)
         ]
-        self._centres = sum(weights @ part for weights, part in self._parts)
+        self._centres = np.sum([weights @ part for weights, part in self._parts], axis=0)
         self.means = self._centres - offsets
 
     def importances(self) -> NDArray[np.float64]:

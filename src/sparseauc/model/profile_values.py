@@ -40,7 +40,7 @@ def _of_dense(column: NDArray, amounts: NDArray | None) -> Held:
         return Held(distinct, sizes[:-1] / max(n_present, 1), sizes.astype(np.float64)[None])
     places = np.empty(column.size, np.intp)
     places[order] = np.arange(sizes.size).repeat(sizes)
-    sums = np.array([np.bincount(places, row, sizes.size) for row in amounts])
+    sums: NDArray = np.array([np.bincount(places, row, sizes.size) for row in amounts])
     return Held(distinct, sums[0, :-1] / (sums[0, :-1].sum() or 1), sums)
 
 

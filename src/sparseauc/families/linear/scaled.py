@@ -64,7 +64,7 @@ class Scaled(Features):
             if (weights := self.linear(ranker.weights)) is None:
                 return None
             sums = summed(weights)
-            offsets = np.bincount(places, slope * weights * self.linear_origin())
+            offsets: NDArray = np.bincount(places, slope * weights * self.linear_origin())
             return Explainer(
                 intercept + offsets.sum(),
                 columns,
