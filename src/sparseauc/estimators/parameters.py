@@ -102,7 +102,7 @@ _RULES: dict[str, Rule] = {
 }
 
 
-_signature = cache(inspect.signature)
+_signature: Callable[[type], inspect.Signature] = cache(inspect.signature)
 
 
 def defaults(estimator: object) -> dict[str, Any]:
