@@ -117,7 +117,7 @@ def _is_stable(
     """
     train, valid = split
     design = Design(X[train], positive[train], representation, point.get("bandwidth"))
-    ends = []
+    ends: list[NDArray] = []
     for factor in (HEADROOM, HEADROOM * (1 + _NUDGE)):
         solver = solver_for(method, point | {"step": factor * point["step"]}, design.problem.d)
         fits = deque(solver.trace(design.problem, seed), maxlen=2)
