@@ -10,6 +10,7 @@ from sparseauc.core.arrays import Matrix, Table, dense, is_sparse
 from sparseauc.core.intervals import influence
 from sparseauc.data.frames import column_at, distinct_values
 from sparseauc.model import chance
+from sparseauc.model.flattery import flattery
 from sparseauc.model.importances import Shares, importances, some_rows
 from sparseauc.model.levels import MAX_CODES, MAX_LEVELS, UNSEEN
 from sparseauc.model.magnitudes import TrainingMagnitudes
@@ -29,6 +30,9 @@ from sparseauc.model.schema import is_frame, take_rows
 _COUNTED_ROWS = 6000
 _EXPLAINED_ROWS = 2048
 _MANY_LEVELS = 20
+# Scores that are off by some PSI count as a sample so small that chance would give half of it. In
+# ten bins, chance gives 9 over the number of rows.
+_PSI_OF_ONE_ROW = 18
 
 
 def with_profile(
@@ -107,6 +111,9 @@ def with_profile(
         counter.add(score_bins(held.distinct, held.shares), held, grouped)
         quantiles.append(_score_quantiles(held.distinct, held.shares))
     counts, likeness = counter.finished()
+    if model.held_out:
+        error = flattery(scores[:, 0], targets[0][rows], counter.weights, model.held_out["auc"])
+        counts[-1] /= 1 + counts[-1].sum() * error / _PSI_OF_ONE_ROW
     width = counts.shape[1]
     labels = [
         _label_facts(positive, weights, observed, groups, rows, column)

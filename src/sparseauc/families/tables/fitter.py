@@ -14,7 +14,7 @@ from sparseauc.families.tables.features import Tables
 from sparseauc.families.tables.finish import finished
 from sparseauc.families.tables.growth import grow, prune
 from sparseauc.families.tables.rows import Rows
-from sparseauc.families.tables.screening import MAX_COLUMNS, candidates
+from sparseauc.families.tables.screening import candidates
 from sparseauc.families.tables.selection import Selector
 from sparseauc.families.tables.weighting import has_uneven_weights, steadier_rows
 from sparseauc.fitting.base import BUDGETS, Fitted, Fitter
@@ -104,8 +104,8 @@ class AdditiveKernel(Fitter):
     )
 
     def sure_gain(self, k: int, width: int) -> float:
-        """The priors let noise gain little, however many tables it gets."""
-        return 5.0 + min(width, MAX_COLUMNS)
+        """The priors let noise gain about 1 for each column, however many tables it gets."""
+        return 5.0 + 4 * width
 
     def fit(self, settings: Settings, sample: Sample) -> list[Ranker]:
         return [fitted.ranker for fitted in self._fit_tables(settings, sample)]
