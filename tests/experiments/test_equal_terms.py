@@ -198,6 +198,13 @@ def test_standings_recover_planted_gaps():
         assert list(table.loc[method, ["lead_low", "lead_high"]]) == pytest.approx(list(expected))
 
 
+def test_passes_are_uncounted_if_any_run_did_not_count_them():
+    runs = as_runs(planted(GAPS, datasets=3))
+    runs.loc[(runs["method"] == "top") & (runs["dataset"] == "set 2"), "passes"] = None
+    passes = standings(runs, ONE_TRACK).set_index("method")["passes"]
+    assert math.isnan(passes["top"]) and passes["twin"] == 15
+
+
 def test_false_standings_are_rare():
     """A truly best method is seldom worse, and one past the margin is seldom equivalent."""
     gaps = dict.fromkeys("abcdef", 0) | {"g": -0.005}

@@ -5,7 +5,9 @@ import shutil
 
 import pandas as pd
 import pytest
-from project import Project
+from project import ROOT, Project
+
+from sparseauc.experiments.reporting.verification import _disagreement
 
 NEWCOMER = """
 from sparseauc.solvers import Fit, Solver
@@ -30,6 +32,9 @@ def test_a_newcomer_is_ranked_against_recorded_runs(tmp_path):
     project = Project(tmp_path, equal_terms=benchmark, recorded="kept")
     project.run("equal_terms")
     first = leaderboard(tmp_path)
+    runs = pd.read_parquet(tmp_path / "results/equal_terms/runs.parquet")
+    means = runs.groupby(["track", "method"])["auc"].mean()
+    assert (first["auc"] - means).abs().max() < 1e-12  # only the page rounds
     assert set(first["source"]) == {"computed"}
     assert first.loc[("fourier", "greedy"), "auc"] > 0.9 > first.loc[("dense", "greedy"), "auc"]
     assert first.loc["fourier", "weights"].max() == 32
@@ -51,3 +56,24 @@ def test_a_newcomer_is_ranked_against_recorded_runs(tmp_path):
     plan = project.run("-n", "equal_terms")
     jobs = re.findall(r"wildcards: source=(\w+), dataset=ring, entrant=(\S+)", plan)
     assert jobs == [("computed", "rivals")] and "kept" not in plan
+
+
+@pytest.mark.whole_run
+def test_the_code_still_gives_the_shipped_runs(tmp_path):
+    """A run's digest leaves out the code, so only this notices a record that has gone stale.
+
+    If it fails, run the target `equal_terms` and record it, as docs/equal-terms.md explains.
+    """
+    project = Project(tmp_path)
+    project.config = {"offline": True, "datasets": ["builtin:digits"]}
+    project.run("equal_terms")
+    runs = pd.read_parquet(tmp_path / "results/equal_terms/runs.parquet")
+    shipped = pd.read_parquet(ROOT / "recorded/equal_terms/runs.parquet")
+    runs["shipped"] = runs["digest"].map(shipped.groupby("digest")["auc"].first())
+    assert runs["shipped"].notna().all()
+    assert set(runs["method"]) >= set(shipped["method"]) - {"LightGBM"}
+    causes = {
+        (track, method): _disagreement(method, own["auc"], own["shipped"])
+        for (track, method), own in runs.groupby(["track", "method"])
+    }
+    assert {key: cause for key, cause in causes.items() if cause} == {}

@@ -93,7 +93,8 @@ def _track(runs: Frame, control: str) -> Frame:
         parts.append(_leads(scores[measure], control, f"{measure}_"))
     parts += [
         methods["weights"].mean(),
-        methods[["passes", "grid_points"]].max(),
+        methods["passes"].agg(lambda passes: passes.max(skipna=False)),  # unknown if any run's is
+        methods["grid_points"].max(),
         (tuned["edge"] != "").groupby(tuned["method"]).mean().rename("share_at_grid_edge"),
         _seconds(runs),
         methods["recorded"].agg(_source).rename("source"),
