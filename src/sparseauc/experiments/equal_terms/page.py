@@ -27,7 +27,8 @@ def _text(value: Any, form: str) -> str:
 def _lead(row: Any) -> str:
     if pd.isna(row.lead_low):
         return _text(row.lead, "+z.4f")
-    return f"{row.lead:+z.4f} ({row.lead_low:+z.4f} to {row.lead_high:+z.4f})"
+    # An end keeps its sign even as -0.0000, since the sign decides who is ahead.
+    return f"{row.lead:+z.4f} ({row.lead_low:+.4f} to {row.lead_high:+.4f})"
 
 
 def _cells(table: Frame) -> Frame:
