@@ -7,7 +7,7 @@ from toy import toy
 
 from sparseauc.core.auc import roc_auc
 from sparseauc.core.errors import InputError
-from sparseauc.solvers.base import StreamingSolver
+from sparseauc.solvers.base import Fit, Solver, StreamingSolver
 from sparseauc.solvers.problem import Problem
 from sparseauc.solvers.registry import make_solver, method_names, parameter_names, solver_class
 
@@ -81,6 +81,19 @@ def test_two_million_sparse_columns_with_int64_indices(name):
 def test_bad_settings_are_named(name, params, message):
     with pytest.raises(InputError, match=message):
         make_solver(name, **params)
+
+
+@pytest.mark.parametrize(
+    "output, cause",
+    [(Fit(np.ones(3)), "must `yield` it"), ([Fit(np.ones((1, 3)))], r"shape \(1, 3\)")],
+)
+def test_a_new_method_is_told_what_is_wrong_with_its_output(output, cause):
+    class Mine(Solver):
+        def iterate(self, problem, rng, parts=1):
+            return output
+
+    with pytest.raises(InputError, match=f"Mine.iterate .*{cause}"):
+        Mine().fit(Problem(X, y))
 
 
 def test_nan_is_refused():

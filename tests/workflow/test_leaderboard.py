@@ -42,9 +42,14 @@ def test_a_newcomer_is_ranked_against_recorded_runs(tmp_path):
     shutil.move(tmp_path / "results/equal_terms", tmp_path / "kept/equal_terms")
     shutil.rmtree(tmp_path / "results")
     (tmp_path / "gap.py").write_text(NEWCOMER)
-    project.config["solvers"] = {"gap.py:Gap": {"joins": ["equal_terms"]}}
+    project.config["solvers"] = {
+        "gap.py:Gap": {"joins": ["equal_terms"]},
+        "spare.py:Gap": {"name": "Spare"},
+    }
+    (tmp_path / "spare.py").write_text(NEWCOMER)
     benchmark["tracks"]["dense"] = track | {"grids": {"logistic": {"l2": 1}}}
-    project.run("leaderboard")
+    said = project.run("leaderboard")
+    assert "spare.py:Gap is not ranked" in said and "gap.py:Gap is not ranked" not in said
     second = leaderboard(tmp_path)
     computed = set(second.index[second["source"] == "computed"])
     assert computed == {("dense", "Gap"), ("fourier", "Gap"), ("dense", "logistic")}

@@ -58,6 +58,7 @@ rule leaderboard:
             for name, track in TRACKS.items()
         },
         status=benchmark_status,
+        absent=absent_solvers(),
         strict=config["strict"],
         code=code("benchmarks/leaderboard"),
     script:

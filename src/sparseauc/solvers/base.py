@@ -169,7 +169,15 @@ class Solver(ABC):
                 f"CSHT, ASC-PG, VRSC-PG and C-SAGA also take a Composition."
             )
         problem.require_both_classes()
-        for fit in self.iterate(problem, np.random.default_rng(seed), parts):
+        name, fits = type(self).__name__, self.iterate(problem, np.random.default_rng(seed), parts)
+        if isinstance(fits, Fit):
+            raise InputError(f"{name}.iterate returns its Fit. It must `yield` it.")
+        for fit in fits:
+            if np.ndim(fit.coef) != 1:
+                raise InputError(
+                    f"{name}.iterate gives weights of shape {np.shape(fit.coef)}. They must be a "
+                    f"vector, with one for each feature."
+                )
             yield fit
             if fit.diverged:
                 return

@@ -28,6 +28,12 @@ def entrant_methods(wildcards):
     return sorted({method for entrants in tracks.values() for method in entrants} - {DEFAULT_MODEL})
 
 
+def absent_solvers():
+    """The user's methods that are in no track."""
+    entered = {registered_source(m) for track in TRACKS.values() for m in track["entrants"]}
+    return [source for source in config.get("solvers", {}) if source not in entered]
+
+
 def check_entrant(track, method, dataset):
     """Try a method's grid, so that a bad one stops the run before any job."""
     from sparseauc.experiments.design import check_grid

@@ -5,13 +5,15 @@ from sparseauc.core.errors import InputError
 from sparseauc.deploy.tables import write_formats
 from sparseauc.experiments.equal_terms.page import leaderboard_latex, leaderboard_page
 from sparseauc.experiments.equal_terms.standings import standings
-from sparseauc.experiments.jobs import Job, run
+from sparseauc.experiments.jobs import Job, console, run
 
 
 def main(job: Job) -> None:
     missing = [reason for reason in job.params.status.values() if reason]
     if missing and (job.params.strict or not job.input):
         raise InputError(missing[0])
+    for source in job.params.absent:
+        console.warning("Warning: %s is not ranked. Give it `joins: [equal_terms]`.", source)
     runs, tracks = read_tables(job.input).to_pandas(), job.params.tracks
     table = standings(runs, tracks)
     abouts = [read_metadata(path)["about"] for path in job.input]
