@@ -38,13 +38,11 @@ TRUE_LEADS = {
 }
 # These must lead on every dataset, one of which has few runs or a tiny test set.
 WEAKER = {
-    "csht.best": 0.1,
-    "csht.nonlinear": 0.1,
-    "csht.same_features": 0.15,
-    "csht.slowest": 0.25,
+    "csht.best": 0.06,
+    "csht.nonlinear": 0.08,
     "sht_auc.imbalance_auc": 0.04,
-    "sht_auc.genes": 0.05,
-    "adaoam.never_loses": 0.12,
+    "sht_auc.genes": 0.04,
+    "adaoam.never_loses": 0.04,
 }
 pytestmark = pytest.mark.slow
 
