@@ -1,34 +1,29 @@
-# Table 3's setting on one network, in about ten CPU-hours:
+# Table 3's setting on one network, small enough for a CPU. recorded/cpu/ is this run:
 #   snakemake --cores 2 --configfile config/cpu.yaml -- results/cpu/table3.csv
 name: cpu
 attack:
   models: [ResNet-34]
+  precision: float32
+  seeds: [0, 1, 2, 3, 4] # CSHT takes all five, and the other rows the first three
   images:
     files: ["catdog-*.tar", PetImages, kagglecatsanddogs_5340.zip]
   splits: {finetune: 1000, fit: 1000, tune: 400, evaluate: 1500}
   finetune: {epochs: 1, head_rate: 0.0001, backbone_rate: 0.0001}
-  passes: 16000
+  # All rows are compared at these passes. Those that need more to level off have their own.
+  passes: 8000
   curve: {methods: []}
-  longer: {methods: [CSHT-long], seeds: 1}
-  # Every row tries eight settings, and Exact four. The attacks that rise fast are judged early.
+  # The rivals try four settings each, and CSHT and Exact three.
   methods:
+    # The class to move towards cannot be judged in under about 600 passes.
     DF-UAP: &adam
-      {towards: [0, 1], rate: [0.255, 0.75, 2.25, 7], margin: 10, batch: 8, seeds: 1,
-       marks: &early [0.03125, 0.0625, 0.125]}
+      {towards: [0, 1], rate: [2.25, 7], margin: 10, batch: 8, seeds: 3, marks: &early [0.125, 0.25]}
     HP-UAP: {<<: *adam, cutoff: 8}
     GAN:
-      {rate: [0.002, 0.006, 0.02, 0.06], diversity: [0.01, 1], batch: 8, width: 8, samples: 4,
-       seeds: 1, marks: *early}
+      {passes: 16000, rate: [0.006, 0.02], diversity: [0.01, 1], batch: 8, width: 8, samples: 2,
+       seeds: 3, marks: *early}
+    # Algorithm 1 needs a small step and starts slowly, so an early race would drop good settings.
     CSHT:
-      marks: &late [0.25, 0.5, 0.75]
-      grids:
-        - {stage_length: 2, batch: 1, step: &steps [5000000, 10000000, 20000000, 40000000]}
-        - {stage_length: 20, batch: 8, step: 400000}
-        - {stage_length: 200, batch: 8, step: 20000}
-        - {stage_length: 1000, batch: [1, 8], step: 7000}
-    Exact: {step: *steps, marks: *late}
-    CSHT-anchored-SGD: {step: [700, 2000, 8000, 24000], draws: 8, seeds: 1, marks: *early}
-    # Stages long enough for the estimate (6) to be at work, and five times the passes.
-    CSHT-long:
-      {algorithm: csht, passes: 80000, stage_length: 2000, batch: 4, step: 4000,
-       marks: [0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875]}
+      {passes: 60000, marks: [0.5], grids: [{stage_length: 2000, batch: 2, step: [1500, 3000, 6000]}]}
+    Exact: {passes: 30000, step: [2000000, 8000000, 32000000], marks: [0.5]}
+    CSHT-anchored-SGD: {step: [2000, 8000], draws: 8, seeds: 3, marks: *early}
+    Noise: {seeds: 3}

@@ -143,9 +143,22 @@ def test_a_search_on_another_network_is_refused_and_rounding_is_not(tmp_path):
     assert np.isnan(network_difference(search, clean))
 
 
-@pytest.mark.parametrize("name", ["attack.yaml", "cpu.yaml"])
-def test_every_shipped_row_has_the_same_passes_and_trials(name):
-    attack = shipped(name)
+def test_the_cpu_config_fixes_its_seeds_trials_and_precision():
+    attack = shipped("cpu.yaml")
+    assert attack["precision"] == "float32"
+    for run in plan.distinct_runs(attack):
+        # Exact draws nothing, so further seeds would repeat its first.
+        seeds = {"CSHT": 5, "Exact": 1}.get(run.method, 3)
+        trials = {"CSHT": 3, "Exact": 3, "Noise": 1}.get(run.method, 4)
+        assert len(plan.seeds_of(attack, run)) == seeds
+        assert len(plan.candidates(plan.search_settings(attack, run))) == trials
+    longer = {row: plan.early_passes(attack, row) for row in attack["rows"]}
+    assert {row for row, passes in longer.items() if passes} == {"GAN", "CSHT", "Exact"}
+    assert set(longer.values()) == {None, attack["passes"]}
+
+
+def test_every_row_of_the_default_config_has_the_same_passes_and_trials():
+    attack = shipped("attack.yaml")
     runs = [run for run in plan.planned_runs(attack)["equal"] if run.method != "Noise"]
     grids = {run.method: plan.candidates(plan.search_settings(attack, run)) for run in runs}
     every = sum(grids.values(), [])
