@@ -49,7 +49,7 @@ class _Frozen(nn.Module):
 
 
 def _winograd(maps: Tensor, filters: Floats, bias: Tensor | None) -> Tensor:
-    channels = filters.shape[1] * winograd.LANES
+    channels = filters.shape[1] * filters.shape[3]
     out = torch.empty((len(maps), channels, *maps.shape[2:]), memory_format=torch.channels_last)
     offsets = torch.zeros(channels) if bias is None else bias
     winograd.convolve(_array(maps), filters, offsets.numpy(), _array(out))

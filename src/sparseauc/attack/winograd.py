@@ -8,18 +8,22 @@ products, and transformed back into 4 x 4 outputs. Arrays here are (image, row, 
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_features
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from sparseauc.kernels.jit import kernel
+from sparseauc.solvers.loops.prefetch import LINE, emit_prefetch
 
 Floats = NDArray[np.float32]
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 _ROWS, LANES = 4, 16  # the patches and output channels whose sums stay in registers
+_WIDE = 64  # the output channels with AVX-512, whose registers hold four times as much
 _2, _4, _5, _8 = map(np.float32, (2, 4, 5, 8))
 
 
@@ -89,67 +93,98 @@ def _from_patches(patches: Floats, bias: Floats, maps: Floats) -> None:
                 patch += 1
 
 
-@intrinsic
-def _block_product(
-    context: Any, left: Any, left_stride: Any, right: Any, depth: Any, out: Any, out_stride: Any
-) -> Any:
-    """out[:4, :16] = left[:4, :depth] @ right[:depth, :16], by addresses and strides in bytes.
+def _block_product(lanes: int) -> Any:
+    """A function for out[:4, :lanes] = left[:4, :depth] @ right[:depth, :lanes], by addresses.
 
     BLAS would repack the filters at every call, which costs more than a small batch's products.
+    Meanwhile `depth` pieces of memory, from `ahead` on and `pace` bytes apart, go into the cache.
+    Strides are in bytes.
     """
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        left, left_stride, right, depth, out, out_stride = arguments
-        number, vector = ir.FloatType(), ir.VectorType(ir.FloatType(), LANES)
-        first = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+        left, left_stride, right, depth, out, out_stride, ahead, pace = arguments
+        number, vector, whole = ir.FloatType(), ir.VectorType(ir.FloatType(), lanes), ir.IntType(32)
+        first = ir.Constant(ir.VectorType(whole, lanes), None)
 
-        def row(address: ir.Value, stride: ir.Value, i: int, kind: ir.Type) -> ir.Value:
-            start = builder.add(address, builder.mul(stride, stride.type(i)))
-            return builder.inttoptr(start, kind.as_pointer())
+        def row(address: ir.Value, stride: ir.Value, i: ir.Value, kind: ir.Type) -> ir.Value:
+            return builder.inttoptr(builder.add(address, builder.mul(stride, i)), kind.as_pointer())
 
         sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(_ROWS)]
         with cgutils.for_range(builder, depth) as loop:
-            filters = builder.load(builder.gep(row(right, depth, 0, vector), [loop.index]), align=4)
+            emit_prefetch(builder, row(ahead, pace, loop.index, number))
+            filters = builder.load(row(right, depth.type(4 * lanes), loop.index, vector), align=4)
             for i, total in enumerate(sums):
-                value = builder.load(builder.gep(row(left, left_stride, i, number), [loop.index]))
-                lane = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+                values = row(left, left_stride, depth.type(i), number)
+                value = builder.load(builder.gep(values, [loop.index]))
+                lane = builder.insert_element(vector(None), value, whole(0))
                 spread = builder.shuffle_vector(lane, lane, first)
                 product = builder.fmul(spread, filters, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
         for i, total in enumerate(sums):
-            builder.store(builder.load(total), row(out, out_stride, i, vector), align=4)
+            builder.store(builder.load(total), row(out, out_stride, depth.type(i), vector), align=4)
 
-    return types.void(*[types.int64] * 6), generate
+    def typed(
+        context: Any,
+        left: Any,
+        left_stride: Any,
+        right: Any,
+        depth: Any,
+        out: Any,
+        out_stride: Any,
+        ahead: Any,
+        pace: Any,
+    ) -> Any:
+        return types.void(*[types.int64] * 8), generate
+
+    return intrinsic(typed)
+
+
+_narrow_product, _wide_product = _block_product(LANES), _block_product(_WIDE)
 
 
 @kernel
 def convolve(maps: Floats, filters: Floats, bias: Floats, out: Floats) -> None:
     """Fill `out` with the convolution of `maps`, padded by one. `filters` come from `pack`."""
     images, height, width, channels = maps.shape
-    each = ((height + 3) // 4) * ((width + 3) // 4)
+    each, lanes = ((height + 3) // 4) * ((width + 3) // 4), filters.shape[3]
     group = min(images, max(1, 64 // each))  # images whose patches stay in the cache together
     room = (group * each + _ROWS - 1) // _ROWS * _ROWS
     before = np.zeros((room, 6, 6, channels), np.float32)
     after = np.empty((room, 6, 6, out.shape[3]), np.float32)
     for first in range(0, images, group):
         _to_patches(maps[first : first + group], before)
+        rounds = (min(group, images - first) * each + _ROWS - 1) // _ROWS
+        # The filters are too many for the cache. A block's rounds share the fetching of the next.
+        pace = min(LINE, 4 * lanes // rounds + 1)
         for place in range(36):
             left, products = before[0, place // 6, place % 6], after[0, place // 6, place % 6]
             for block in range(filters.shape[1]):
-                for patch in range(0, min(group, images - first) * each, _ROWS):
-                    _block_product(
-                        left.ctypes.data + patch * before.strides[0],
+                right = filters[place, block].ctypes.data
+                for turn in range(rounds):
+                    arguments = (
+                        left.ctypes.data + _ROWS * turn * before.strides[0],
                         before.strides[0],
-                        filters[place, block].ctypes.data,
+                        right,
                         channels,
-                        products[LANES * block :].ctypes.data + patch * after.strides[0],
+                        products[lanes * block :].ctypes.data + _ROWS * turn * after.strides[0],
                         after.strides[0],
+                        right + filters.strides[1] + turn * channels * pace,
+                        pace,
                     )
+                    if lanes == _WIDE:
+                        _wide_product(*arguments)
+                    else:
+                        _narrow_product(*arguments)
         _from_patches(after, bias, out[first : first + group])
 
 
 def pack(weight: Floats) -> Floats:
-    """Transform filters of shape (out, in, 3, 3), and lay them out as (36, out / 16, in, 16)."""
-    inputs = weight.shape[1]
-    blocks = weight.reshape(-1, LANES, inputs, 9).transpose(3, 0, 2, 1).reshape(9, -1)
-    return (np.kron(_G, _G).astype(np.float32) @ blocks).reshape(36, -1, inputs, LANES)
+    """Transform filters of shape (out, in, 3, 3) and lay them out as (36, block, in, lane)."""
+    outputs, inputs = weight.shape[:2]
+    wide = outputs % _WIDE == 0 and get_host_cpu_features().get("avx512f", False)
+    lanes = _WIDE if wide else LANES
+    blocks = weight.reshape(-1, lanes, inputs, 9).transpose(3, 0, 2, 1).reshape(9, -1)
+    # torch starts an array on a cache line, so that no vector straddles two.
+    packed = torch.empty(36, blocks.shape[1], dtype=torch.float32).numpy()
+    np.matmul(np.kron(_G, _G).astype(np.float32), blocks, out=packed)
+    return packed.reshape(36, -1, inputs, lanes)
