@@ -1,6 +1,9 @@
 import multiprocessing
 import os
+import platform
 import runpy
+import subprocess
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -184,3 +187,23 @@ def test_every_attack_on_the_papers_networks_stays_on_the_device(name, width, la
         deltas = attack.perturbations()
         assert deltas.is_meta and deltas.dtype == torch.float32 and deltas.shape[1:] == (3, 64, 64)
     assert maps[-1].shape[1] == layer and maps[-1].dtype == torch.bfloat16
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's allocator is set")
+def test_a_freed_block_is_reused_without_fresh_pages():
+    program = """
+import resource
+from sparseauc.attack.devices import keep_freed_memory
+
+def faults():
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    b"x" * 2**26
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+faults()
+fresh = faults()
+keep_freed_memory()
+faults()
+assert faults() < fresh / 10
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

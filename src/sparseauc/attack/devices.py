@@ -1,5 +1,6 @@
 """Choose the device and the precision of a search."""
 
+import ctypes
 import fcntl
 import itertools
 import os
@@ -76,6 +77,17 @@ def best_device() -> torch.device:
     torch.use_deterministic_algorithms(True, warn_only=True)
     torch.backends.cudnn.allow_tf32 = False  # it would round float32 inputs to ten bits
     return device
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks for the rest of this process, and not give them back.
+
+    Otherwise every batch's activations are fresh pages, which cost a search a fifth of its time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, libc = -1, -4, ctypes.CDLL(None)  # the numbers of malloc.h
+        libc.mallopt(mmap_max, 0)
+        libc.mallopt(trim_threshold, 2**31 - 1)
 
 
 def search_precision(device: torch.device, choice: str = "auto") -> torch.dtype:

@@ -3,7 +3,7 @@
 import torch
 
 from sparseauc.attack.checkpoint import Checkpoint
-from sparseauc.attack.devices import best_device, search_precision
+from sparseauc.attack.devices import best_device, keep_freed_memory, search_precision
 from sparseauc.attack.fingerprints import FINGERPRINT_IMAGES
 from sparseauc.attack.images import Images
 from sparseauc.attack.methods.base import AttackProblem, ScoredImages
@@ -27,6 +27,8 @@ def scored_images(job: Job, target: Target, split: str) -> ScoredImages:
 def main(job: Job) -> None:
     torch.set_num_threads(job.threads)
     device = best_device()
+    if device.type == "cpu":
+        keep_freed_memory()
     precision = search_precision(device, job.params.precision)
     target = Target(Classifier.read(job.input.classifier), device, precision)
     budget, seed = Budget(**job.params.budget), int(job.wildcards.seed)
