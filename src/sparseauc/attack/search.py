@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 # The shares of a run after which the worse settings are dropped.
 MARKS = (1 / 8, 1 / 4, 1 / 2)
 # The further shares after which the workflow scores the tuning images, to draw a run's curve.
-CURVE = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)
+CURVE = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
 
 
 class Found(NamedTuple):
