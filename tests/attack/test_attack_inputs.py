@@ -149,7 +149,7 @@ def test_the_cpu_config_fixes_its_seeds_trials_and_precision():
     for run in plan.distinct_runs(attack):
         # Exact draws nothing, so further seeds would repeat its first.
         seeds = {"CSHT": 5, "Exact": 1}.get(run.method, 3)
-        trials = {"CSHT": 3, "Exact": 3, "Noise": 1}.get(run.method, 4)
+        trials = {"CSHT": 1, "Exact": 3, "Noise": 1}.get(run.method, 2)
         assert len(plan.seeds_of(attack, run)) == seeds
         assert len(plan.candidates(plan.search_settings(attack, run))) == trials
     longer = {row: plan.early_passes(attack, row) for row in attack["rows"]}
