@@ -9,18 +9,18 @@ attack:
     files: ["catdog-*.tar", PetImages, kagglecatsanddogs_5340.zip]
   splits: {finetune: 1000, fit: 1000, tune: 400, evaluate: 1500}
   finetune: {epochs: 1, head_rate: 0.0001, backbone_rate: 0.0001}
-  # All rows are compared at these passes. Those that need more to level off have their own.
+  # All rows are compared within these passes. Those that level off sooner or later have their own.
   passes: 4000
   curve: {methods: []}
   # Earlier trials narrowed these grids. docs/attacks.md counts them.
   methods:
     # The class to move towards cannot be judged in under about 600 passes.
-    DF-UAP: &adam {towards: [0, 1], rate: 7, margin: 10, batch: 8, seeds: 3, marks: &early [0.25]}
+    DF-UAP: &adam {passes: 2000, towards: [0, 1], rate: 7, margin: 10, batch: 8, seeds: 3, marks: [0.5]}
     HP-UAP: {<<: *adam, cutoff: 8}
     GAN:
-      {passes: 16000, rate: [0.006, 0.02], diversity: 1, batch: 8, width: 8, samples: 2, seeds: 3,
-       marks: *early}
+      {passes: 8000, rate: [0.006, 0.02], diversity: 1, batch: 8, width: 8, samples: 2, seeds: 3,
+       marks: [0.25]}
     CSHT: {passes: 30000, grids: [{stage_length: 2000, batch: 2, step: 3000}]}
     Exact: {passes: 24000, step: [2000000, 8000000, 32000000], marks: [0.25, 0.5]}
-    CSHT-anchored-SGD: {step: 8000, draws: 8, seeds: 3, marks: *early}
+    CSHT-anchored-SGD: {step: 8000, draws: 8, seeds: 3, marks: [0.25]}
     Noise: {seeds: 3}
