@@ -13,7 +13,7 @@ attack:
     classes: [cat, dog] # classes 0 and 1
   # The paper gives `fit` and `evaluate`. It leaves the rest of this file open, except `budget`'s norms.
   splits: {finetune: 10000, fit: 1000, tune: 1000, evaluate: 5000}
-  finetune: {epochs: 3, batch: 32, head_rate: 0.001, backbone_rate: 0.00002}
+  finetune: {epochs: 3, batch: 32, head_rate: 0.001, backbone_rate: 0.00002, precision: float32}
   # Norms in 0-255 pixel units; k as a share of the 3 x side x side entries.
   budget: {linf: 10, l2_at_224: 2000, share: 0.25}
   rows: [DF-UAP, HP-UAP, GAN, CSHT, Exact, CSHT-anchored-SGD, Noise]

@@ -8,7 +8,8 @@ attack:
   images:
     files: ["catdog-*.tar", PetImages, kagglecatsanddogs_5340.zip]
   splits: {finetune: 1000, fit: 1000, tune: 400, evaluate: 1500}
-  finetune: {epochs: 1, head_rate: 0.0001, backbone_rate: 0.0001}
+  # Fine-tuning in float64 gives each CPU the same network, which is then rounded to float32.
+  finetune: {epochs: 1, head_rate: 0.0001, backbone_rate: 0.0001, precision: float64}
   # All rows are compared within these passes. Those that level off sooner or later have their own.
   passes: 4000
   curve: {methods: []}

@@ -81,6 +81,7 @@ properties:
           batch: *two_or_more
           head_rate: &positive {type: number, exclusiveMinimum: 0}
           backbone_rate: {type: number, minimum: 0}
+          precision: {enum: [float32, float64]}
       budget:
         type: object
         additionalProperties: false

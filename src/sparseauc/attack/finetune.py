@@ -25,8 +25,14 @@ def finetune(
     batch: int,
     head_rate: float,
     backbone_rate: float,
+    precision: str = "float32",
 ) -> None:
-    """Train in place, on a cosine schedule. A `backbone_rate` of 0 trains the head alone."""
+    """Train in place, on a cosine schedule. A `backbone_rate` of 0 trains the head alone.
+
+    Training magnifies rounding, so in float32 each kind of CPU ends with a network of its own. A
+    `precision` of float64 leaves too little to magnify. The result is in float32 either way.
+    """
+    dtype = getattr(torch, precision)
     inputs = torch.from_numpy(images.pixels).to(device).permute(0, 3, 1, 2)
     labels = torch.from_numpy(images.labels).to(device)
     groups = [{"params": classifier.head.parameters(), "lr": head_rate}]
@@ -36,8 +42,9 @@ def finetune(
     else:  # the features never change, so one pass through the backbone serves every epoch
         frozen, model = Target(classifier, device), classifier.head
         parts = checkpoint.map("features", frozen.model.features, inputs.split(frozen.chunk))
-        inputs = torch.cat([part.to(device) for part in parts])
-    model.to(device).train()
+        inputs = torch.cat([part.to(device, dtype) for part in parts])
+    model.to(device, dtype).train()
+    classifier.precision = dtype
     rng, per_epoch = np.random.default_rng(0), math.ceil(len(labels) / batch)
     orders = [torch.from_numpy(rng.permutation(len(labels))) for _ in range(epochs)]
     batches: list[Tensor] = [rows for order in orders for rows in order.tensor_split(per_epoch)]
@@ -56,4 +63,5 @@ def finetune(
         states = [part.state_dict() for part in stateful]
         checkpoint.save("finetune", states, now=step + 1 == len(batches))
         report(f"step {step + 1} of {len(batches)}")
-    classifier.cpu().eval()
+    classifier.precision = torch.float32
+    classifier.to("cpu", torch.float32).eval()

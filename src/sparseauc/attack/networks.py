@@ -72,7 +72,7 @@ class Classifier(nn.Module):
     def __init__(self, name: str, side: int, weights: Path | None) -> None:
         super().__init__()
         self.name, self.side = name, side
-        self.precision = torch.float32  # the backbone's; the rest always computes in float32
+        self.precision = torch.float32  # the backbone's, which may be lower than the rest's
         known = torchvision_name(name)
         try:
             build = _torchvision_backbone if known else _timm_backbone
@@ -99,7 +99,8 @@ class Classifier(nn.Module):
 
     def features(self, pixels: Tensor) -> Tensor:
         scaled = ((pixels - self.mean) / self.std).to(self.precision)
-        return self.backbone(scaled.contiguous(memory_format=torch.channels_last)).float()
+        features = self.backbone(scaled.contiguous(memory_format=torch.channels_last))
+        return features.to(self.get_buffer("mean").dtype)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.head(self.features(pixels))
