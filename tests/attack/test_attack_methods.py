@@ -121,9 +121,32 @@ def test_head_only_tuning_leaves_the_backbone(images, tmp_path):
     assert not same_state(before.head.state_dict(), model.head.state_dict())
 
 
+def test_in_float64_the_order_of_sums_does_not_change_the_network(images, tmp_path):
+    """Reversing the colours of images and filters alike changes the rounding and nothing else."""
+
+    def tuned(precision, colours):
+        model = tiny_classifier()
+        filters = model.backbone[0].weight
+        filters.data = filters.data[:, colours]
+        model.mean, model.std = model.mean[colours], model.std[colours]
+        own = Images(images.pixels[..., colours], images.labels, [""] * 48)
+        settings = dict(epochs=5, batch=16, head_rate=0.01, backbone_rate=0.01, precision=precision)
+        finetune(model, own, CPU, Checkpoint(tmp_path, f"{precision}{colours[0]}"), **settings)
+        assert {tensor.dtype for tensor in model.parameters()} == {torch.float32}
+        target = Target(model, CPU)
+        return target.all_gaps(target.pixels(own))
+
+    def difference(precision):
+        return (tuned(precision, [0, 1, 2]) - tuned(precision, [2, 1, 0])).abs().max()
+
+    assert difference("float64") < 1e-4 < difference("float32")
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
 @pytest.mark.parametrize("backbone_rate", [0, 0.01])
-def test_interrupted_fine_tuning_resumes_exactly(images, backbone_rate, tmp_path):
-    settings, steps = dict(epochs=2, batch=16, head_rate=0.01, backbone_rate=backbone_rate), []
+def test_interrupted_fine_tuning_resumes_exactly(images, backbone_rate, precision, tmp_path):
+    rates = dict(head_rate=0.01, backbone_rate=backbone_rate)
+    settings, steps = dict(epochs=2, batch=16, precision=precision, **rates), []
 
     def stop_once(message):
         steps.append(message)
