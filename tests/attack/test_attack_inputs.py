@@ -128,6 +128,16 @@ def test_a_curve_that_rises_in_its_second_half_is_named(fooled, rise):
     assert len(summary.still_rising(pd.DataFrame([run]))) == (rise > 0)
 
 
+def test_a_table_has_notes_on_its_own_rows_alone():
+    rows = [("net", "GAN", "linf", 0, 9, ""), ("net", "GAN", "k0.25", 0, 0, "rate")]
+    runs = pd.DataFrame(rows, columns=[*summary.RUN, "late_rise_pct", "on_edge"])
+    (rising,) = summary.search_notes(ATTACK, runs, [plan.AttackRun("GAN", "linf")])
+    (edge,) = summary.search_notes(ATTACK, runs, [plan.AttackRun("GAN", "k0.25")])
+    assert rising.startswith("GAN (net, l∞ ≤ 10) may gain") and "9.0 points" in rising
+    assert edge.endswith("won on its grid's edge: rate.")
+    assert summary.search_notes(ATTACK, runs.iloc[:0], [plan.AttackRun("GAN", "linf")]) == []
+
+
 def test_a_search_on_another_network_is_refused_and_rounding_is_not(tmp_path):
     gaps, clean, search = np.linspace(-9, 9, 200), tmp_path / "clean", tmp_path / "search"
     write_table({"split": ["fit"] * 100 + ["tune"] * 100, "gap": gaps}, clean)

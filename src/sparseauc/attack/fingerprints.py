@@ -34,7 +34,7 @@ def network_difference(search: str, clean: str) -> float:
     if not difference <= ROUNDING:
         raise InputError(
             f"{search}: this search attacked another network than the one in {clean}. Their logits "
-            f"differ by {difference:.2g}, and rounding explains at most {ROUNDING}. Bring the "
-            f"classifier.parquet and clean.parquet that it used, or delete it to search again."
+            f"differ by {difference:.2g}, and rounding explains at most {ROUNDING}. Delete the "
+            f"search to run it again, or see docs/attacks.md on sharing a run among machines."
         )
     return float(difference)

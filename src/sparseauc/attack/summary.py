@@ -127,6 +127,23 @@ def still_rising(runs: Frame) -> Frame:
     return rises[rises["late_rise_pct"] > FLAT_POINTS]
 
 
+def search_notes(attack: AttackConfig, runs: Frame, rows: Sequence[AttackRun]) -> list[str]:
+    """Which of a table's `rows` might gain from a wider grid, or from more passes."""
+    shown = runs.loc[[key in rows for key in zip(runs["method"], runs["budget"], strict=True)]]
+
+    def name(row: Any) -> str:
+        return f"{row.method} ({row.model}, {describe_budget(attack, row.budget)})"
+
+    edges = shown[shown["on_edge"] != ""].itertuples()
+    lines = [f"{name(row)} won on its grid's edge: {row.on_edge}." for row in edges]
+    lines += [
+        f"{name(row)} may gain from more passes: on the tuning images, its seeds rose by a mean of "
+        f"{row.late_rise_pct:.1f} points in the second half of their runs."
+        for row in still_rising(shown).itertuples()
+    ]
+    return list(dict.fromkeys(lines))
+
+
 def trial_tables(searches: Sequence[str]) -> tuple[Frame, Frame]:
     """A row for each setting tried, and a row for each round of each."""
     trials, rounds = [], []
@@ -234,13 +251,13 @@ def protocol(attack: AttackConfig, images: Mapping[str, Any] | None) -> str:
         f"Fooling ratio (%) at {side}×{side} pixels. Images: "
         f"{splits['finetune']} to fine-tune {trained}, {splits['fit']} to fit, {splits['tune']} "
         f"to tune, {splits['evaluate']} to evaluate (the paper: 1000 to fit, 5000 to evaluate, "
-        f"3 seeds). Passes allowed to a run: {attack['passes']}"
+        "3 seeds)."
     )
-    own = {row: attack["methods"][row].get("passes") for row in attack["rows"]}
-    text += "".join(f"; {passes} for {row}" for row, passes in own.items() if passes) + "."
     rows = planned_runs(attack)["paper"]
+    passes = (f"{run.method} {search_settings(attack, run).get('passes', 0)}" for run in rows)
     seeds = (f"{run.method} {len(seeds_of(attack, run))}" for run in rows)
     tried = (f"{run.method} {len(candidates(search_settings(attack, run)))}" for run in rows)
+    text += f" Passes allowed to a whole run: {', '.join(passes)}."
     text += f" Seeds: {', '.join(seeds)}. Settings tried: {', '.join(tried)}."
     if images:
         text += (

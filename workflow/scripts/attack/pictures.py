@@ -112,7 +112,8 @@ def passes(attack: AttackConfig, models: list[str], progress: Frame) -> Figure:
         axis.axvline(attack["passes"], color="grey", linestyle=":", label="Equal passes")
         log_axis(axis, base=2)
         axis.xaxis.set_major_formatter("{x:,.0f}")
-        axis.set(title=model, xlabel="Passes", ylabel="Tuning images fooled (%)")
+        fooled_label = "Tuning images fooled (%), mean ± s.d."
+        axis.set(title=f"{model}, sparse budget", xlabel="Passes", ylabel=fooled_label)
         axis.set_ylim(bottom=0)
     return figure
 

@@ -11,21 +11,12 @@ from sparseauc.experiments.jobs import Job, console, run
 
 
 def notes(job: Job, runs: Frame) -> list[str]:
-    """The protocol, each network's clean accuracy or why it is missing, and grids to widen."""
+    """The protocol, and each network's clean accuracy or why it is missing."""
     images = read_metadata(job.input.images) if job.input.images else None
     lines = [summary.protocol(job.params.attack, images)]
     for model, reason in job.params.status.items():
         own = runs[runs["model"] == model]
         lines.append(reason or f"{model}: clean accuracy {own['clean_accuracy_pct'].iloc[0]:.1f}%.")
-    for won in runs[runs["on_edge"] != ""].itertuples():
-        budget = summary.describe_budget(job.params.attack, won.budget)
-        lines.append(f"{won.method} ({won.model}, {budget}) won on its grid's edge: {won.on_edge}.")
-    for row in summary.still_rising(runs).itertuples():
-        budget = summary.describe_budget(job.params.attack, row.budget)
-        lines.append(
-            f"{row.method} ({row.model}, {budget}) may gain from more passes: it rose by "
-            f"{row.late_rise_pct:.1f} points in the second half of its run."
-        )
     if unchecked := runs["network_difference"].isna().sum():
         lines.append(f"{unchecked} searches have no fingerprint, so their network was not checked.")
     return list(dict.fromkeys(lines))
@@ -44,8 +35,9 @@ def main(job: Job) -> None:
     ):
         table = summary.fooling_table(attack, figures, rows)
         write_formats(table.assign(protocol=f"{title}. {lines[0]}"), [out[name]])
-        write_formats(table, out[f"{name}_text"], " ".join([f"{title}.", *lines]))
-        console.info("%s\n%s\n", title, table.to_string(index=False))
+        own = summary.search_notes(attack, runs, rows)
+        write_formats(table, out[f"{name}_text"], " ".join([f"{title}.", *lines, *own]))
+        console.info("%s\n", "\n".join([title, table.to_string(index=False), *own]))
     console.info("\n".join(lines))
     write_formats(summary.with_class_names(runs, attack["images"]["classes"]), [out.details])
     trials, rounds = summary.trial_tables(job.input.searches)
