@@ -1,4 +1,5 @@
-# Table 3's setting on one network, small enough for a CPU. recorded/cpu/ is this run:
+# Table 3's setting on one network, small enough for a CPU. recorded/cpu/ is this run, of
+# about four CPU-hours:
 #   snakemake --cores 2 --configfile config/cpu.yaml -- results/cpu/table3.csv
 name: cpu
 attack:

@@ -1,7 +1,7 @@
 """Write the manual's result tables from recorded/: `python docs/verdicts.py`.
 
 With a results folder, as in `python docs/verdicts.py results` after `snakemake all`, that run is
-recorded first and its figures are copied. So is the attack, if the folder holds cpu/.
+recorded first and its figures are copied. Given `results/cpu`, it records the attack.
 """
 
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sparseauc.attack.summary import mean_and_spread
 from sparseauc.deploy.tables import to_csv, to_markdown
 from sparseauc.experiments.configuration import load_defaults
 from sparseauc.experiments.reporting.claims import judge_files, verdict_tables
@@ -51,8 +52,9 @@ def verdicts(paper: str, recorded: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return verdict_tables(rows)
 
 
-def _rounded(number: str) -> str:
-    return f"{float(number):+.{0 if abs(float(number)) >= 10 else 3}f}"
+def _interval(low: float, high: float) -> str:
+    digits = 0 if max(abs(low), abs(high)) >= 10 else 3
+    return f"{low:+.{digits}f} to {high:+.{digits}f}"
 
 
 def decisive(verdict: str, cases: pd.DataFrame) -> str:
@@ -62,7 +64,7 @@ def decisive(verdict: str, cases: pd.DataFrame) -> str:
     parts = []
     for case in cases[cases["outcome"] == "open"].itertuples():
         needed = f"{case.runs_to_settle} runs" if case.runs_to_settle else "no number of runs"
-        interval = f" ({_rounded(case.low)} to {_rounded(case.high)}; {needed})"
+        interval = f" ({_interval(float(case.low), float(case.high))}; {needed})"
         parts.append(case.case + interval if verdict == "inconclusive" else case.case)
     return "open: " + ", ".join(parts) if parts else ""
 
@@ -92,17 +94,19 @@ def attack(path: Path) -> pd.DataFrame:
     budgets, rows = CONFIG["claims"]["csht"]["attack"]["budgets"], []
     for (budget, method), own in runs.groupby(["budget", "method"]):
         fooled, mean = own["fooled_pct"], own.mean(numeric_only=True)
-        spread = f"±{fooled.std():.1f}" if len(own) > 1 else " (one seed)"
+        early = own["equal_passes_fooled_pct"]
         rows.append(
             {
                 "Budget": "l∞" if budget == "linf" else "sparse",
                 "Attack": method,
-                "Fooled %": f"{fooled.mean():.1f}{spread}",
+                "Fooled %": mean_and_spread(fooled.mean(), fooled.std(), 1),
                 "Published": f"{paper[method]:.1f}" if budgets.get(method) == budget else "",
                 "Of cats": f"{mean['fooled_cat_pct']:.1f}",
                 "Of dogs": f"{mean['fooled_dog_pct']:.1f}",
                 "l2": f"{mean['l2']:.0f}",
                 "Passes": f"{mean['passes']:.0f}",
+                "Late rise": f"{mean['late_rise_pct']:.1f}",
+                "At equal passes": f"{early.mean():.1f}",
             }
         )
     return pd.DataFrame(rows)
@@ -129,21 +133,27 @@ def texts(recorded: Path = ROOT / "recorded") -> dict[Path, str]:
     }
 
 
+def record_papers(results: Path) -> None:
+    record(results, ROOT / "recorded", CONFIG["papers"])
+    for paper, name in re.findall(r"\(images/(\w+)-(\w+)\.png\)", PAGE.read_text("utf-8")):
+        shutil.copyfile(results / paper / f"{name}.png", ROOT / f"docs/images/{paper}-{name}.png")
+
+
+def record_attack(results: Path) -> None:
+    for name in ("details", "vs_paper", "tuning", "rounds", "passes"):
+        shutil.copy(results / f"table3_{name}.csv", ROOT / "recorded/cpu")
+    for name in ("passes", "perturbations"):
+        shutil.copyfile(results / f"table3_{name}.png", ROOT / f"docs/images/attack_{name}.png")
+
+
 def main(results: Path | None) -> None:
     if results:
-        if not (results / "claims.csv").exists():
-            sys.exit(f"{results} holds no claims.csv. Run `snakemake all` first.")
-        record(results, ROOT / "recorded", CONFIG["papers"])
-        for paper, name in re.findall(r"\(images/(\w+)-(\w+)\.png\)", PAGE.read_text("utf-8")):
-            shutil.copyfile(
-                results / paper / f"{name}.png", ROOT / f"docs/images/{paper}-{name}.png"
-            )
-        if (cpu := results / "cpu").exists():
-            (ROOT / "recorded/cpu").mkdir(exist_ok=True)
-            for name in ("details", "vs_paper", "tuning", "rounds"):
-                shutil.copy(cpu / f"table3_{name}.csv", ROOT / "recorded/cpu")
-            for name in ("passes", "perturbations"):
-                shutil.copyfile(cpu / f"table3_{name}.png", ROOT / f"docs/images/attack_{name}.png")
+        if (results / "claims.csv").exists():
+            record_papers(results)
+        elif (results / "table3_details.csv").exists():
+            record_attack(results)
+        else:
+            sys.exit(f"{results} holds neither claims.csv nor table3_details.csv to record.")
     for path, text in texts().items():
         path.write_text(text, encoding="utf-8")
 
