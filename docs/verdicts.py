@@ -94,7 +94,6 @@ def attack(path: Path) -> pd.DataFrame:
     budgets, rows = CONFIG["claims"]["csht"]["attack"]["budgets"], []
     for (budget, method), own in runs.groupby(["budget", "method"]):
         fooled, mean = own["fooled_pct"], own.mean(numeric_only=True)
-        early = own["equal_passes_fooled_pct"]
         rows.append(
             {
                 "Budget": "l∞" if budget == "linf" else "sparse",
@@ -106,7 +105,7 @@ def attack(path: Path) -> pd.DataFrame:
                 "l2": f"{mean['l2']:.0f}",
                 "Passes": f"{mean['passes']:.0f}",
                 "Late rise": f"{mean['late_rise_pct']:.1f}",
-                "At equal passes": f"{early.mean():.1f}",
+                "At equal passes": f"{mean['equal_passes_fooled_pct']:.1f}",
             }
         )
     return pd.DataFrame(rows)

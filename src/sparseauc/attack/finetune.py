@@ -44,7 +44,6 @@ def finetune(
         parts = checkpoint.map("features", frozen.model.features, inputs.split(frozen.chunk))
         inputs = torch.cat([part.to(device, dtype) for part in parts])
     model.to(device, dtype).train()
-    classifier.precision = dtype
     rng, per_epoch = np.random.default_rng(0), math.ceil(len(labels) / batch)
     orders = [torch.from_numpy(rng.permutation(len(labels))) for _ in range(epochs)]
     batches: list[Tensor] = [rows for order in orders for rows in order.tensor_split(per_epoch)]
@@ -63,5 +62,4 @@ def finetune(
         states = [part.state_dict() for part in stateful]
         checkpoint.save("finetune", states, now=step + 1 == len(batches))
         report(f"step {step + 1} of {len(batches)}")
-    classifier.precision = torch.float32
     classifier.to("cpu", torch.float32).eval()

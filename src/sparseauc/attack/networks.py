@@ -72,7 +72,6 @@ class Classifier(nn.Module):
     def __init__(self, name: str, side: int, weights: Path | None) -> None:
         super().__init__()
         self.name, self.side = name, side
-        self.precision = torch.float32  # the backbone's, which may be lower than the rest's
         known = torchvision_name(name)
         try:
             build = _torchvision_backbone if known else _timm_backbone
@@ -89,6 +88,11 @@ class Classifier(nn.Module):
             nn.Linear(self._width(), 512), nn.ReLU(), nn.Dropout(), nn.Linear(512, 2)
         )
         self.eval()
+
+    @property
+    def precision(self) -> torch.dtype:
+        """The type in which the backbone computes, which may be lower than the rest's."""
+        return next(self.backbone.parameters()).dtype
 
     @torch.no_grad()
     def _width(self) -> int:

@@ -75,7 +75,6 @@ class Target:
         if precision != torch.float32:
             self.search_model = copy.deepcopy(self.model)
             self.search_model.backbone.to(precision)
-            self.search_model.precision = precision
         if device.type == "cpu" and torch.get_num_threads() == 1:
             accelerate(self.model)
 
